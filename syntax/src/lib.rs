@@ -1,0 +1,1 @@
+//! Lossless syntax for PTX, PTXPlus, SASS listings and `cuobjdump` dumps.
