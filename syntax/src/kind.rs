@@ -1,0 +1,131 @@
+//! The kinds of tokens and nodes, shared by all the languages.
+
+macro_rules! syntax_kinds {
+    ($($(#[$doc:meta])* $kind:ident,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[repr(u16)]
+        pub enum SyntaxKind { $($(#[$doc])* $kind,)* }
+
+        const ALL: &[SyntaxKind] = &[$(SyntaxKind::$kind,)*];
+    };
+}
+
+syntax_kinds! {
+    Whitespace,
+    Comment,
+    /// A `#` line, with its continuations.
+    Preprocessor,
+    /// A line break in SASS, where lines matter. In PTX it is whitespace.
+    Newline,
+    /// A name with its dotted parts: `%r1`, `%tid.x`, `ld.global.u32`, `R2.reuse`.
+    Name,
+    /// A directive, or a modifier that no name precedes: `.reg`, `.shared::cta`.
+    DotName,
+    Integer,
+    Float,
+    String,
+    /// An `@@DWARF` line.
+    Dwarf,
+    /// `/*01a0*/` before a SASS instruction.
+    CodeAddress,
+    /// `/* 0x001fc400fe2007e6 */`.
+    Encoding,
+    /// The scheduling prefix of CuAssembler, maxas or Triton.
+    ControlPrefix,
+    /// `(*"SpillRefill"*)`, `&wr=0x1` or `?WAIT2` after a SASS instruction's operands.
+    Annotation,
+    /// A line of an ELF dump, or of text in no language.
+    Text,
+    Unknown,
+    LeftParen,
+    RightParen,
+    LeftBracket,
+    RightBracket,
+    LeftBrace,
+    RightBrace,
+    Comma,
+    Semicolon,
+    Colon,
+    At,
+    Backtick,
+    Question,
+    Ellipsis,
+    Equals,
+    PlusEquals,
+    Plus,
+    Minus,
+    Star,
+    Slash,
+    Percent,
+    Bang,
+    Tilde,
+    Ampersand,
+    Pipe,
+    Caret,
+    Less,
+    Greater,
+    LessEquals,
+    GreaterEquals,
+    EqualsEquals,
+    BangEquals,
+    ShiftLeft,
+    ShiftRight,
+    AndAnd,
+    OrOr,
+    /// What the parser sees past the last token. It is in no tree.
+    End,
+
+    Root,
+    /// What a broken statement had left. It may be empty.
+    Error,
+    Directive,
+    Section,
+    Declaration,
+    Qualifier,
+    Variable,
+    /// `<100>` in `%r<100>`.
+    Count,
+    Dimension,
+    Initializer,
+    Function,
+    Prototype,
+    Results,
+    Parameters,
+    Block,
+    Label,
+    TargetList,
+    Instruction,
+    Guard,
+    Unary,
+    Binary,
+    Conditional,
+    Cast,
+    List,
+    Vector,
+    Address,
+    Index,
+    Apply,
+    /// `code for sm_80`.
+    CodeFor,
+    /// `Function : name`.
+    FunctionName,
+    Operand,
+    /// Tesla's `(C0.EQ)`.
+    Condition,
+    /// A line of a listing that is not SASS.
+    OtherLine,
+}
+
+impl SyntaxKind {
+    pub fn is_trivia(self) -> bool {
+        matches!(self, SyntaxKind::Whitespace | SyntaxKind::Comment | SyntaxKind::Preprocessor)
+    }
+
+    pub(crate) fn from_raw(raw: rowan::SyntaxKind) -> SyntaxKind {
+        ALL[usize::from(raw.0)]
+    }
+
+    pub(crate) fn raw(self) -> rowan::SyntaxKind {
+        rowan::SyntaxKind(self as u16)
+    }
+}

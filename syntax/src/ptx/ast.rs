@@ -1,0 +1,393 @@
+//! Typed views of PTX statements: plain structs that borrow their tree.
+//!
+//! A statement with a syntax error has `is_broken` set and keeps what was read before the error.
+//! The error is already in [`Tree::errors`], so checks should add none of their own to it.
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
+use super::{Expr, integer_value};
+use crate::SyntaxKind as K;
+use crate::{Element, Node, TextRange, Token, Tree};
+
+#[derive(Clone, Debug)]
+pub enum Statement<'t> {
+    Directive(Directive<'t>),
+    /// `.section .debug_info { … }`.
+    Section(Section<'t>),
+    Declaration(Declaration<'t>),
+    Function(Box<Function<'t>>),
+    /// `label: .callprototype …;`. The label is the function's `name`.
+    Prototype(Box<Function<'t>>),
+    /// `label: .branchtargets …;` or `label: .calltargets …;`.
+    TargetList(TargetList<'t>),
+    Label(Token<'t>),
+    Instruction(Instruction<'t>),
+    Block(Block<'t>),
+    /// Text that starts no statement.
+    Error(TextRange),
+}
+
+/// `.version`, `.target`, `.address_size`, `.file`, `.loc`, `.pragma`, `.alias`, `.constptr`, a
+/// tuning directive such as `.maxntid` (known or not), or a whole `@@DWARF` line.
+#[derive(Clone, Debug)]
+pub struct Directive<'t> {
+    pub keyword: Token<'t>,
+    /// Without commas and the semicolon. PTXPlus's `+` follows its version.
+    pub arguments: SmallVec<[Token<'t>; 3]>,
+    pub range: TextRange,
+    pub is_broken: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Section<'t> {
+    pub node: Node<'t>,
+}
+
+/// `.visible .global .align 4 .b8 a[4], b[8] = {…};`, or one parameter.
+#[derive(Clone, Debug)]
+pub struct Declaration<'t> {
+    /// Everything before the first name, in order and unchecked.
+    pub qualifiers: Vec<Qualifier<'t>>,
+    pub variables: Vec<Variable<'t>>,
+    pub range: TextRange,
+    pub is_broken: bool,
+}
+
+/// `.shared`, `.b32`, `.align 4`, `.const[2]` or `.attribute(.managed)`.
+#[derive(Clone, Copy, Debug)]
+pub struct Qualifier<'t> {
+    pub keyword: Token<'t>,
+    /// The alignment or the bank.
+    pub number: Option<u64>,
+    pub node: Node<'t>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable<'t> {
+    pub name: Token<'t>,
+    /// `100` in `%r<100>`, and where it stands.
+    pub count: Option<(u64, TextRange)>,
+    /// `None` for `[]`.
+    pub dimensions: Vec<Option<Expr<'t>>>,
+    pub range: TextRange,
+    initializer: Option<Node<'t>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function<'t> {
+    /// Linkage and `.attribute(…)`.
+    pub qualifiers: Vec<Qualifier<'t>>,
+    /// `.entry`, `.func` or `.callprototype`.
+    pub keyword: Token<'t>,
+    pub name: Option<Token<'t>>,
+    pub results: Vec<Declaration<'t>>,
+    pub parameters: Vec<Declaration<'t>>,
+    /// Whether the parameters end in `...`.
+    pub is_variadic: bool,
+    /// `.maxntid`, `.noreturn` and the like.
+    pub directives: Vec<Directive<'t>>,
+    pub body: Option<Block<'t>>,
+    pub node: Node<'t>,
+    /// Whether the header is broken. The body is read all the same.
+    pub is_broken: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct TargetList<'t> {
+    pub label: Token<'t>,
+    pub keyword: Token<'t>,
+    /// Names, or ranges of labels such as `L<4>`.
+    pub targets: Vec<Variable<'t>>,
+    pub range: TextRange,
+    pub is_broken: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Block<'t> {
+    pub node: Node<'t>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Instruction<'t> {
+    pub guard: Option<Guard<'t>>,
+    pub operands: Vec<Expr<'t>>,
+    pub node: Node<'t>,
+    pub is_broken: bool,
+    /// The opcode with the modifiers that touch it.
+    head: Token<'t>,
+    /// Whether modifiers follow after a space, as in `add .s32`.
+    has_detached_modifiers: bool,
+}
+
+/// `@!%p1`, or PTXPlus's `@$p0.ne`.
+#[derive(Clone, Copy, Debug)]
+pub struct Guard<'t> {
+    pub is_negated: bool,
+    pub predicate: Token<'t>,
+    /// `.ne`, with its dot.
+    pub condition: Option<Token<'t>>,
+    pub range: TextRange,
+}
+
+pub(crate) fn is_linkage(word: &str) -> bool {
+    matches!(word, ".visible" | ".extern" | ".weak" | ".common")
+}
+
+/// The statements at the top of an item.
+pub fn statements(tree: &Tree) -> impl Iterator<Item = Statement<'_>> {
+    tree.root().child_nodes().map(Statement::from_node)
+}
+
+fn is_broken(node: Node) -> bool {
+    node.child_node(K::Error).is_some()
+}
+
+fn children_of<'t>(node: Node<'t>, kind: K) -> impl Iterator<Item = Node<'t>> {
+    node.child_nodes().filter(move |child| child.kind() == kind)
+}
+
+impl<'t> Statement<'t> {
+    /// Views a child of the root or of a block.
+    pub fn from_node(node: Node<'t>) -> Statement<'t> {
+        let statement = match node.kind() {
+            K::Instruction => Instruction::from_node(node).map(Statement::Instruction),
+            K::Label => node.child_token(K::Name).map(Statement::Label),
+            K::Directive => Directive::from_node(node).map(Statement::Directive),
+            K::Declaration => Some(Statement::Declaration(Declaration::from_node(node))),
+            K::Block => Some(Statement::Block(Block { node })),
+            K::Section => Some(Statement::Section(Section { node })),
+            K::Function => Function::from_node(node).map(Statement::Function),
+            K::Prototype => Function::from_node(node).map(Statement::Prototype),
+            K::TargetList => TargetList::from_node(node).map(Statement::TargetList),
+            _ => None,
+        };
+        statement.unwrap_or(Statement::Error(node.range()))
+    }
+}
+
+impl<'t> Directive<'t> {
+    fn from_node(node: Node<'t>) -> Option<Directive<'t>> {
+        let mut tokens =
+            node.child_tokens().filter(|token| !matches!(token.kind, K::Comma | K::Semicolon));
+        let keyword = tokens.next()?;
+        Some(Directive {
+            keyword,
+            arguments: tokens.collect(),
+            range: node.range(),
+            is_broken: is_broken(node),
+        })
+    }
+
+    pub fn number(&self, index: usize) -> Option<u64> {
+        integer_value(self.arguments.get(index)?.text)
+    }
+
+    /// The string arguments, without their quotes.
+    pub fn strings(&self) -> impl Iterator<Item = &'t str> {
+        let strings = self.arguments.iter().filter(|argument| argument.kind == K::String);
+        strings.map(|string| string.text.trim_matches('"'))
+    }
+}
+
+impl<'t> Section<'t> {
+    pub fn name(self) -> Option<Token<'t>> {
+        self.node.child_tokens().nth(1).filter(|name| matches!(name.kind, K::Name | K::DotName))
+    }
+
+    /// Each label or variable that the section names, and whether it is defined there.
+    pub fn names(self) -> impl Iterator<Item = (Token<'t>, bool)> {
+        let tokens = self.node.child_tokens().skip(2);
+        let pairs = tokens.clone().zip(tokens.skip(1));
+        pairs
+            .filter(|(token, _)| token.kind == K::Name)
+            .map(|(name, next)| (name, next.kind == K::Colon))
+    }
+}
+
+impl<'t> Declaration<'t> {
+    fn from_node(node: Node<'t>) -> Declaration<'t> {
+        let variables: Vec<_> =
+            children_of(node, K::Variable).filter_map(Variable::from_node).collect();
+        Declaration {
+            qualifiers: Qualifier::all_in(node),
+            is_broken: is_broken(node) || variables.is_empty(),
+            variables,
+            range: node.range(),
+        }
+    }
+
+    pub fn qualifier(&self, keyword: &str) -> Option<&Qualifier<'t>> {
+        self.qualifiers.iter().find(|qualifier| qualifier.keyword.text == keyword)
+    }
+}
+
+impl<'t> Qualifier<'t> {
+    fn all_in(parent: Node<'t>) -> Vec<Qualifier<'t>> {
+        let view = |node: Node<'t>| {
+            let number = node.child_token(K::Integer).and_then(|token| integer_value(token.text));
+            Some(Qualifier { keyword: node.child_token(K::DotName)?, number, node })
+        };
+        children_of(parent, K::Qualifier).filter_map(view).collect()
+    }
+}
+
+impl<'t> Variable<'t> {
+    fn from_node(node: Node<'t>) -> Option<Variable<'t>> {
+        let count = node.child_node(K::Count).and_then(|count| count.child_token(K::Integer));
+        Some(Variable {
+            name: node.child_token(K::Name)?,
+            count: count
+                .map(|token| (integer_value(token.text).unwrap_or(u64::MAX), token.range())),
+            dimensions: children_of(node, K::Dimension)
+                .map(|size| Expr::all_in(size).next())
+                .collect(),
+            range: node.range(),
+            initializer: node.child_node(K::Initializer),
+        })
+    }
+
+    pub fn has_initializer(&self) -> bool {
+        self.initializer.is_some()
+    }
+
+    /// Built on each call, since a table can have a million elements.
+    pub fn initializer(&self) -> Option<Expr<'t>> {
+        Expr::all_in(self.initializer?).next()
+    }
+}
+
+impl<'t> Function<'t> {
+    fn from_node(node: Node<'t>) -> Option<Box<Function<'t>>> {
+        let declarations = |kind| {
+            let lists = node.child_node(kind).into_iter();
+            lists
+                .flat_map(|list| children_of(list, K::Declaration))
+                .map(Declaration::from_node)
+                .collect()
+        };
+        let parameters = node.child_node(K::Parameters);
+        Some(Box::new(Function {
+            qualifiers: Qualifier::all_in(node),
+            keyword: node.child_token(K::DotName)?,
+            name: node.child_token(K::Name),
+            results: declarations(K::Results),
+            parameters: declarations(K::Parameters),
+            is_variadic: parameters.is_some_and(|list| list.child_token(K::Ellipsis).is_some()),
+            directives: children_of(node, K::Directive).filter_map(Directive::from_node).collect(),
+            body: node.child_node(K::Block).map(|node| Block { node }),
+            node,
+            is_broken: is_broken(node),
+        }))
+    }
+
+    pub fn is_kernel(&self) -> bool {
+        self.keyword.text == ".entry"
+    }
+}
+
+impl<'t> TargetList<'t> {
+    fn from_node(node: Node<'t>) -> Option<TargetList<'t>> {
+        Some(TargetList {
+            label: node.child_token(K::Name)?,
+            keyword: node.child_token(K::DotName)?,
+            targets: children_of(node, K::Variable).filter_map(Variable::from_node).collect(),
+            range: node.range(),
+            is_broken: is_broken(node),
+        })
+    }
+}
+
+impl<'t> Block<'t> {
+    pub fn statements(self) -> impl Iterator<Item = Statement<'t>> {
+        self.node.child_nodes().map(Statement::from_node)
+    }
+
+    /// The statements other than instructions: a cheap first pass for labels and declarations.
+    pub fn statements_but_instructions(self) -> impl Iterator<Item = Statement<'t>> {
+        self.node
+            .child_nodes()
+            .filter(|node| node.kind() != K::Instruction)
+            .map(Statement::from_node)
+    }
+}
+
+impl<'t> Instruction<'t> {
+    fn from_node(node: Node<'t>) -> Option<Instruction<'t>> {
+        let mut guard = None;
+        let mut children = node.children();
+        let head = loop {
+            match children.next()? {
+                Element::Node(child) if child.kind() == K::Guard => guard = Guard::from_node(child),
+                child => break child.token()?,
+            }
+        };
+        let operands = Vec::with_capacity(4);
+        let mut instruction = Instruction {
+            guard,
+            operands,
+            node,
+            is_broken: false,
+            head,
+            has_detached_modifiers: false,
+        };
+        for child in children {
+            match child.kind() {
+                K::Comma | K::Semicolon => {}
+                K::DotName => instruction.has_detached_modifiers = true,
+                K::Error => instruction.is_broken = true,
+                _ => instruction.operands.extend(Expr::from_element(child)),
+            }
+        }
+        Some(instruction)
+    }
+
+    pub fn range(&self) -> TextRange {
+        self.node.range()
+    }
+
+    /// `ld` in `ld.global.u32`.
+    pub fn opcode(&self) -> Token<'t> {
+        self.head.split_at_dot().0
+    }
+
+    /// `.global` and `.u32` in `ld.global.u32`, each with its dot.
+    pub fn modifiers(&self) -> impl Iterator<Item = Token<'t>> + use<'t> {
+        self.head.dotted_parts().chain(self.detached_modifiers())
+    }
+
+    /// The opcode and all its modifiers, without spaces.
+    pub fn mnemonic(&self) -> Cow<'t, str> {
+        if !self.has_detached_modifiers {
+            return Cow::Borrowed(self.head.text);
+        }
+        Cow::Owned(
+            std::iter::once(self.head)
+                .chain(self.detached_modifiers())
+                .map(|part| part.text)
+                .collect(),
+        )
+    }
+
+    pub fn mnemonic_range(&self) -> TextRange {
+        self.head.range().cover(self.detached_modifiers().last().unwrap_or(self.head).range())
+    }
+
+    fn detached_modifiers(&self) -> impl Iterator<Item = Token<'t>> + use<'t> {
+        let tokens = self.has_detached_modifiers.then(|| self.node.child_tokens());
+        tokens.into_iter().flatten().filter(|token| token.kind == K::DotName)
+    }
+}
+
+impl<'t> Guard<'t> {
+    fn from_node(node: Node<'t>) -> Option<Guard<'t>> {
+        let (predicate, condition) = node.child_token(K::Name)?.split_at_dot();
+        Some(Guard {
+            is_negated: node.child_token(K::Bang).is_some(),
+            predicate,
+            condition: Some(condition).filter(|condition| !condition.text.is_empty()),
+            range: node.range(),
+        })
+    }
+}
