@@ -1,0 +1,82 @@
+//! How texture instructions spread their results and arguments over register operands.
+
+use ptxls_syntax::sass::{Instruction, OperandKind, RegisterClass};
+use smallvec::{SmallVec, smallvec};
+
+use crate::isa::{Generation, Target};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Geometry {
+    pub ptx: &'static str,
+    /// With the array index, where there is one.
+    pub coordinates: u32,
+}
+
+/// Reads a texture's `ARRAY_2D` operand, or a surface's `2D_ARRAY` modifier.
+pub fn geometry(word: &str) -> Option<Geometry> {
+    let (ptx, coordinates) = match word {
+        "1D" | "1D_BUFFER" => ("1d", 1),
+        "2D" | "RECT" => ("2d", 2),
+        "3D" => ("3d", 3),
+        "CUBE" => ("cube", 3),
+        "ARRAY_1D" | "1D_ARRAY" => ("a1d", 2),
+        "ARRAY_2D" | "2D_ARRAY" => ("a2d", 3),
+        "ARRAY_CUBE" => ("acube", 4),
+        _ => return None,
+    };
+    Some(Geometry { ptx, coordinates })
+}
+
+#[derive(Clone, Debug)]
+pub struct Texture {
+    pub geometry: Geometry,
+    /// A bit for each of red, green, blue and alpha that is fetched.
+    pub channels: u32,
+    /// Operand indexes and register counts, in the order of the channels.
+    pub results: SmallVec<[(usize, u32); 2]>,
+    /// Likewise for the coordinates, then the handle if it is in a register, then the mipmap level and the rest.
+    pub arguments: SmallVec<[(usize, u32); 2]>,
+}
+
+pub fn texture(instruction: &Instruction, target: Target) -> Option<Texture> {
+    let operands = &instruction.operands;
+    let word = |index: usize| match operands.get(index)?.kind {
+        OperandKind::Word(word) => Some(word),
+        _ => None,
+    };
+    let shape = (0..operands.len()).find_map(|index| Some((index, geometry(word(index)?)?)));
+    let (shape_index, geometry) = shape.or(geometry("2D").map(|flat| (operands.len(), flat)))?;
+    let channels = match (word(shape_index + 1), operands.get(shape_index + 1)) {
+        (Some(letters), _) => {
+            letters.chars().try_fold(0, |mask, letter| Some(mask | 1 << "RGBA".find(letter)?))?
+        }
+        (None, Some(mask)) => u32::try_from(mask.integer()?).ok().filter(|&mask| mask < 16)?,
+        (None, None) => 0xf,
+    };
+
+    let is_scalar = instruction.opcode().ends_with('S');
+    let mut registers = (0..operands.len()).filter(|&index| {
+        operands[index].register().is_some_and(|found| found.class == RegisterClass::General)
+    });
+    let count = channels.count_ones();
+    let results = if is_scalar || target.generation() == Generation::Volta {
+        let (upper, lower) = (registers.next()?, registers.next()?);
+        smallvec![(lower, count.min(2)), (upper, count.saturating_sub(2))]
+    } else {
+        smallvec![(registers.next()?, count)]
+    };
+
+    let is_gather = instruction.opcode().starts_with("TLD4");
+    let has_register = |name: &&str| {
+        matches!(*name, "LL" | "LB" | "AOFFI" | "DC" | "MS") || *name == "B" && !is_gather
+    };
+    let extras = instruction.modifiers().filter(has_register).count() as u32;
+    let total = geometry.coordinates + extras;
+    let first = if is_scalar || instruction.has_modifier("SCR") {
+        total.div_ceil(2)
+    } else {
+        geometry.coordinates
+    };
+    let arguments = registers.zip([first, total - first]).collect();
+    Some(Texture { geometry, channels, results, arguments })
+}
