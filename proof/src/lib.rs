@@ -1,1 +1,5 @@
 //! Runs PTX and PTXPlus on the CPU, to prove that translations compute what their source does.
+
+pub mod generate;
+pub mod interpret;
+pub mod launch;

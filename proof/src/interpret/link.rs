@@ -1,0 +1,159 @@
+//! Builds the program of one kernel: its module's variables, its body, and each function that those name.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result, bail, ensure};
+use ptxls_syntax::ptx::{self, Block, Declaration, Directive, Statement};
+
+use super::Module;
+use super::decode::decode;
+use super::memory::Memory;
+use super::program::{Action, Function, Instruction, Operand, Program, Slot};
+use super::scope::{Scope, Symbol};
+use super::thread::Spaces;
+use super::types::{Space, Type};
+
+pub(super) fn link(module: &Module, kernel: &str) -> Result<(Program, Spaces)> {
+    let mut linker = Linker { module, scope: Scope::default(), program: Program::default() };
+    linker.scope.blocks.push(HashMap::new());
+    let mut declarations = Vec::new();
+    for statement in ptx::statements(&module.tree) {
+        match statement {
+            Statement::Function(function) => {
+                if let (Some(name), Some(_)) = (function.name, function.body) {
+                    linker.scope.definitions.insert(name.text, function);
+                }
+            }
+            Statement::Declaration(declaration) => declarations.push(declaration),
+            Statement::Directive(directive) => check_directive(&directive)?,
+            _ => {}
+        }
+    }
+    linker
+        .scope
+        .function_address(kernel)
+        .with_context(|| format!("there is no kernel `{kernel}`"))?;
+    declarations.iter().try_for_each(|it| linker.declare(it, Space::Local))?;
+    while let Some(&name) = linker.scope.needed.get(linker.program.functions.len()) {
+        linker.function(&linker.scope.definitions[name].clone())?;
+        linker.scope.frame_bytes = 0;
+    }
+    let Linker { mut program, mut scope, .. } = linker;
+    program.shared_bytes = scope.shared_bytes;
+    scope.spaces.parameters = Memory::single(vec![0; scope.parameter_bytes as usize]);
+    Ok((program, scope.spaces))
+}
+
+fn check_directive(directive: &Directive) -> Result<()> {
+    match directive.keyword.text {
+        ".version" | ".target" | ".file" | ".loc" | ".pragma" => Ok(()),
+        ".address_size" if directive.number(0) == Some(64) => Ok(()),
+        keyword => bail!("this `{keyword}` is unknown"),
+    }
+}
+
+struct Linker<'t> {
+    module: &'t Module,
+    scope: Scope<'t>,
+    program: Program,
+}
+
+impl Linker<'_> {
+    fn declare(&mut self, declaration: &Declaration, parameter_space: Space) -> Result<()> {
+        let name = declaration.variables.first().map_or("", |it| it.name.text);
+        self.scope
+            .declare(declaration, parameter_space)
+            .with_context(|| format!("declaring `{name}`"))
+    }
+
+    fn function(&mut self, function: &ptx::Function) -> Result<()> {
+        self.module.refuse_untranslated(function)?;
+        let start = self.program.instructions.len();
+        self.scope.blocks.push(HashMap::new());
+        self.scope.register_count = 1;
+        let space = if function.is_kernel() { Space::Parameter } else { Space::Local };
+        let parameters = self.slots(&function.parameters, space)?;
+        let results = self.slots(&function.results, space)?;
+        self.block(function.body.context("the function has no body")?)?;
+        self.scope.blocks.pop();
+        let end = Instruction { text: "}".to_owned(), guard: None, action: Action::Return };
+        self.program.instructions.push(end);
+        let Scope { register_count, frame_bytes, .. } = self.scope;
+        self.program.functions.push(Function {
+            start,
+            register_count,
+            frame_bytes,
+            parameters,
+            results,
+        });
+        Ok(())
+    }
+
+    fn slots(&mut self, declarations: &[Declaration], space: Space) -> Result<Vec<Slot>> {
+        declarations.iter().try_for_each(|it| self.declare(it, space))?;
+        let variables = declarations.iter().flat_map(|it| &it.variables);
+        variables.map(|it| self.scope.slot_named(it.name.text)).collect()
+    }
+
+    fn block(&mut self, block: Block) -> Result<()> {
+        self.scope.blocks.push(HashMap::new());
+        let statements: Vec<_> = block.statements().collect();
+        self.define_labels(&statements)?;
+        for statement in &statements {
+            match statement {
+                Statement::Instruction(instruction) => {
+                    let text = &self.module.text[instruction.range()];
+                    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+                    let decoded = self.instruction(instruction);
+                    let (guard, action) = decoded.with_context(|| format!("in `{text}`"))?;
+                    self.program.instructions.push(Instruction { text, guard, action });
+                }
+                Statement::Declaration(declaration) => self.declare(declaration, Space::Local)?,
+                Statement::Block(inner) => self.block(*inner)?,
+                Statement::Directive(directive) => check_directive(directive)?,
+                Statement::Label(_) | Statement::TargetList(_) | Statement::Prototype(_) => {}
+                _ => bail!("a statement in a function is unknown"),
+            }
+        }
+        self.scope.blocks.pop();
+        Ok(())
+    }
+
+    fn define_labels(&mut self, statements: &[Statement]) -> Result<()> {
+        let mut position = self.program.instructions.len();
+        for statement in statements {
+            if let Statement::Label(name) = statement {
+                self.scope.define(name.text, Symbol::Label(position));
+            }
+            position += instruction_count(statement);
+        }
+        for statement in statements {
+            if let Statement::TargetList(list) = statement
+                && list.keyword.text == ".branchtargets"
+            {
+                let targets = list.targets.iter().map(|it| self.scope.label_named(it.name.text));
+                let targets = targets.collect::<Result<_>>()?;
+                self.scope.define(list.label.text, Symbol::BranchTargets(targets));
+            }
+        }
+        Ok(())
+    }
+
+    fn instruction(&mut self, instruction: &ptx::Instruction) -> Result<(Option<Operand>, Action)> {
+        let action = decode(&instruction.mnemonic(), &instruction.operands, &mut self.scope)?;
+        let Some(guard) = instruction.guard else { return Ok((None, action)) };
+        ensure!(guard.condition.is_none(), "guards on Tesla's flags are unknown");
+        let predicate = self.scope.named(guard.predicate.text, Type::Predicate)?;
+        let guard =
+            if guard.is_negated { Operand::Inverted(Box::new(predicate)) } else { predicate };
+        Ok((Some(guard), action))
+    }
+}
+
+fn instruction_count(statement: &Statement) -> usize {
+    match statement {
+        Statement::Instruction(_) => 1,
+        Statement::Block(block) => block.statements().map(|it| instruction_count(&it)).sum(),
+        _ => 0,
+    }
+}
