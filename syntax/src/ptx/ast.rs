@@ -5,8 +5,6 @@
 
 use std::borrow::Cow;
 
-use smallvec::SmallVec;
-
 use super::{Expr, integer_value};
 use crate::SyntaxKind as K;
 use crate::{Element, Node, TextRange, Token, Tree};
@@ -35,7 +33,7 @@ pub enum Statement<'t> {
 pub struct Directive<'t> {
     pub keyword: Token<'t>,
     /// Without commas and the semicolon. PTXPlus's `+` follows its version.
-    pub arguments: SmallVec<[Token<'t>; 3]>,
+    pub arguments: Vec<Token<'t>>,
     pub range: TextRange,
     pub is_broken: bool,
 }

@@ -69,6 +69,47 @@ pub(super) fn lex(text: &str) -> Vec<Lexeme> {
     lexemes
 }
 
+/// Like [`lex`], but the inside of each body becomes one comment.
+pub(super) fn lex_without_bodies(text: &str) -> Vec<Lexeme> {
+    let mut lexemes = Vec::new();
+    let mut lexer = Lexed::lexer(text);
+    while let Some(lexed) = lexer.next() {
+        let kind = lexed.map_or(K::Unknown, |Lexed::Kind(kind)| kind);
+        let starts_body = kind == K::LeftBrace
+            && !lexemes
+                .iter()
+                .rev()
+                .take(2)
+                .any(|&(kind, _)| matches!(kind, K::Equals | K::LeftBrace | K::Comma));
+        lexemes.push((kind, lexer.span().end as u32));
+        if starts_body {
+            skip_body(&mut lexer);
+            lexemes.push((K::Comment, lexer.span().end as u32));
+        }
+    }
+    lexemes
+}
+
+fn skip_body(lexer: &mut Lexer<Lexed>) {
+    let mut depth = 1usize;
+    while let Some(next) = memchr::memchr3(b'{', b'}', b'/', lexer.remainder().as_bytes()) {
+        lexer.bump(next);
+        match lexer.remainder().as_bytes() {
+            [b'}', ..] if depth == 1 => return,
+            [b'/', b'/', ..] => drop(rest_of_line(lexer, K::Comment)),
+            [b'/', b'*', ..] => {
+                lexer.bump(2);
+                block_comment(lexer);
+            }
+            rest => {
+                depth = depth + usize::from(rest[0] == b'{') - usize::from(rest[0] == b'}');
+                lexer.bump(1);
+            }
+        }
+    }
+    lexer.bump(lexer.remainder().len());
+}
+
 fn rest_of_line(lexer: &mut Lexer<Lexed>, kind: K) -> K {
     lexer.bump(line_length(lexer.remainder()));
     kind

@@ -1,7 +1,5 @@
 //! Typed views of a listing's lines: plain structs that borrow their tree.
 
-use smallvec::SmallVec;
-
 use super::{Operand, Register};
 use crate::SyntaxKind as K;
 use crate::{Element, Node, TextRange, Token, Tree};
@@ -47,7 +45,7 @@ pub struct Instruction<'t> {
     /// Tesla's `(C0.EQ)`, as `C0.EQ`.
     pub condition: Option<Token<'t>>,
     /// The text of each `(*"…"*)`.
-    pub annotations: SmallVec<[&'t str; 1]>,
+    pub annotations: Vec<&'t str>,
     /// Whether a `{` pairs it with the next instruction for dual issue.
     pub opens_pair: bool,
     pub is_broken: bool,
@@ -133,7 +131,7 @@ impl<'t> Instruction<'t> {
             mnemonic: Token { text: "", start: end, kind: K::Name },
             operands: Vec::with_capacity(4),
             condition: None,
-            annotations: SmallVec::new(),
+            annotations: Vec::new(),
             opens_pair: false,
             is_broken: false,
             code_range: TextRange::empty(end),

@@ -19,7 +19,7 @@ pub struct Operand<'t> {
     pub is_reused: bool,
     /// `H0_H0`, `CC`, `B1`, `U16`, `ROW`… without dots, and without `reuse`. Tesla's `R1L` and `R1H`
     /// are `R1` with the suffix `L` or `H`, and its `C0.EQ` is `C0` with `EQ`.
-    pub suffixes: SmallVec<[&'t str; 1]>,
+    pub suffixes: Vec<&'t str>,
     pub range: TextRange,
 }
 
@@ -63,7 +63,7 @@ pub struct Address<'t> {
     /// The general register, or Tesla's address register.
     pub base: Option<Register>,
     /// `64`, `U32`, `X4`… on the base.
-    pub base_suffixes: SmallVec<[&'t str; 1]>,
+    pub base_suffixes: Vec<&'t str>,
     pub uniform: Option<Register>,
     pub offset: i64,
     /// `` `(name) `` in place of an offset.
@@ -150,7 +150,7 @@ impl<'t> Operand<'t> {
             is_inverted: false,
             is_absolute: false,
             is_reused: false,
-            suffixes: SmallVec::new(),
+            suffixes: Vec::new(),
             range: node.range(),
         };
         let mut core = Tokens::new();
