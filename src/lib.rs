@@ -3,3 +3,6 @@
 pub mod analysis;
 pub mod isa;
 pub mod translate;
+
+#[cfg(test)]
+mod testing;

@@ -52,7 +52,8 @@ impl FromStr for Target {
 
     /// Reads `sm_90a`, and its synonym `compute_90a`.
     fn from_str(text: &str) -> Result<Target, String> {
-        let invalid = || format!("`{text}` is not an architecture; write one like `sm_80` or `sm_90a`");
+        let invalid =
+            || format!("`{text}` is not an architecture; write one like `sm_80` or `sm_90a`");
         let rest = text.strip_prefix("sm_").or_else(|| text.strip_prefix("compute_"));
         let rest = rest.ok_or_else(invalid)?;
         let (digits, suffix) = match (rest.strip_suffix('a'), rest.strip_suffix('f')) {

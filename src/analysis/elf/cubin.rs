@@ -1,0 +1,88 @@
+//! Reads a binary cubin.
+
+use object::read::elf::{ElfFile, FileHeader, Sym};
+use object::{
+    Endianness, FileKind, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget,
+    SymbolIndex,
+};
+use ptxls_syntax::elf::SymbolKind;
+use smol_str::SmolStr;
+
+use super::{AddressPart, Elf, ElfBuilder, Relocation, Symbol, holds_data};
+
+const STO_CUDA_ENTRY: u8 = 0x10;
+
+pub fn read_cubin(bytes: &[u8]) -> Result<Elf, String> {
+    let elf = match FileKind::parse(bytes) {
+        Ok(FileKind::Elf64) => {
+            ElfFile::<object::elf::FileHeader64<Endianness>>::parse(bytes).and_then(read)
+        }
+        Ok(FileKind::Elf32) => {
+            ElfFile::<object::elf::FileHeader32<Endianness>>::parse(bytes).and_then(read)
+        }
+        _ => return Err("it is not an ELF file".to_owned()),
+    };
+    elf.map_err(|error| error.to_string())
+}
+
+/// The numbers of `R_CUDA_*`, which say which part of an address an instruction or a bank takes.
+fn address_part(kind: u32) -> AddressPart {
+    match kind {
+        2 => AddressPart::Whole64,
+        43 | 56 => AddressPart::Low,
+        44 | 57 => AddressPart::High,
+        _ => AddressPart::Whole32,
+    }
+}
+
+fn read<H: FileHeader<Endian = Endianness>>(file: ElfFile<H>) -> object::Result<Elf> {
+    let mut builder = ElfBuilder::default();
+    let symbol_name = |index| Some(SmolStr::new(file.symbol_by_index(index).ok()?.name().ok()?));
+    for section in file.sections() {
+        let name = section.name()?;
+        if let Some(owner) = name.strip_prefix(".nv.info") {
+            builder.read_info(owner.trim_start_matches('.'), section.data()?, |_, index| {
+                symbol_name(SymbolIndex(index as usize))
+            });
+        }
+        let entry = builder.section(name);
+        entry.size = Some(section.size());
+        if holds_data(name) {
+            entry.bytes = section.data()?.to_vec();
+        }
+        for (offset, relocation) in section.relocations().filter(|_| !name.contains("debug")) {
+            if let (RelocationTarget::Symbol(index), RelocationFlags::Elf { r_type }) =
+                (relocation.target(), relocation.flags())
+            {
+                let (addend, part) = (relocation.addend() as u64, address_part(r_type.0));
+                entry.relocations.extend(symbol_name(index).map(|symbol| Relocation {
+                    offset,
+                    symbol,
+                    addend,
+                    part,
+                }));
+            }
+        }
+    }
+    for symbol in file.symbols() {
+        let kind = SymbolKind::from_info(symbol.elf_symbol().st_info().0.into());
+        if kind == SymbolKind::Section {
+            continue;
+        }
+        let name = symbol.name()?;
+        if kind == SymbolKind::Function && symbol.elf_symbol().st_other().0 & STO_CUDA_ENTRY != 0 {
+            builder.function(name).is_kernel = true;
+        }
+        let section =
+            symbol.section_index().and_then(|index| file.section_by_index(index).ok()?.name().ok());
+        let section = section.unwrap_or("").into();
+        builder.elf.symbols.push(Symbol {
+            name: name.into(),
+            kind,
+            section,
+            offset: symbol.address(),
+            size: symbol.size(),
+        });
+    }
+    Ok(builder.finish())
+}

@@ -1,0 +1,46 @@
+//! The registers that each instruction reads and writes.
+
+use super::Lists;
+
+/// Registers are numbered densely, by whoever describes the code.
+pub type RegisterId = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Write {
+    pub register: RegisterId,
+    /// Whether the old value may survive: under a guard, or in the part that is not written.
+    pub is_partial: bool,
+}
+
+/// Filled instruction by instruction. An instruction reads before it writes.
+#[derive(Clone, Debug, Default)]
+pub struct Accesses {
+    pub(super) reads: Lists<RegisterId>,
+    pub(super) writes: Lists<Write>,
+    pub(super) register_count: usize,
+}
+
+impl Accesses {
+    pub fn read(&mut self, register: RegisterId) {
+        self.register_count = self.register_count.max(register as usize + 1);
+        self.reads.items.push(register);
+    }
+
+    pub fn write(&mut self, register: RegisterId, is_partial: bool) {
+        self.register_count = self.register_count.max(register as usize + 1);
+        self.writes.items.push(Write { register, is_partial });
+    }
+
+    pub fn end_instruction(&mut self) {
+        self.reads.end_list();
+        self.writes.end_list();
+    }
+
+    pub fn reads(&self, instruction: usize) -> &[RegisterId] {
+        self.reads.get(instruction)
+    }
+
+    pub fn writes(&self, instruction: usize) -> &[Write] {
+        self.writes.get(instruction)
+    }
+}

@@ -1,0 +1,156 @@
+//! The control-flow graph.
+
+use std::ops::Range;
+
+use super::Lists;
+
+/// Takes what departs from running straight on. Indexes past the last instruction mean the exit.
+pub struct GraphBuilder {
+    stops: Vec<bool>,
+    jumps: Vec<(u32, u32)>,
+    entries: Vec<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Graph {
+    /// Each block's first instruction, then the number of instructions.
+    starts: Vec<u32>,
+    successors: Lists<u32>,
+    predecessors: Lists<u32>,
+    pub(super) entries: Vec<u32>,
+    /// The reachable blocks in reverse postorder: each before its successors, loops aside.
+    pub(super) order: Vec<u32>,
+    /// Each block's place in `order`, or `UNREACHABLE`.
+    pub(super) ranks: Vec<u32>,
+}
+
+const UNREACHABLE: u32 = u32::MAX;
+
+impl GraphBuilder {
+    pub fn new(instruction_count: usize) -> GraphBuilder {
+        GraphBuilder { stops: vec![false; instruction_count], jumps: Vec::new(), entries: vec![0] }
+    }
+
+    /// `from` may go to `to`.
+    pub fn jump(&mut self, from: usize, to: usize) {
+        self.jumps.push((from as u32, to.min(self.stops.len()) as u32));
+    }
+
+    /// `instruction` never runs on into the next.
+    pub fn stop(&mut self, instruction: usize) {
+        self.stops[instruction] = true;
+    }
+
+    /// Control may also start at `instruction`, as at a callee inside a listing.
+    pub fn entry(&mut self, instruction: usize) {
+        self.entries.push(instruction.min(self.stops.len()) as u32);
+    }
+
+    pub fn finish(self) -> Graph {
+        let count = self.stops.len() as u32;
+        let after_stops =
+            (0..count).filter(|&index| self.stops[index as usize]).map(|index| index + 1);
+        let around_jumps = self.jumps.iter().flat_map(|&(from, to)| [from + 1, to]);
+        let mut starts: Vec<u32> = after_stops
+            .chain(around_jumps)
+            .chain(self.entries.iter().copied())
+            .chain([count])
+            .collect();
+        starts.sort_unstable();
+        starts.dedup();
+
+        let blocks = starts.len() as u32 - 1;
+        let block_of =
+            |instruction: u32| starts.partition_point(|&start| start <= instruction) as u32 - 1;
+        let runs_on = (1..blocks).filter(|&block| !self.stops[starts[block as usize] as usize - 1]);
+        let jumps = self
+            .jumps
+            .iter()
+            .filter(|&&(_, to)| to < count)
+            .map(|&(from, to)| (block_of(from), block_of(to)));
+        let mut edges: Vec<(u32, u32)> =
+            runs_on.map(|block| (block - 1, block)).chain(jumps).collect();
+        edges.sort_unstable();
+        edges.dedup();
+        let mut entries: Vec<u32> = self
+            .entries
+            .iter()
+            .filter(|&&entry| entry < count)
+            .map(|&entry| block_of(entry))
+            .collect();
+        entries.sort_unstable();
+        entries.dedup();
+
+        let mut graph = Graph {
+            successors: Lists::from_pairs(blocks as usize, edges.iter().copied()),
+            predecessors: Lists::from_pairs(
+                blocks as usize,
+                edges.iter().map(|&(from, to)| (to, from)),
+            ),
+            ranks: vec![UNREACHABLE; blocks as usize],
+            order: Vec::new(),
+            entries,
+            starts,
+        };
+        graph.order_blocks();
+        graph
+    }
+}
+
+impl Graph {
+    pub fn block_count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn instructions(&self, block: usize) -> Range<usize> {
+        self.starts[block] as usize..self.starts[block + 1] as usize
+    }
+
+    pub fn block_of(&self, instruction: usize) -> usize {
+        self.starts.partition_point(|&start| start as usize <= instruction) - 1
+    }
+
+    pub fn successors(&self, block: usize) -> impl Iterator<Item = usize> {
+        self.successors.get(block).iter().map(|&next| next as usize)
+    }
+
+    pub fn predecessors(&self, block: usize) -> impl Iterator<Item = usize> {
+        self.predecessors.get(block).iter().map(|&previous| previous as usize)
+    }
+
+    pub fn is_reachable(&self, block: usize) -> bool {
+        self.ranks[block] != UNREACHABLE
+    }
+
+    pub(super) fn has_loop(&self) -> bool {
+        self.order.iter().any(|&block| {
+            self.successors(block as usize)
+                .any(|next| self.ranks[next] <= self.ranks[block as usize])
+        })
+    }
+
+    fn order_blocks(&mut self) {
+        let mut is_seen = vec![false; self.block_count()];
+        for &entry in self.entries.iter().rev() {
+            if std::mem::replace(&mut is_seen[entry as usize], true) {
+                continue;
+            }
+            let mut stack = vec![(entry, self.successors.range(entry as usize))];
+            while let Some((block, edges)) = stack.last_mut() {
+                match edges.next_back().map(|edge| self.successors.items[edge]) {
+                    Some(next) if std::mem::replace(&mut is_seen[next as usize], true) => {}
+                    Some(next) => stack.push((next, self.successors.range(next as usize))),
+                    None => {
+                        self.order.push(*block);
+                        stack.pop();
+                    }
+                }
+            }
+        }
+        self.order.reverse();
+        self.order
+            .iter()
+            .enumerate()
+            .for_each(|(rank, &block)| self.ranks[block as usize] = rank as u32);
+    }
+}

@@ -1,0 +1,114 @@
+//! The memoised questions about items and images.
+//!
+//! A tree costs about ten times its text, so whole-file passes call [`parse`] and drop the tree;
+//! only features at the cursor keep theirs, through [`tree`].
+
+use ptxls_syntax::{ItemKind, Language, Tree};
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::diagnostic::Diagnostic;
+use super::elf::{Elf, ElfBuilder};
+use super::memory::Declared;
+use super::ptx::ModuleScope;
+use super::{Db, Document, Image, Item, checks, poll_cancellation};
+
+pub fn parse(db: &dyn Db, item: Item) -> Tree {
+    ptxls_syntax::parse(item.kind(db).language(), item.text(db))
+}
+
+#[salsa::tracked(returns(ref), lru = 16)]
+pub fn tree(db: &dyn Db, item: Item) -> Tree {
+    parse(db, item)
+}
+
+/// The names that an image's PTX declares outside its functions.
+#[salsa::tracked(returns(ref))]
+pub fn module_scope(db: &dyn Db, image: Image) -> ModuleScope {
+    ModuleScope::new(image.items(db).iter().map(|item| &item.summary(db).ptx))
+}
+
+#[salsa::tracked(returns(ref))]
+fn positions(db: &dyn Db, image: Image) -> FxHashMap<Item, usize> {
+    image.items(db).iter().enumerate().map(|(position, &item)| (item, position)).collect()
+}
+
+/// Where an item stands among its image's.
+pub fn position_in_image(db: &dyn Db, item: Item) -> usize {
+    positions(db, item.image(db)).get(&item).copied().unwrap_or(0)
+}
+
+/// The item that holds each function's code. SASS comes after an ELF's `.text`, and wins.
+#[salsa::tracked(returns(ref))]
+pub fn functions_by_name(db: &dyn Db, image: Image) -> FxHashMap<SmolStr, Item> {
+    let code = image.items(db).iter().filter(|item| item.kind(db).language() != Language::Elf);
+    code.flat_map(|&item| item.summary(db).functions.iter().map(move |name| (name.clone(), item)))
+        .collect()
+}
+
+/// What is wrong with an item, at offsets relative to it.
+#[salsa::tracked(returns(deref))]
+pub fn diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
+    let (kind, image) = (item.kind(db), item.image(db));
+    match kind.language() {
+        Language::Ptx => {
+            let tree = parse(db, item);
+            poll_cancellation();
+            checks::check_ptx(
+                &tree,
+                position_in_image(db, item),
+                module_scope(db, image),
+                image.config(db),
+            )
+        }
+        Language::Sass => {
+            parse(db, item).errors().iter().map(Diagnostic::from_syntax_error).collect()
+        }
+        Language::Elf | Language::Text => Vec::new(),
+    }
+}
+
+/// The variables and functions of a PTX item, with their sizes.
+#[salsa::tracked(returns(ref), lru = 256)]
+pub fn declared(db: &dyn Db, item: Item) -> Declared {
+    Declared::new(&parse(db, item))
+}
+
+/// The ELF of an image's SASS, from the image itself or from beside it.
+pub fn elf(db: &dyn Db, image: Image) -> &Elf {
+    let (own, sources) = (elf_within(db, image), image.sources(db));
+    match (sources.elf, &sources.cubin) {
+        (Some(beside), _) => elf_within(db, beside),
+        (None, Some(cubin)) if own.is_empty() => cubin,
+        _ => own,
+    }
+}
+
+#[salsa::tracked(returns(ref))]
+fn elf_within(db: &dyn Db, image: Image) -> Elf {
+    let mut builder = ElfBuilder::default();
+    for &item in image.items(db) {
+        poll_cancellation();
+        match item.kind(db) {
+            ItemKind::ElfHeader | ItemKind::ElfSection => builder.read_dump(item.text(db)),
+            ItemKind::SassData => builder.read_assembly(item.text(db)),
+            _ => {}
+        }
+    }
+    builder.finish()
+}
+
+/// Salsa drops a result only when it computes the next, so a closed file's are computed for nothing.
+pub(super) fn forget(db: &dyn Db, emptied: &Document) {
+    for &image in emptied.images() {
+        let _ = (
+            module_scope(db, image),
+            positions(db, image),
+            functions_by_name(db, image),
+            elf_within(db, image),
+        );
+    }
+    for entry in emptied.entries() {
+        diagnostics(db, entry.item);
+    }
+}

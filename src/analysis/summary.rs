@@ -1,0 +1,121 @@
+//! What the rest of a file may know about an item.
+//!
+//! A summary holds no offsets and nothing from a body, so most edits leave it equal, and nothing
+//! outside the edited item is computed again.
+
+use ptxls_syntax::ptx::Statement;
+use ptxls_syntax::sass::Line;
+use ptxls_syntax::{ItemKind, SyntaxKind, Tree, elf, ptx, sass};
+use smol_str::SmolStr;
+
+use crate::isa::Target;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Summary {
+    pub kind: ItemKind,
+    pub target: Option<Target>,
+    /// The source file that a dump's header names.
+    pub identifier: Option<SmolStr>,
+    /// The functions whose code is here: PTX bodies, a SASS function, or an ELF's `.text.NAME`.
+    pub functions: Vec<SmolStr>,
+    /// Whether `.version 1.4+` or the like is here.
+    pub starts_ptxplus: bool,
+    pub ptx: super::ptx::Summary,
+}
+
+/// Outside PTX, all that a summary needs is in an item's first lines.
+fn first_lines(text: &str, count: usize) -> &str {
+    &text[..memchr::memchr_iter(b'\n', text.as_bytes()).nth(count - 1).unwrap_or(text.len())]
+}
+
+impl Summary {
+    pub(super) fn empty(kind: ItemKind) -> Summary {
+        Summary {
+            kind,
+            target: None,
+            identifier: None,
+            functions: Vec::new(),
+            starts_ptxplus: false,
+            ptx: Default::default(),
+        }
+    }
+
+    pub(super) fn new(kind: ItemKind, text: &str) -> Summary {
+        let mut summary = Summary::empty(kind);
+        match kind {
+            ItemKind::PtxDeclarations => summary.read_ptx(&ptx::parse(text)),
+            ItemKind::PtxFunction => summary.read_ptx(&ptx::parse_without_bodies(text)),
+            ItemKind::SassHeader => summary.read_sass(&sass::parse(first_lines(text, 64))),
+            ItemKind::SassFunction => summary.read_sass(&sass::parse(first_lines(text, 2))),
+            ItemKind::DumpHeader | ItemKind::PtxDumpHeader | ItemKind::ElfHeader => {
+                summary.read_settings(elf::Section::new(&elf::parse(first_lines(text, 16))));
+            }
+            ItemKind::ElfSection => {
+                let heading = elf::parse(first_lines(text, 1));
+                let name = elf::Section::new(&heading).name();
+                summary.functions.extend(
+                    name.and_then(|name| name.text.strip_prefix(".text.")).map(SmolStr::new),
+                );
+            }
+            _ => {}
+        }
+        summary
+    }
+
+    fn read_ptx(&mut self, tree: &Tree) {
+        self.ptx = super::ptx::Summary::new(tree);
+        for statement in ptx::statements(tree) {
+            match statement {
+                Statement::Function(function) if function.body.is_some() => {
+                    self.functions.extend(function.name.map(|name| name.text.into()));
+                }
+                Statement::Directive(directive) if directive.keyword.text == ".target" => {
+                    self.target =
+                        directive.arguments.iter().find_map(|word| word.text.parse().ok());
+                }
+                Statement::Directive(directive) if directive.keyword.text == ".version" => {
+                    self.starts_ptxplus |=
+                        directive.arguments.iter().any(|token| token.kind == SyntaxKind::Plus);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn read_sass(&mut self, tree: &Tree) {
+        for line in sass::lines(tree) {
+            let target = match &line {
+                Line::CodeFor(name) => name.text.parse().ok(),
+                Line::Comment(comment) => {
+                    comment.text.strip_prefix("# Arch:").and_then(|name| name.trim().parse().ok())
+                }
+                Line::Directive(directive) => target_of_directive(*directive),
+                _ => None,
+            };
+            self.target = self.target.or(target);
+            if self.functions.is_empty() {
+                self.functions
+                    .extend(super::sass::function_name(&line).map(|(name, _)| name.into()));
+            }
+        }
+    }
+
+    fn read_settings(&mut self, header: elf::Section) {
+        let from_elf = || format!("sm_{}", header.setting("sm")?).parse().ok();
+        self.target = header.setting("arch").and_then(|name| name.parse().ok()).or_else(from_elf);
+        self.identifier = header.setting("identifier").map(SmolStr::new);
+    }
+}
+
+fn target_of_directive(directive: sass::Directive) -> Option<Target> {
+    let argument = directive.tokens().find(|token| token.kind != SyntaxKind::At)?;
+    match directive.keyword.text {
+        ".target" => argument.text.parse().ok(),
+        ".headerflags" => {
+            let mut flags = argument.text.trim_matches('"').split(' ');
+            flags.find_map(|flag| format!("sm_{}", flag.strip_prefix("EF_CUDA_SM")?).parse().ok())
+        }
+        ".__elf_flags" => format!("sm_{}", sass::integer(&argument)? & 0xff).parse().ok(),
+        _ => None,
+    }
+}

@@ -1,0 +1,46 @@
+//! What a translation may know besides the listing.
+
+use ptxls_syntax::ItemKind;
+
+use crate::analysis::elf::Elf;
+use crate::analysis::memory::{Declared, DeclaredFunction};
+use crate::analysis::{self, Db, Image};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Style {
+    #[default]
+    Faithful,
+    /// What GPGPU-Sim's converter writes, faults included.
+    Compatible,
+}
+
+#[derive(Clone, Copy)]
+pub struct Context<'db> {
+    pub style: Style,
+    /// Empty where there is none.
+    pub elf: &'db Elf,
+    db: &'db dyn Db,
+    ptx: Option<Image>,
+}
+
+impl<'db> Context<'db> {
+    pub fn new(db: &'db dyn Db, image: Image, style: Style) -> Context<'db> {
+        Context { style, elf: analysis::elf(db, image), db, ptx: image.sources(db).ptx }
+    }
+
+    /// A function of the image's PTX, with its parameters.
+    pub fn ptx_function(&self, name: &str) -> Option<&'db DeclaredFunction> {
+        let item = *analysis::functions_by_name(self.db, self.ptx?).get(name)?;
+        analysis::declared(self.db, item).functions.iter().find(|function| function.name == name)
+    }
+
+    /// The header and the variables of the image's PTX, run by run.
+    pub fn ptx_declarations(&self) -> impl Iterator<Item = &'db Declared> + use<'db> {
+        let db = self.db;
+        let items = self
+            .ptx
+            .into_iter()
+            .flat_map(move |image| image.items_of_kind(db, ItemKind::PtxDeclarations));
+        items.map(move |item| analysis::declared(db, item))
+    }
+}
