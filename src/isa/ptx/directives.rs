@@ -27,9 +27,14 @@ pub enum Placement {
 }
 
 static DIRECTIVES: LazyLock<Vec<Directive>> = LazyLock::new(|| {
-    let parse = |[name, placements, requirement, anchor, explanation]: [&'static str; 5]| {
-        Directive { name, requirement: Requirement::parse(requirement), explanation, placements, anchor }
-    };
+    let parse =
+        |[name, placements, requirement, anchor, explanation]: [&'static str; 5]| Directive {
+            name,
+            requirement: Requirement::parse(requirement),
+            explanation,
+            placements,
+            anchor,
+        };
     rows(include_str!("tables/directives.txt")).map(columns).map(parse).collect()
 });
 

@@ -104,7 +104,8 @@ impl Mnemonic {
         };
         let plain: Vec<_> = text.split('.').take(MOST_MODIFIERS).collect();
         let (first, rest) = plain.split_first()?;
-        let plain: Vec<_> = [*first].into_iter().chain(rest.iter().copied().filter_map(plain_word)).collect();
+        let plain: Vec<_> =
+            [*first].into_iter().chain(rest.iter().copied().filter_map(plain_word)).collect();
         let plain = plain.join(".");
         let (opcode, words) = Opcode::split(&plain)?;
         let mut forms: Vec<_> = opcode.forms().iter().collect();
@@ -120,7 +121,8 @@ impl Mnemonic {
     ) -> Mnemonic {
         let types: SmallVec<_> = words.iter().copied().filter_map(Type::from_name).collect();
         let spaces: SmallVec<_> = words.iter().copied().filter_map(Space::from_name).collect();
-        let bindings = Bindings { words, types: &types, spaces: &spaces, vector: vector_length(words) };
+        let bindings =
+            Bindings { words, types: &types, spaces: &spaces, vector: vector_length(words) };
         let signatures = forms.flat_map(|form| {
             let lists = bindings.operand_lists(form.operands).into_iter();
             lists.map(move |operands| Signature::new(form, words, operands))
@@ -139,7 +141,8 @@ impl Signature {
     fn new(form: &'static Form, words: &[&str], operands: Vec<OperandSpec>) -> Signature {
         let mut needs = vec![Need::Form(&form.requirement)];
         for (slot, position) in form.slots.iter().zip(Fit::of(form, words).filled) {
-            let choice = slot.choices.iter().find(|(word, _)| position.map(|at| words[at]) == Some(word));
+            let choice =
+                slot.choices.iter().find(|(word, _)| position.map(|at| words[at]) == Some(word));
             needs.extend(choice.map(|(word, requirement)| Need::Modifier(word, requirement)));
         }
         for operand in &operands {
@@ -205,7 +208,8 @@ impl Fit {
     pub fn distance(&self, form: &Form, words: &[&str]) -> usize {
         let weight = |word: &str| if Type::from_name(word).is_some() { 3 } else { 2 };
         let extra = self.extra.iter().map(|&position| weight(words[position]));
-        let missing = self.missing.iter().filter_map(|&slot| form.slots[slot].words().next().map(weight));
+        let missing =
+            self.missing.iter().filter_map(|&slot| form.slots[slot].words().next().map(weight));
         extra.chain(missing).sum::<usize>() + usize::from(self.is_vector_size_wrong)
     }
 }

@@ -36,8 +36,13 @@ impl Mismatch {
         let words = &words[..words.len().min(MOST_MODIFIERS)];
         let forms = opcode.plain_forms().filter(|form| !form.requirement.is_removed(platform));
         let search = Search { forms: forms.collect(), words };
-        if let Some(position) = words.iter().position(|word| !is_modifier(word) && !is_suffix(opcode, word)) {
-            return Some(Mismatch::Unknown { position, replacements: search.replacements(position) });
+        if let Some(position) =
+            words.iter().position(|word| !is_modifier(word) && !is_suffix(opcode, word))
+        {
+            return Some(Mismatch::Unknown {
+                position,
+                replacements: search.replacements(position),
+            });
         }
         let fits = search.forms.iter().map(|form| (*form, Fit::of(form, words)));
         let (form, fit) = fits.min_by_key(|(form, fit)| fit.distance(form, words))?;
@@ -47,17 +52,25 @@ impl Mismatch {
         let choices = search.additions();
         if let Some((_, position)) = choices.first() {
             let position = *position;
-            return Some(Mismatch::Missing { choices: choices.iter().map(|choice| choice.0).collect(), position });
+            return Some(Mismatch::Missing {
+                choices: choices.iter().map(|choice| choice.0).collect(),
+                position,
+            });
         }
         let removable = |position: &usize| search.matches(&search.with(*position, None));
         let opcodes = longer_opcodes(opcode, words);
         if !opcodes.is_empty() && !fit.extra.iter().any(removable) {
             return Some(Mismatch::Incomplete { opcodes });
         }
-        let mendable = |position: &usize| removable(position) || !search.replacements(*position).is_empty();
-        let Some(position) = fit.extra.iter().copied().find(mendable).or(fit.extra.first().copied()) else {
+        let mendable =
+            |position: &usize| removable(position) || !search.replacements(*position).is_empty();
+        let Some(position) =
+            fit.extra.iter().copied().find(mendable).or(fit.extra.first().copied())
+        else {
             return Some(match fit.missing.first() {
-                Some(&slot) => Mismatch::Missing { choices: form.slots[slot].words().collect(), position: 0 },
+                Some(&slot) => {
+                    Mismatch::Missing { choices: form.slots[slot].words().collect(), position: 0 }
+                }
                 None => {
                     let position = words.iter().position(|word| vector_length(&[word]).is_some());
                     Mismatch::VectorSize { position: position.unwrap_or(0) }
@@ -65,7 +78,8 @@ impl Mismatch {
             });
         };
         let mut slots = form.slots.iter().zip(&fit.filled);
-        if let Some(earlier) = slots.find_map(|(slot, filled)| filled.filter(|_| slot.has(words[position])))
+        if let Some(earlier) =
+            slots.find_map(|(slot, filled)| filled.filter(|_| slot.has(words[position])))
             && removable(&position)
         {
             return Some(Mismatch::Conflict { position, earlier });
@@ -114,7 +128,9 @@ impl<'a> Search<'a> {
                 self.matches(&words)
             };
             if found.iter().all(|other| other.0 != word) {
-                found.extend((0..=self.words.len()).find(completes).map(|position| (word, position)));
+                found.extend(
+                    (0..=self.words.len()).find(completes).map(|position| (word, position)),
+                );
             }
         }
         found
@@ -127,9 +143,16 @@ impl<'a> Search<'a> {
             let fit = Fit::of(form, words);
             if fit.extra.is_empty() && fit.missing.len() == 1 {
                 // A type may have slid into the slot of the one that is missing.
-                candidates.extend(form.slots.iter().filter(|slot| !slot.is_optional).flat_map(|slot| slot.words()));
+                candidates.extend(
+                    form.slots
+                        .iter()
+                        .filter(|slot| !slot.is_optional)
+                        .flat_map(|slot| slot.words()),
+                );
             } else if fit.is_exact() {
-                candidates.extend(form.slots.iter().filter(|slot| slot.is_optional).flat_map(|slot| slot.words()));
+                candidates.extend(
+                    form.slots.iter().filter(|slot| slot.is_optional).flat_map(|slot| slot.words()),
+                );
             }
         }
         candidates

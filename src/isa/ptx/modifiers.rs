@@ -20,7 +20,20 @@ pub fn is_ptxplus_modifier(word: &str) -> bool {
 }
 
 pub fn is_rounding(word: &str) -> bool {
-    matches!(word, "rn" | "rz" | "rm" | "rp" | "rni" | "rzi" | "rmi" | "rpi" | "rna" | "rs" | "approx" | "full")
+    matches!(
+        word,
+        "rn" | "rz"
+            | "rm"
+            | "rp"
+            | "rni"
+            | "rzi"
+            | "rmi"
+            | "rpi"
+            | "rna"
+            | "rs"
+            | "approx"
+            | "full"
+    )
 }
 
 /// One sentence on a modifier of this opcode. The opcode's page in the manual has the rest.
@@ -52,7 +65,9 @@ fn explain_type(ty: Type) -> Option<String> {
 /// Modifiers that are mostly a number.
 fn explain_pattern(word: &str) -> Option<String> {
     let number = |text: &str| text.parse::<u16>().ok();
-    if let Some(count) = word.strip_prefix('x').and_then(number).filter(|count| count.is_power_of_two()) {
+    if let Some(count) =
+        word.strip_prefix('x').and_then(number).filter(|count| count.is_power_of_two())
+    {
         return Some(format!("Moves {count} of the basic shape."));
     }
     let (m, rest) = word.strip_prefix('m')?.split_once('n')?;

@@ -83,8 +83,8 @@ pub enum Flag {
 
 /// In the order of [`Flag`].
 const FLAG_NAMES: [&str; 13] = [
-    "wider", "sink", "holes", "pair", "paired", "special", "variable", "register", "packed", "bare",
-    "padded", "select", "negate",
+    "wider", "sink", "holes", "pair", "paired", "special", "variable", "register", "packed",
+    "bare", "padded", "select", "negate",
 ];
 
 /// A set of integers: `0..255`, `24..256/8` or `4|8|16`.
@@ -151,7 +151,8 @@ impl Values {
     pub fn contains(self, value: i64) -> bool {
         // ptxas compares the low 32 bits, so -1 is 0xffffffff.
         [value, i64::from(value as u32), i64::from(value as i32)].iter().any(|value| {
-            self.parts().any(|(first, last, step)| (first..=last).contains(value) && value % step == 0)
+            self.parts()
+                .any(|(first, last, step)| (first..=last).contains(value) && value % step == 0)
         })
     }
 
@@ -165,7 +166,9 @@ impl fmt::Display for Values {
         let describe = |(first, last, step): (i64, i64, i64)| match step {
             _ if first == last => first.to_string(),
             1 => format!("from {first} to {last}"),
-            _ if last <= i64::from(i32::MAX) => format!("a multiple of {step} from {first} to {last}"),
+            _ if last <= i64::from(i32::MAX) => {
+                format!("a multiple of {step} from {first} to {last}")
+            }
             _ if first > 0 => format!("a positive multiple of {step}"),
             _ => format!("a multiple of {step}"),
         };
@@ -182,7 +185,10 @@ impl Bindings<'_> {
             let extend = |list: &Vec<OperandSpec>, choice: &Option<OperandSpec>| {
                 list.iter().chain(choice).cloned().collect()
             };
-            lists = choices.iter().flat_map(|choice| lists.iter().map(move |list| extend(list, choice))).collect();
+            lists = choices
+                .iter()
+                .flat_map(|choice| lists.iter().map(move |list| extend(list, choice)))
+                .collect();
         }
         lists
     }
@@ -202,19 +208,30 @@ impl Bindings<'_> {
         let (text, requirement) = cut(text, '@');
         let (text, condition) = cut(text, '?');
         let spec = || {
-            Some(OperandSpec { requirement: requirement.map(Requirement::parse), ..self.parse(text) })
+            Some(OperandSpec {
+                requirement: requirement.map(Requirement::parse),
+                ..self.parse(text)
+            })
         };
         match condition {
             None => vec![spec()],
             Some("") => vec![None, spec()],
-            Some(words) if !words.trim_start_matches('?').split('|').any(|word| self.words.contains(&word)) => vec![None],
+            Some(words)
+                if !words
+                    .trim_start_matches('?')
+                    .split('|')
+                    .any(|word| self.words.contains(&word)) =>
+            {
+                vec![None]
+            }
             Some(words) if words.starts_with('?') => vec![None, spec()],
             Some(_) => vec![spec()],
         }
     }
 
     fn parse(&self, text: &'static str) -> OperandSpec {
-        let (mark, text) = text.split_at(text.len() - text.trim_start_matches(['<', '>', '#', '&']).len());
+        let (mark, text) =
+            text.split_at(text.len() - text.trim_start_matches(['<', '>', '#', '&']).len());
         let (text, flags) = cut(text, '+');
         let flags = flags.into_iter().flat_map(|flags| flags.split('+'));
         let (text, values) = cut(text, '=');
@@ -263,7 +280,12 @@ impl Bindings<'_> {
         ty.unwrap_or(Type::B32)
     }
 
-    fn access(&self, space: Option<&str>, size: Option<&str>, destination: Option<Space>) -> Access {
+    fn access(
+        &self,
+        space: Option<&str>,
+        size: Option<&str>,
+        destination: Option<Space>,
+    ) -> Access {
         let space = match space {
             None => self.spaces.first().copied(),
             Some("S2") => self.spaces.get(1).copied(),

@@ -81,8 +81,9 @@ pub fn lowest_version_for(target: Target) -> Option<Version> {
 /// In ascending order.
 pub fn known_targets() -> impl Iterator<Item = Target> {
     let suffixes = [TargetSuffix::None, TargetSuffix::Family, TargetSuffix::Specific];
-    let all =
-        TARGETS.iter().flat_map(move |entry| suffixes.map(|suffix| Target { number: entry.0, suffix }));
+    let all = TARGETS
+        .iter()
+        .flat_map(move |entry| suffixes.map(|suffix| Target { number: entry.0, suffix }));
     all.filter(|target| lowest_version_for(*target).is_some())
 }
 
@@ -167,6 +168,8 @@ fn covers(target: Target, needed: Target) -> bool {
                 && renamed / 10 == needed.number / 10
                 && renamed >= needed.number
         }
-        TargetSuffix::Specific => target.suffix == TargetSuffix::Specific && renamed == needed.number,
+        TargetSuffix::Specific => {
+            target.suffix == TargetSuffix::Specific && renamed == needed.number
+        }
     }
 }

@@ -55,8 +55,9 @@ impl SpecialRegister {
     }
 
     pub fn named(name: &str) -> Option<&'static SpecialRegister> {
-        static BY_NAME: LazyLock<FxHashMap<&str, &SpecialRegister>> =
-            LazyLock::new(|| REGISTERS.iter().map(|register| (&*register.name, register)).collect());
+        static BY_NAME: LazyLock<FxHashMap<&str, &SpecialRegister>> = LazyLock::new(|| {
+            REGISTERS.iter().map(|register| (&*register.name, register)).collect()
+        });
         BY_NAME.get(name).copied()
     }
 

@@ -1,9 +1,9 @@
 //! Reads the instruction tables. Only the opcodes are indexed at first; each one's forms are
 //! parsed when it is first used.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::{LazyLock, OnceLock};
-use std::fmt;
 
 use rustc_hash::FxHashMap;
 
@@ -92,7 +92,12 @@ impl Index {
         }
     }
 
-    fn add(&mut self, head: &'static str, section: &'static str, explanation: &'static str) -> usize {
+    fn add(
+        &mut self,
+        head: &'static str,
+        section: &'static str,
+        explanation: &'static str,
+    ) -> usize {
         let (name, anchor) = head.split_once(" #").unwrap_or((head, head));
         let (rows, forms) = Default::default();
         self.by_name.insert(name, self.opcodes.len());
@@ -125,7 +130,8 @@ impl Opcode {
     pub fn split(mnemonic: &str) -> Option<(&'static Opcode, Vec<&str>)> {
         const MOST_WORDS: usize = 6;
         let ends = mnemonic.match_indices('.').map(|(dot, _)| dot).chain([mnemonic.len()]);
-        let opcode = ends.take(MOST_WORDS).filter_map(|end| Opcode::named(&mnemonic[..end])).last()?;
+        let opcode =
+            ends.take(MOST_WORDS).filter_map(|end| Opcode::named(&mnemonic[..end])).last()?;
         Some((opcode, mnemonic[opcode.name.len()..].split('.').skip(1).collect()))
     }
 
