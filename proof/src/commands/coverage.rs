@@ -109,7 +109,9 @@ fn collect(
 fn compile(file: &Path, target: &str, may_relocate: bool, tools: &Tools) -> Result<PathBuf> {
     // No disassembler at hand reads Kepler.
     let target = if sm_number(target)? < 50 { "sm_52" } else { target };
-    let source = fs::read(file)?;
+    let mut source = fs::read(file)?;
+    // Modules cut out of programs end in a NUL, which ptxas 13 refuses.
+    source.retain(|&byte| byte != 0);
     let whole = tools.compile(&source, Language::Ptx, target, &[]);
     let has_code = |listing: PathBuf| read(&listing).is_ok_and(|it| it.contains("Function :"));
     if !may_relocate || whole.as_ref().is_ok_and(|it| has_code(it.file("sass"))) {

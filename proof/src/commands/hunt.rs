@@ -52,11 +52,11 @@ impl Hunt<'_> {
         let (mut faults, mut explained) = (0, 0);
         for start in (first..end).step_by(BATCH as usize) {
             let seeds = start..end.min(start + BATCH);
-            let kernel = |seed| self.generator.kernel(seed).text(&format!("seed{seed}"));
+            let kernel = |seed| self.generator.kernel(seed).text(&format!("random{seed}"));
             let batch = self.both_ways(seeds.clone().map(kernel))?;
             let faults_before = faults;
             for seed in seeds {
-                let Some(fault) = batch.fault(&format!("seed{seed}"), &self.input) else {
+                let Some(fault) = batch.fault(&format!("random{seed}"), &self.input) else {
                     continue;
                 };
                 faults += 1;
@@ -84,7 +84,7 @@ impl Hunt<'_> {
     /// Compiles every prefix of the kernel, and shows the last statement of the shortest that fails.
     fn explain(&self, seed: u64) -> Result<()> {
         let kernel = self.generator.kernel(seed);
-        let name = |length| format!("seed{seed}_first{length}");
+        let name = |length| format!("random{seed}_first{length}");
         let lengths = 0..=kernel.statement_count;
         let prefixes = self.both_ways(lengths.clone().map(|it| kernel.prefix(&name(it), it)))?;
         let mut faults =

@@ -29,7 +29,7 @@ pub(super) fn decode(d: &mut Decoder, opcode: &str) -> Result<Action> {
             });
             Ok(Action::Compute { operands, formula })
         }
-        "abs" => d.elementwise(ty, 1, move |[a, ..]| number(a).abs() as u64),
+        "abs" => d.elementwise(ty, 1, move |[a, ..]| number(a).unsigned_abs() as u64),
         "neg" => d.elementwise(ty, 1, |[a, ..]| a.wrapping_neg()),
         "min" | "max" => {
             let choose = if opcode == "min" { i128::min } else { i128::max };
