@@ -1,8 +1,12 @@
 //! A language server and command line for PTX, SASS and PTXPlus.
 
 pub mod analysis;
+mod cli;
+pub mod host;
 pub mod isa;
 pub mod translate;
 
 #[cfg(test)]
 mod testing;
+
+pub use cli::run;

@@ -3,15 +3,19 @@
 //! A tree costs about ten times its text, so whole-file passes call [`parse`] and drop the tree;
 //! only features at the cursor keep theirs, through [`tree`].
 
-use ptxls_syntax::{ItemKind, Language, Tree};
+use ptxls_syntax::{ItemKind, Language, TextRange, TextSize, Tree};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::diagnostic::Diagnostic;
+use super::diagnostic::{Code, Diagnostic};
 use super::elf::{Elf, ElfBuilder};
 use super::memory::Declared;
 use super::ptx::ModuleScope;
+use super::sass::Listing;
 use super::{Db, Document, Image, Item, checks, poll_cancellation};
+
+pub const DECUDA_MESSAGE: &str = "this is a text cubin or a decuda listing; ptxls needs a \
+    `cuobjdump` listing, which `cuobjdump -sass -elf -ptx PROGRAM` writes";
 
 pub fn parse(db: &dyn Db, item: Item) -> Tree {
     ptxls_syntax::parse(item.kind(db).language(), item.text(db))
@@ -64,6 +68,11 @@ pub fn diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
         Language::Sass => {
             parse(db, item).errors().iter().map(Diagnostic::from_syntax_error).collect()
         }
+        Language::Text if kind == ItemKind::Decuda => {
+            let first_line = item.text(db).lines().next().unwrap_or("");
+            let range = TextRange::up_to(TextSize::of(first_line));
+            vec![Diagnostic::new(Code::UnsupportedInput, range, DECUDA_MESSAGE.to_owned())]
+        }
         Language::Elf | Language::Text => Vec::new(),
     }
 }
@@ -72,6 +81,12 @@ pub fn diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
 #[salsa::tracked(returns(ref), lru = 256)]
 pub fn declared(db: &dyn Db, item: Item) -> Declared {
     Declared::new(&parse(db, item))
+}
+
+/// A SASS function, from its `tree`.
+pub fn listing<'t>(db: &dyn Db, item: Item, tree: &'t Tree) -> Listing<'t> {
+    let image = item.image(db);
+    Listing::new(tree, image.target(db), elf(db, image))
 }
 
 /// The ELF of an image's SASS, from the image itself or from beside it.

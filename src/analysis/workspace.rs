@@ -1,7 +1,7 @@
 //! The open files: changed in order through a [`Workspace`], and read through [`Snapshot`]s.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use ptxls_syntax::{ItemKind, Language, TextRange};
 use rayon::prelude::*;
@@ -44,6 +44,7 @@ pub struct Snapshot {
     db: Database,
     documents: FxHashMap<FileId, Arc<Document>>,
     is_cancelled: Arc<AtomicBool>,
+    mapped: Arc<AtomicUsize>,
     pub revision: u64,
 }
 
@@ -68,7 +69,7 @@ impl Workspace {
         Snapshot {
             db: self.inputs.db.clone(),
             documents: self.documents.clone(),
-            is_cancelled: Arc::default(),
+            is_cancelled: Arc::default(), mapped: Arc::default(),
             revision: self.revision,
         }
     }
@@ -218,18 +219,25 @@ impl Snapshot {
         }
     }
 
+    /// Returns a function that tells any thread how many inputs `map_in_parallel` has been through.
+    pub fn progress(&self) -> impl Fn() -> usize + Send + use<> {
+        let mapped = self.mapped.clone();
+        move || mapped.load(Ordering::Relaxed)
+    }
+
     /// Runs `work` on every core, each with its own handle on the database.
     pub fn map_in_parallel<T: Sync, R: Send>(
         &self,
         inputs: &[T],
         work: impl Fn(&dyn Db, &T) -> R + Sync,
     ) -> Vec<R> {
-        let is_cancelled = &self.is_cancelled;
+        let (is_cancelled, mapped) = (&self.is_cancelled, &self.mapped);
         let run = |db: &mut Database, input: &T| {
             if is_cancelled.load(Ordering::Relaxed) {
                 std::panic::resume_unwind(Box::new(salsa::Cancelled::Local));
             }
             db.unwind_if_revision_cancelled();
+            mapped.fetch_add(1, Ordering::Relaxed);
             work(db, input)
         };
         match inputs {

@@ -14,7 +14,6 @@ const ANNOTATION_COLUMN: usize = 60;
 
 pub struct PrintedFunction {
     pub text: String,
-    pub line_count: u32,
     /// Each instruction's text in its item, with its lines here.
     pub lines: Vec<(TextRange, Range<u32>)>,
     pub untranslated: usize,
@@ -49,7 +48,6 @@ pub fn print_function(function: Function, listing: &Listing, annotate: bool) -> 
         |translated: &&Translated| matches!(translated.fidelity, Fidelity::Untranslated(_));
     let untranslated = function.instructions.iter().filter(is_untranslated).count();
     PrintedFunction {
-        line_count: count_lines(&text),
         text,
         lines,
         untranslated,

@@ -1,0 +1,153 @@
+//! `ptxls check`.
+
+use std::io::{self, BufWriter, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use anyhow::{Result, bail};
+use line_index::{LineIndex, WideEncoding};
+use ptxls_syntax::{ItemKind, TextRange, scan};
+
+use super::input::Input;
+use super::{Format, Outcome, printable, progress, report};
+use crate::analysis::diagnostic::{Diagnostic, Severity};
+use crate::analysis::{self, Entry};
+use crate::host::{self, text};
+use crate::isa::Target;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Files, folders, or `-` for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Also mark what GPGPU-Sim cannot parse or run
+    #[arg(long)]
+    gpgpu_sim: bool,
+    /// The target of SASS that names none
+    #[arg(long, value_name = "sm_NN")]
+    arch: Option<Target>,
+}
+
+pub fn run(arguments: Arguments) -> Result<Outcome> {
+    let mut output = BufWriter::new(Box::new(anstream::stdout()) as Box<dyn Write>);
+    let mut outcome = Outcome::Clean;
+    let mut counts = [0; 2];
+    for file in super::files_in(&arguments.paths) {
+        match file.and_then(|file| open(&file, &arguments)) {
+            Ok(input) => check(&input, arguments.format, &mut output, &mut counts)?,
+            Err(error) => outcome = report(&error),
+        }
+    }
+    if arguments.format == Format::Text && counts != [0, 0] {
+        let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        writeln!(output, "{}, {}", count(counts[0], "error"), count(counts[1], "warning"))?;
+    }
+    output.flush()?;
+    Ok(outcome.max(Outcome::findings_if(counts[0] > 0)))
+}
+
+fn open(path: &Path, arguments: &Arguments) -> Result<Input> {
+    let text = text::read(path)?.text;
+    let fallback = if path == Path::new("-") { ItemKind::PtxDeclarations } else { host::fallback_kind(path) };
+    if fallback == ItemKind::Text && scan::sniff(&text).is_none() {
+        bail!("{} is not PTX, a SASS listing or a cuobjdump dump", path.display());
+    }
+    let mut config = host::config::load_for(path)?;
+    config.gpgpu_sim |= arguments.gpgpu_sim;
+    let mut input = Input::new(path, text, fallback, config, arguments.arch);
+    input.add_companions(None, None)?;
+    Ok(input)
+}
+
+/// Adds the errors and warnings to `counts`.
+fn check(input: &Input, format: Format, output: &mut dyn Write, counts: &mut [usize; 2]) -> io::Result<()> {
+    let snapshot = input.workspace.snapshot();
+    let entries = snapshot.document(input.file).entries();
+    let has_findings = progress::watch(&snapshot, "Checking", entries.len(), || {
+        snapshot.map_in_parallel(entries, |db, entry| !analysis::diagnostics(db, entry.item).is_empty())
+    });
+    let path = match &input.paths[0].1 {
+        path if path == Path::new("-") => "<stdin>".into(),
+        path => path.to_string_lossy(),
+    };
+    for (entry, _) in entries.iter().zip(has_findings).filter(|&(_, has_findings)| has_findings) {
+        let text = entry.item.text(snapshot.db());
+        let source = Source { path: &path, entry, text, lines: LineIndex::new(text) };
+        let mut diagnostics: Vec<&Diagnostic> = analysis::diagnostics(snapshot.db(), entry.item).iter().collect();
+        diagnostics.sort_by_key(|diagnostic| diagnostic.range.start());
+        for diagnostic in diagnostics {
+            counts[0] += usize::from(diagnostic.severity == Severity::Error);
+            counts[1] += usize::from(diagnostic.severity == Severity::Warning);
+            match format {
+                Format::Text => writeln!(output, "{}\n", source.render(diagnostic))?,
+                Format::Json => writeln!(output, "{}", serde_json::to_string(&source.record(diagnostic))?)?,
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The item that diagnostics point into.
+struct Source<'a> {
+    path: &'a str,
+    entry: &'a Entry,
+    text: &'a str,
+    lines: LineIndex,
+}
+
+#[derive(serde::Serialize)]
+struct Record<'a> {
+    file: &'a str,
+    line: u32,
+    column: u32,
+    severity: &'static str,
+    code: &'static str,
+    message: &'a str,
+}
+
+impl Source<'_> {
+    fn record<'a>(&'a self, diagnostic: &'a Diagnostic) -> Record<'a> {
+        let position = self.lines.line_col(diagnostic.range.start());
+        let column = self.lines.to_wide(WideEncoding::Utf32, position).map_or(position.col, |wide| wide.col);
+        Record {
+            file: self.path,
+            line: self.entry.first_line + position.line + 1,
+            column: column + 1,
+            severity: diagnostic.severity.name(),
+            code: diagnostic.code.name(),
+            message: &diagnostic.message,
+        }
+    }
+
+    fn render(&self, diagnostic: &Diagnostic) -> String {
+        let level = match diagnostic.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Info => Level::INFO,
+            Severity::Hint => Level::HELP.with_name("hint"),
+        };
+        let (snippet, span) = self.snippet(diagnostic.range);
+        let title = level.primary_title(printable(&diagnostic.message)).id(diagnostic.code.name());
+        let mut group = title.element(snippet.annotation(AnnotationKind::Primary.span(span)));
+        for (range, label) in &diagnostic.related {
+            let (snippet, span) = self.snippet(*range);
+            group = group.element(snippet.annotation(AnnotationKind::Context.span(span).label(label.as_str())));
+        }
+        for fix in &diagnostic.fixes {
+            group = group.element(Level::HELP.message(printable(&fix.title)));
+        }
+        Renderer::styled().render(&[group])
+    }
+
+    /// The first line of `range`, and the part of it that `range` covers.
+    fn snippet(&self, range: TextRange) -> (Snippet<'_, annotate_snippets::Annotation<'_>>, Range<usize>) {
+        let position = self.lines.line_col(range.start());
+        let line = self.lines.line(position.line).map_or("", |line| self.text[line].trim_end_matches(['\r', '\n']));
+        let start = (position.col as usize).min(line.len());
+        let snippet = Snippet::source(line).line_start((self.entry.first_line + position.line) as usize + 1).path(self.path);
+        (snippet, start..(start + usize::from(range.len())).min(line.len()))
+    }
+}

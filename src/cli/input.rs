@@ -1,0 +1,115 @@
+//! Opens the file that a command names, with its companions and its settings.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use ptxls_syntax::{ItemKind, Language};
+
+use crate::analysis::config::Config;
+use crate::analysis::{self, Companions, Db, FileId, Item, Workspace, demangle};
+use crate::host::companions::{self, Content, Wanted};
+use crate::host::{self, disassemble, text};
+use crate::isa::Target;
+
+#[derive(clap::Args, Default)]
+pub struct Source {
+    /// A listing, a dump, PTX or a binary; `-` for standard input
+    pub file: PathBuf,
+    /// The listing's PTX [default: found in the dump or beside it]
+    #[arg(long, value_name = "FILE")]
+    pub ptx: Option<PathBuf>,
+    /// The listing's `cuobjdump -elf` dump, or its cubin [default: found likewise]
+    #[arg(long, value_name = "FILE")]
+    pub elf: Option<PathBuf>,
+    /// Only the images for this target; also the target of lines that name none
+    #[arg(long, value_name = "sm_NN")]
+    pub arch: Option<Target>,
+}
+
+pub struct Input {
+    pub workspace: Workspace,
+    pub file: FileId,
+    /// Where each open file came from.
+    pub paths: Vec<(FileId, PathBuf)>,
+}
+
+impl Source {
+    /// Disassembles a binary, and refuses what is in none of our languages.
+    pub fn open(&self) -> Result<Input> {
+        let bytes = text::read_bytes(&self.file)?;
+        let text = match text::is_binary(&bytes) {
+            true if self.file == Path::new("-") => bail!("a binary cannot be piped in; give its path"),
+            true => disassemble::disassemble(&self.file, None)?,
+            false => text::decode(bytes).map(|decoded| decoded.text).unwrap_or_default(),
+        };
+        let mut input = Input::new(&self.file, text, host::fallback_kind(&self.file), Config::default(), self.arch);
+        if input.workspace.snapshot().document(input.file).entries()[0].kind == ItemKind::Decuda {
+            bail!("{}: {}", self.file.display(), analysis::DECUDA_MESSAGE);
+        }
+        input.add_companions(self.ptx.as_deref(), self.elf.as_deref())?;
+        Ok(input)
+    }
+}
+
+impl Input {
+    pub fn new(path: &Path, text: String, fallback: ItemKind, config: Config, target: Option<Target>) -> Input {
+        let mut workspace = Workspace::default();
+        let file = workspace.open(&text, fallback);
+        workspace.configure(file, Arc::new(config), target);
+        Input { workspace, file, paths: vec![(file, path.to_owned())] }
+    }
+
+    /// Looks beside the file for those that are not given.
+    pub fn add_companions(&mut self, ptx: Option<&Path>, elf: Option<&Path>) -> Result<()> {
+        let listing = self.paths[0].1.clone();
+        let is_searched = listing != Path::new("-") && (ptx.is_none() || elf.is_none());
+        let wanted = is_searched.then(|| Wanted::of(&self.workspace.snapshot(), self.file)).flatten();
+        let found = wanted.map(|wanted| wanted.find_beside(&listing)).unwrap_or_default();
+        let mut companions = Companions::default();
+        for (path, is_ptx) in [(ptx.or(found.ptx.as_deref()), true), (elf.or(found.elf.as_deref()), false)] {
+            let Some(path) = path else { continue };
+            match companions::read(path)? {
+                Content::Cubin(_) if is_ptx => bail!("{} is a cubin, not PTX", path.display()),
+                Content::Cubin(elf) => companions.cubin = Some(Arc::new(elf)),
+                Content::Text(text) => {
+                    let file = self.workspace.open(&text, ItemKind::Text);
+                    self.paths.push((file, path.to_owned()));
+                    *(if is_ptx { &mut companions.ptx } else { &mut companions.elf }) = Some(file);
+                }
+            }
+        }
+        self.workspace.set_companions(self.file, companions);
+        Ok(())
+    }
+
+    pub fn has_language(&self, language: Language) -> bool {
+        self.workspace.snapshot().document(self.file).entries().iter().any(|entry| entry.kind.language() == language)
+    }
+}
+
+/// The one symbol among `items` that a mangled or plain name means.
+pub fn choose_function(db: &dyn Db, items: impl Iterator<Item = Item>, name: &str) -> Result<smol_str::SmolStr> {
+    let mut symbols: Vec<_> = items.flat_map(|item| item.summary(db).functions.iter()).collect();
+    symbols.sort();
+    symbols.dedup();
+    if let Some(&exact) = symbols.iter().find(|&&symbol| symbol == name) {
+        return Ok(exact.clone());
+    }
+    let matches: Vec<_> = symbols.iter().copied().filter(|symbol| demangle::is_called(symbol, name)).collect();
+    let list = |symbols: &[&smol_str::SmolStr]| {
+        const LONGEST: usize = 40;
+        let line = |symbol: &&smol_str::SmolStr| match demangle::signature(symbol) {
+            signature if signature == symbol.as_str() => format!("\n  {symbol}"),
+            signature => format!("\n  {symbol}  {signature}"),
+        };
+        let rest = (symbols.len() > LONGEST).then(|| format!("\n  and {} more", symbols.len() - LONGEST));
+        symbols.iter().take(LONGEST).map(line).chain(rest).collect::<String>()
+    };
+    match matches[..] {
+        [only] => Ok(only.clone()),
+        [] if symbols.is_empty() => bail!("no function is called `{name}`: the input names none"),
+        [] => bail!("no function is called `{name}`; there are:{}", list(&symbols)),
+        _ => bail!("`{name}` is ambiguous; it could be:{}", list(&matches)),
+    }
+}

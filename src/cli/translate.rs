@@ -1,0 +1,121 @@
+//! `ptxls translate`, and the same under the name of GPGPU-Sim's converter.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use clap::Parser;
+use ptxls_syntax::Language;
+
+use super::input::{Source, choose_function};
+use super::{Outcome, progress, tell};
+use crate::analysis::{self, Db, Image, Item};
+use crate::host::text;
+use crate::isa::{Generation, Target, TargetSuffix};
+use crate::translate::{self, Options, Style};
+
+pub const CONVERTER_NAME: &str = "cuobjdump_to_ptxplus";
+
+#[derive(clap::Args, Default)]
+pub struct Arguments {
+    #[command(flatten)]
+    source: Source,
+    /// Only this one of the images that have code, counted from 1
+    #[arg(long, value_name = "N")]
+    image: Option<usize>,
+    /// Only this function, by its mangled or plain name
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// Write what GPGPU-Sim's converter writes, faults included (Tesla only)
+    #[arg(long)]
+    compat: bool,
+    /// Show each SASS instruction beside its translation
+    #[arg(long)]
+    annotate: bool,
+    /// Write to this file [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+}
+
+/// ptxls in the place of GPGPU-Sim's converter. PTXLS_FAITHFUL=1 corrects the converter's faults.
+#[derive(Parser)]
+#[command(name = CONVERTER_NAME, version)]
+struct ConverterArguments {
+    ptx: PathBuf,
+    sass: PathBuf,
+    elf: PathBuf,
+    out: PathBuf,
+}
+
+pub fn run_as_converter() -> Result<Outcome> {
+    let ConverterArguments { ptx, sass, elf, out } = ConverterArguments::parse();
+    let is_faithful = std::env::var_os("PTXLS_FAITHFUL").is_some_and(|value| !value.is_empty() && value != "0");
+    let source = Source { file: sass, ptx: Some(ptx), elf: Some(elf), arch: None };
+    run(Arguments { source, compat: !is_faithful, output: Some(out), ..Arguments::default() })
+}
+
+pub fn run(arguments: Arguments) -> Result<Outcome> {
+    let input = arguments.source.open()?;
+    let snapshot = input.workspace.snapshot();
+    let images = translate::sass_images(snapshot.db(), snapshot.document(input.file));
+    if images.is_empty() {
+        let found = if input.has_language(Language::Ptx) { "PTX but no SASS" } else { "no SASS instructions" };
+        bail!("{} has {found}; `cuobjdump -sass -elf -ptx PROGRAM` writes a listing", arguments.source.file.display());
+    }
+    let images = select(snapshot.db(), images, &arguments)?;
+    let style = if arguments.compat { Style::Compatible } else { Style::Faithful };
+    let total = images.iter().map(|(_, functions)| functions.len()).sum();
+    let translation = progress::watch(&snapshot, "Translating", total, || {
+        translate::translate(&snapshot, &images, Options { style, annotate: arguments.annotate })
+    });
+
+    translation.notes.iter().for_each(|note| tell("note", note));
+    match arguments.output.filter(|path| path != Path::new("-")) {
+        Some(path) => text::write(&path, translation.text.as_bytes())?,
+        None => io::stdout().write_all(translation.text.as_bytes())?,
+    }
+    match translation.untranslated {
+        0 => {}
+        1 => tell("warning", "1 instruction has no translation; see `// untranslated:`"),
+        count => tell("warning", &format!("{count} instructions have no translation; see `// untranslated:`")),
+    }
+    Ok(Outcome::findings_if(translation.untranslated > 0))
+}
+
+/// `sm_90` also means `sm_90a`.
+pub fn is_selected_by(target: Target, wanted: Target) -> bool {
+    target == wanted || (target.number == wanted.number && (wanted.suffix == TargetSuffix::None || target.suffix == TargetSuffix::None))
+}
+
+fn select(db: &dyn Db, images: Vec<(Image, Vec<Item>)>, arguments: &Arguments) -> Result<Vec<(Image, Vec<Item>)>> {
+    let target_of = |(image, functions): &(Image, Vec<Item>)| {
+        image.target(db).unwrap_or_else(|| analysis::listing(db, functions[0], analysis::tree(db, functions[0])).target)
+    };
+    let choices: String = (images.iter().zip(1..))
+        .map(|(image, number)| format!("\n  --image {number}: {}, {} function(s)", target_of(image), image.1.len()))
+        .collect();
+    let mut images = match arguments.image {
+        None => images,
+        Some(number) => match images.into_iter().nth(number.wrapping_sub(1)) {
+            Some(image) => vec![image],
+            None => bail!("there is no image {number}; those with code are:{choices}"),
+        },
+    };
+    if let Some(wanted) = arguments.source.arch {
+        images.retain(|image| is_selected_by(target_of(image), wanted));
+        if images.is_empty() {
+            bail!("no image with code is for {wanted}; there are:{choices}");
+        }
+    }
+    if arguments.compat {
+        images.retain(|image| target_of(image).generation() == Generation::Tesla);
+        if images.is_empty() {
+            bail!("GPGPU-Sim's converter, which --compat follows, reads only Tesla (sm_10 to sm_13); the images are:{choices}");
+        }
+    }
+    if let Some(name) = &arguments.function {
+        let symbol = choose_function(db, images.iter().flat_map(|(_, functions)| functions.iter().copied()), name)?;
+        images.iter_mut().for_each(|(_, functions)| functions.retain(|item| item.summary(db).functions.contains(&symbol)));
+    }
+    Ok(images)
+}
