@@ -31,7 +31,8 @@ pub fn signature(symbol: &str) -> String {
 
 /// `image::blur`, or `saxpy<float, 1>`.
 pub fn qualified_name(symbol: &str) -> String {
-    demangle_with(symbol, DemangleOptions::new().no_params().no_return_type()).unwrap_or_else(|| symbol.to_owned())
+    demangle_with(symbol, DemangleOptions::new().no_params().no_return_type())
+        .unwrap_or_else(|| symbol.to_owned())
 }
 
 /// `blur`, or `saxpy`; for a function's static variable, the variable's name.
@@ -45,7 +46,13 @@ pub fn short_name(symbol: &str) -> String {
 pub fn parameter_types(symbol: &str) -> Option<Vec<String>> {
     let whole = demangle_with(symbol, DemangleOptions::new().no_return_type())?;
     let list = whole.strip_prefix(&qualified_name(symbol))?.strip_prefix('(')?.rsplit_once(')')?.0;
-    Some(split_outside_brackets(list, ", ").into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect())
+    Some(
+        split_outside_brackets(list, ", ")
+            .into_iter()
+            .filter(|name| !name.is_empty())
+            .map(str::to_owned)
+            .collect(),
+    )
 }
 
 /// Whether a user who typed `name` may mean `symbol`.
@@ -53,7 +60,9 @@ pub fn is_called(symbol: &str, name: &str) -> bool {
     let squeezed = |text: &str| text.replace(' ', "");
     let qualified = qualified_name(symbol);
     let without_arguments = qualified.split('<').next().unwrap_or(&qualified);
-    [symbol, &signature(symbol), &qualified, without_arguments, &short_name(symbol)].iter().any(|form| squeezed(form) == squeezed(name))
+    [symbol, &signature(symbol), &qualified, without_arguments, &short_name(symbol)]
+        .iter()
+        .any(|form| squeezed(form) == squeezed(name))
 }
 
 fn split_outside_brackets<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
@@ -78,13 +87,18 @@ mod tests {
         assert_eq!(signature("_ZN5image4blurE6ParamscPf"), "image::blur(Params, char, float*)");
         assert_eq!(short_name("_Z5saxpyIfLi1EEviT_PKS0_PS0_"), "saxpy");
         assert_eq!(short_name("_ZZN5image4blurE6ParamscPfE4halo"), "halo");
-        assert_eq!(parameter_types("_Z5saxpyIfLi1EEviT_PKS0_PS0_").unwrap(), ["int", "float", "float const*", "float*"]);
+        assert_eq!(
+            parameter_types("_Z5saxpyIfLi1EEviT_PKS0_PS0_").unwrap(),
+            ["int", "float", "float const*", "float*"]
+        );
         assert_eq!(parameter_types("plain"), None);
     }
 
     #[test]
     fn any_form_of_a_name_selects_it() {
-        for name in ["blur", "image::blur", "image::blur(Params,char,float*)", "_ZN5image4blurE6ParamscPf"] {
+        for name in
+            ["blur", "image::blur", "image::blur(Params,char,float*)", "_ZN5image4blurE6ParamscPf"]
+        {
             assert!(is_called("_ZN5image4blurE6ParamscPf", name), "{name}");
         }
         assert!(!is_called("_ZN5image4blurE6ParamscPf", "image"));

@@ -69,7 +69,8 @@ impl Workspace {
         Snapshot {
             db: self.inputs.db.clone(),
             documents: self.documents.clone(),
-            is_cancelled: Arc::default(), mapped: Arc::default(),
+            is_cancelled: Arc::default(),
+            mapped: Arc::default(),
             revision: self.revision,
         }
     }

@@ -42,7 +42,9 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         }
     }
     if arguments.format == Format::Text && counts != [0, 0] {
-        let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let count = |count: usize, noun: &str| {
+            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+        };
         writeln!(output, "{}, {}", count(counts[0], "error"), count(counts[1], "warning"))?;
     }
     output.flush()?;
@@ -51,7 +53,8 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
 
 fn open(path: &Path, arguments: &Arguments) -> Result<Input> {
     let text = text::read(path)?.text;
-    let fallback = if path == Path::new("-") { ItemKind::PtxDeclarations } else { host::fallback_kind(path) };
+    let fallback =
+        if path == Path::new("-") { ItemKind::PtxDeclarations } else { host::fallback_kind(path) };
     if fallback == ItemKind::Text && scan::sniff(&text).is_none() {
         bail!("{} is not PTX, a SASS listing or a cuobjdump dump", path.display());
     }
@@ -63,11 +66,17 @@ fn open(path: &Path, arguments: &Arguments) -> Result<Input> {
 }
 
 /// Adds the errors and warnings to `counts`.
-fn check(input: &Input, format: Format, output: &mut dyn Write, counts: &mut [usize; 2]) -> io::Result<()> {
+fn check(
+    input: &Input,
+    format: Format,
+    output: &mut dyn Write,
+    counts: &mut [usize; 2],
+) -> io::Result<()> {
     let snapshot = input.workspace.snapshot();
     let entries = snapshot.document(input.file).entries();
     let has_findings = progress::watch(&snapshot, "Checking", entries.len(), || {
-        snapshot.map_in_parallel(entries, |db, entry| !analysis::diagnostics(db, entry.item).is_empty())
+        snapshot
+            .map_in_parallel(entries, |db, entry| !analysis::diagnostics(db, entry.item).is_empty())
     });
     let path = match &input.paths[0].1 {
         path if path == Path::new("-") => "<stdin>".into(),
@@ -76,14 +85,17 @@ fn check(input: &Input, format: Format, output: &mut dyn Write, counts: &mut [us
     for (entry, _) in entries.iter().zip(has_findings).filter(|&(_, has_findings)| has_findings) {
         let text = entry.item.text(snapshot.db());
         let source = Source { path: &path, entry, text, lines: LineIndex::new(text) };
-        let mut diagnostics: Vec<&Diagnostic> = analysis::diagnostics(snapshot.db(), entry.item).iter().collect();
+        let mut diagnostics: Vec<&Diagnostic> =
+            analysis::diagnostics(snapshot.db(), entry.item).iter().collect();
         diagnostics.sort_by_key(|diagnostic| diagnostic.range.start());
         for diagnostic in diagnostics {
             counts[0] += usize::from(diagnostic.severity == Severity::Error);
             counts[1] += usize::from(diagnostic.severity == Severity::Warning);
             match format {
                 Format::Text => writeln!(output, "{}\n", source.render(diagnostic))?,
-                Format::Json => writeln!(output, "{}", serde_json::to_string(&source.record(diagnostic))?)?,
+                Format::Json => {
+                    writeln!(output, "{}", serde_json::to_string(&source.record(diagnostic))?)?
+                }
             }
         }
     }
@@ -111,7 +123,8 @@ struct Record<'a> {
 impl Source<'_> {
     fn record<'a>(&'a self, diagnostic: &'a Diagnostic) -> Record<'a> {
         let position = self.lines.line_col(diagnostic.range.start());
-        let column = self.lines.to_wide(WideEncoding::Utf32, position).map_or(position.col, |wide| wide.col);
+        let column =
+            self.lines.to_wide(WideEncoding::Utf32, position).map_or(position.col, |wide| wide.col);
         Record {
             file: self.path,
             line: self.entry.first_line + position.line + 1,
@@ -134,7 +147,9 @@ impl Source<'_> {
         let mut group = title.element(snippet.annotation(AnnotationKind::Primary.span(span)));
         for (range, label) in &diagnostic.related {
             let (snippet, span) = self.snippet(*range);
-            group = group.element(snippet.annotation(AnnotationKind::Context.span(span).label(label.as_str())));
+            group = group.element(
+                snippet.annotation(AnnotationKind::Context.span(span).label(label.as_str())),
+            );
         }
         for fix in &diagnostic.fixes {
             group = group.element(Level::HELP.message(printable(&fix.title)));
@@ -143,11 +158,19 @@ impl Source<'_> {
     }
 
     /// The first line of `range`, and the part of it that `range` covers.
-    fn snippet(&self, range: TextRange) -> (Snippet<'_, annotate_snippets::Annotation<'_>>, Range<usize>) {
+    fn snippet(
+        &self,
+        range: TextRange,
+    ) -> (Snippet<'_, annotate_snippets::Annotation<'_>>, Range<usize>) {
         let position = self.lines.line_col(range.start());
-        let line = self.lines.line(position.line).map_or("", |line| self.text[line].trim_end_matches(['\r', '\n']));
+        let line = self
+            .lines
+            .line(position.line)
+            .map_or("", |line| self.text[line].trim_end_matches(['\r', '\n']));
         let start = (position.col as usize).min(line.len());
-        let snippet = Snippet::source(line).line_start((self.entry.first_line + position.line) as usize + 1).path(self.path);
+        let snippet = Snippet::source(line)
+            .line_start((self.entry.first_line + position.line) as usize + 1)
+            .path(self.path);
         (snippet, start..(start + usize::from(range.len())).min(line.len()))
     }
 }

@@ -39,11 +39,19 @@ impl Source {
     pub fn open(&self) -> Result<Input> {
         let bytes = text::read_bytes(&self.file)?;
         let text = match text::is_binary(&bytes) {
-            true if self.file == Path::new("-") => bail!("a binary cannot be piped in; give its path"),
+            true if self.file == Path::new("-") => {
+                bail!("a binary cannot be piped in; give its path")
+            }
             true => disassemble::disassemble(&self.file, None)?,
             false => text::decode(bytes).map(|decoded| decoded.text).unwrap_or_default(),
         };
-        let mut input = Input::new(&self.file, text, host::fallback_kind(&self.file), Config::default(), self.arch);
+        let mut input = Input::new(
+            &self.file,
+            text,
+            host::fallback_kind(&self.file),
+            Config::default(),
+            self.arch,
+        );
         if input.workspace.snapshot().document(input.file).entries()[0].kind == ItemKind::Decuda {
             bail!("{}: {}", self.file.display(), analysis::DECUDA_MESSAGE);
         }
@@ -53,7 +61,13 @@ impl Source {
 }
 
 impl Input {
-    pub fn new(path: &Path, text: String, fallback: ItemKind, config: Config, target: Option<Target>) -> Input {
+    pub fn new(
+        path: &Path,
+        text: String,
+        fallback: ItemKind,
+        config: Config,
+        target: Option<Target>,
+    ) -> Input {
         let mut workspace = Workspace::default();
         let file = workspace.open(&text, fallback);
         workspace.configure(file, Arc::new(config), target);
@@ -64,10 +78,13 @@ impl Input {
     pub fn add_companions(&mut self, ptx: Option<&Path>, elf: Option<&Path>) -> Result<()> {
         let listing = self.paths[0].1.clone();
         let is_searched = listing != Path::new("-") && (ptx.is_none() || elf.is_none());
-        let wanted = is_searched.then(|| Wanted::of(&self.workspace.snapshot(), self.file)).flatten();
+        let wanted =
+            is_searched.then(|| Wanted::of(&self.workspace.snapshot(), self.file)).flatten();
         let found = wanted.map(|wanted| wanted.find_beside(&listing)).unwrap_or_default();
         let mut companions = Companions::default();
-        for (path, is_ptx) in [(ptx.or(found.ptx.as_deref()), true), (elf.or(found.elf.as_deref()), false)] {
+        for (path, is_ptx) in
+            [(ptx.or(found.ptx.as_deref()), true), (elf.or(found.elf.as_deref()), false)]
+        {
             let Some(path) = path else { continue };
             match companions::read(path)? {
                 Content::Cubin(_) if is_ptx => bail!("{} is a cubin, not PTX", path.display()),
@@ -84,26 +101,37 @@ impl Input {
     }
 
     pub fn has_language(&self, language: Language) -> bool {
-        self.workspace.snapshot().document(self.file).entries().iter().any(|entry| entry.kind.language() == language)
+        self.workspace
+            .snapshot()
+            .document(self.file)
+            .entries()
+            .iter()
+            .any(|entry| entry.kind.language() == language)
     }
 }
 
 /// The one symbol among `items` that a mangled or plain name means.
-pub fn choose_function(db: &dyn Db, items: impl Iterator<Item = Item>, name: &str) -> Result<smol_str::SmolStr> {
+pub fn choose_function(
+    db: &dyn Db,
+    items: impl Iterator<Item = Item>,
+    name: &str,
+) -> Result<smol_str::SmolStr> {
     let mut symbols: Vec<_> = items.flat_map(|item| item.summary(db).functions.iter()).collect();
     symbols.sort();
     symbols.dedup();
     if let Some(&exact) = symbols.iter().find(|&&symbol| symbol == name) {
         return Ok(exact.clone());
     }
-    let matches: Vec<_> = symbols.iter().copied().filter(|symbol| demangle::is_called(symbol, name)).collect();
+    let matches: Vec<_> =
+        symbols.iter().copied().filter(|symbol| demangle::is_called(symbol, name)).collect();
     let list = |symbols: &[&smol_str::SmolStr]| {
         const LONGEST: usize = 40;
         let line = |symbol: &&smol_str::SmolStr| match demangle::signature(symbol) {
             signature if signature == symbol.as_str() => format!("\n  {symbol}"),
             signature => format!("\n  {symbol}  {signature}"),
         };
-        let rest = (symbols.len() > LONGEST).then(|| format!("\n  and {} more", symbols.len() - LONGEST));
+        let rest =
+            (symbols.len() > LONGEST).then(|| format!("\n  and {} more", symbols.len() - LONGEST));
         symbols.iter().take(LONGEST).map(line).chain(rest).collect::<String>()
     };
     match matches[..] {

@@ -49,7 +49,8 @@ struct ConverterArguments {
 
 pub fn run_as_converter() -> Result<Outcome> {
     let ConverterArguments { ptx, sass, elf, out } = ConverterArguments::parse();
-    let is_faithful = std::env::var_os("PTXLS_FAITHFUL").is_some_and(|value| !value.is_empty() && value != "0");
+    let is_faithful =
+        std::env::var_os("PTXLS_FAITHFUL").is_some_and(|value| !value.is_empty() && value != "0");
     let source = Source { file: sass, ptx: Some(ptx), elf: Some(elf), arch: None };
     run(Arguments { source, compat: !is_faithful, output: Some(out), ..Arguments::default() })
 }
@@ -59,8 +60,15 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     let snapshot = input.workspace.snapshot();
     let images = translate::sass_images(snapshot.db(), snapshot.document(input.file));
     if images.is_empty() {
-        let found = if input.has_language(Language::Ptx) { "PTX but no SASS" } else { "no SASS instructions" };
-        bail!("{} has {found}; `cuobjdump -sass -elf -ptx PROGRAM` writes a listing", arguments.source.file.display());
+        let found = if input.has_language(Language::Ptx) {
+            "PTX but no SASS"
+        } else {
+            "no SASS instructions"
+        };
+        bail!(
+            "{} has {found}; `cuobjdump -sass -elf -ptx PROGRAM` writes a listing",
+            arguments.source.file.display()
+        );
     }
     let images = select(snapshot.db(), images, &arguments)?;
     let style = if arguments.compat { Style::Compatible } else { Style::Faithful };
@@ -77,22 +85,35 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     match translation.untranslated {
         0 => {}
         1 => tell("warning", "1 instruction has no translation; see `// untranslated:`"),
-        count => tell("warning", &format!("{count} instructions have no translation; see `// untranslated:`")),
+        count => tell(
+            "warning",
+            &format!("{count} instructions have no translation; see `// untranslated:`"),
+        ),
     }
     Ok(Outcome::findings_if(translation.untranslated > 0))
 }
 
 /// `sm_90` also means `sm_90a`.
 pub fn is_selected_by(target: Target, wanted: Target) -> bool {
-    target == wanted || (target.number == wanted.number && (wanted.suffix == TargetSuffix::None || target.suffix == TargetSuffix::None))
+    target == wanted
+        || (target.number == wanted.number
+            && (wanted.suffix == TargetSuffix::None || target.suffix == TargetSuffix::None))
 }
 
-fn select(db: &dyn Db, images: Vec<(Image, Vec<Item>)>, arguments: &Arguments) -> Result<Vec<(Image, Vec<Item>)>> {
+fn select(
+    db: &dyn Db,
+    images: Vec<(Image, Vec<Item>)>,
+    arguments: &Arguments,
+) -> Result<Vec<(Image, Vec<Item>)>> {
     let target_of = |(image, functions): &(Image, Vec<Item>)| {
-        image.target(db).unwrap_or_else(|| analysis::listing(db, functions[0], analysis::tree(db, functions[0])).target)
+        image.target(db).unwrap_or_else(|| {
+            analysis::listing(db, functions[0], analysis::tree(db, functions[0])).target
+        })
     };
     let choices: String = (images.iter().zip(1..))
-        .map(|(image, number)| format!("\n  --image {number}: {}, {} function(s)", target_of(image), image.1.len()))
+        .map(|(image, number)| {
+            format!("\n  --image {number}: {}, {} function(s)", target_of(image), image.1.len())
+        })
         .collect();
     let mut images = match arguments.image {
         None => images,
@@ -110,12 +131,20 @@ fn select(db: &dyn Db, images: Vec<(Image, Vec<Item>)>, arguments: &Arguments) -
     if arguments.compat {
         images.retain(|image| target_of(image).generation() == Generation::Tesla);
         if images.is_empty() {
-            bail!("GPGPU-Sim's converter, which --compat follows, reads only Tesla (sm_10 to sm_13); the images are:{choices}");
+            bail!(
+                "GPGPU-Sim's converter, which --compat follows, reads only Tesla (sm_10 to sm_13); the images are:{choices}"
+            );
         }
     }
     if let Some(name) = &arguments.function {
-        let symbol = choose_function(db, images.iter().flat_map(|(_, functions)| functions.iter().copied()), name)?;
-        images.iter_mut().for_each(|(_, functions)| functions.retain(|item| item.summary(db).functions.contains(&symbol)));
+        let symbol = choose_function(
+            db,
+            images.iter().flat_map(|(_, functions)| functions.iter().copied()),
+            name,
+        )?;
+        images.iter_mut().for_each(|(_, functions)| {
+            functions.retain(|item| item.summary(db).functions.contains(&symbol))
+        });
     }
     Ok(images)
 }

@@ -12,10 +12,14 @@ pub const FILE_NAME: &str = "ptxls.toml";
 pub fn find(file: &Path) -> Option<PathBuf> {
     let file = std::path::absolute(file).ok()?;
     let file = file.canonicalize().unwrap_or(file);
-    file.ancestors().skip(1).map(|folder| folder.join(FILE_NAME)).find(|candidate| candidate.is_file())
+    file.ancestors()
+        .skip(1)
+        .map(|folder| folder.join(FILE_NAME))
+        .find(|candidate| candidate.is_file())
 }
 
 pub fn load_for(file: &Path) -> Result<Config> {
     let Some(path) = find(file) else { return Ok(Config::default()) };
-    Config::parse(&super::text::read(&path)?.text).map_err(|error| anyhow!("{}: {}", path.display(), error.trim_end()))
+    Config::parse(&super::text::read(&path)?.text)
+        .map_err(|error| anyhow!("{}: {}", path.display(), error.trim_end()))
 }

@@ -24,40 +24,64 @@ pub fn disassemble(binary: &Path, tool_folder: Option<&Path>) -> Result<String> 
             let mut command = Command::new(cuobjdump);
             // cuobjdump runs nvdisasm, which Python's packages may keep in another folder.
             let path = env::var_os("PATH").unwrap_or_default();
-            let path = nvdisasm.parent().map(Path::to_owned).into_iter().chain(env::split_paths(&path));
+            let path =
+                nvdisasm.parent().map(Path::to_owned).into_iter().chain(env::split_paths(&path));
             command.args(["-sass", "-elf", "-ptx"]).env("PATH", env::join_paths(path)?);
             command
         }
         (None, Some(nvdisasm)) => Command::new(nvdisasm),
-        (Some(_), None) => bail!("cuobjdump needs nvdisasm to show SASS, and it was not found: {HOW_TO_INSTALL}"),
-        (None, None) => bail!("{} is a binary, and neither cuobjdump nor nvdisasm was found: {HOW_TO_INSTALL}", binary.display()),
+        (Some(_), None) => {
+            bail!("cuobjdump needs nvdisasm to show SASS, and it was not found: {HOW_TO_INSTALL}")
+        }
+        (None, None) => bail!(
+            "{} is a binary, and neither cuobjdump nor nvdisasm was found: {HOW_TO_INSTALL}",
+            binary.display()
+        ),
     };
     let tool = PathBuf::from(command.get_program());
-    let output = command.arg(&binary).stdin(Stdio::null()).output().with_context(|| format!("cannot run {}", tool.display()))?;
+    let output = command
+        .arg(&binary)
+        .stdin(Stdio::null())
+        .output()
+        .with_context(|| format!("cannot run {}", tool.display()))?;
     if !output.status.success() || output.stdout.trim_ascii().is_empty() {
         let complaint = String::from_utf8_lossy(&output.stderr);
-        let cause = if complaint.trim().is_empty() { "it found no device code" } else { complaint.trim() };
+        let cause =
+            if complaint.trim().is_empty() { "it found no device code" } else { complaint.trim() };
         bail!("{} cannot disassemble {}: {cause}", tool.display(), binary.display());
     }
     if output.stdout.len() as u64 > super::text::MAX_FILE_SIZE {
-        bail!("the listing of {} is over the limit of 1 GiB; `cuobjdump -arch` or `-fun` writes a smaller one", binary.display());
+        bail!(
+            "the listing of {} is over the limit of 1 GiB; `cuobjdump -arch` or `-fun` writes a smaller one",
+            binary.display()
+        );
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 fn search_folders(tool_folder: Option<&Path>) -> Vec<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value: &OsString| !value.is_empty()).map(PathBuf::from);
+    let variable =
+        |name| env::var_os(name).filter(|value: &OsString| !value.is_empty()).map(PathBuf::from);
     let with_bin = |folder: PathBuf| [folder.join("bin"), folder];
     let path: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    let mut folders: Vec<PathBuf> = tool_folder.map(Path::to_owned).into_iter().chain(variable("PTXLS_CUDA_PATH")).flat_map(with_bin).collect();
+    let mut folders: Vec<PathBuf> = tool_folder
+        .map(Path::to_owned)
+        .into_iter()
+        .chain(variable("PTXLS_CUDA_PATH"))
+        .flat_map(with_bin)
+        .collect();
     folders.extend(path.iter().cloned());
     folders.extend(["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(variable).flat_map(with_bin));
 
     // Python is not asked: it would run whatever the working folder puts on its path.
-    let beside_ptxls = env::current_exe().ok().and_then(|exe| Some(exe.parent()?.parent()?.to_owned()));
-    let environments = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable).chain(beside_ptxls);
+    let beside_ptxls =
+        env::current_exe().ok().and_then(|exe| Some(exe.parent()?.parent()?.to_owned()));
+    let environments =
+        ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable).chain(beside_ptxls);
     let user_site = env::home_dir().map(|home| home.join(".local"));
-    let prefixes = environments.chain(path.iter().filter_map(|folder| folder.parent().map(Path::to_owned))).chain(user_site);
+    let prefixes = environments
+        .chain(path.iter().filter_map(|folder| folder.parent().map(Path::to_owned)))
+        .chain(user_site);
     folders.extend(prefixes.flat_map(|prefix| nvidia_packages(&prefix)));
     // A relative folder would let the working folder supply a program.
     folders.retain(|folder| folder.is_absolute());
@@ -66,11 +90,19 @@ fn search_folders(tool_folder: Option<&Path>) -> Vec<PathBuf> {
 
 /// The `bin` folders of NVIDIA's packages in a Python installation.
 fn nvidia_packages(prefix: &Path) -> Vec<PathBuf> {
-    let children = |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let is_python = |folder: &PathBuf| folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"python"));
+    let children = |folder: PathBuf| {
+        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+    };
+    let is_python = |folder: &PathBuf| {
+        folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"python"))
+    };
     let libraries = children(prefix.join("lib")).filter(is_python).chain([prefix.join("Lib")]);
-    let sites = libraries.flat_map(|library| [library.join("site-packages"), library.join("dist-packages")]);
-    let mut folders: Vec<PathBuf> = sites.flat_map(|site| children(site.join("nvidia"))).map(|package| package.join("bin")).collect();
+    let sites = libraries
+        .flat_map(|library| [library.join("site-packages"), library.join("dist-packages")]);
+    let mut folders: Vec<PathBuf> = sites
+        .flat_map(|site| children(site.join("nvidia")))
+        .map(|package| package.join("bin"))
+        .collect();
     // The newest CUDA first.
     folders.sort_by(|left, right| right.cmp(left));
     folders

@@ -30,7 +30,10 @@ pub struct Translation {
 
 /// The images that have code, with their functions. `--image` counts these, from 1.
 pub fn sass_images(db: &dyn Db, document: &Document) -> Vec<(Image, Vec<Item>)> {
-    let images = document.images().iter().map(|&image| (image, image.items_of_kind(db, ItemKind::SassFunction).collect()));
+    let images = document
+        .images()
+        .iter()
+        .map(|&image| (image, image.items_of_kind(db, ItemKind::SassFunction).collect()));
     images.filter(|(_, functions): &(_, Vec<_>)| !functions.is_empty()).collect()
 }
 
@@ -38,14 +41,24 @@ pub fn sass_images(db: &dyn Db, document: &Document) -> Vec<(Image, Vec<Item>)> 
 pub fn missing_companions(db: &dyn Db, image: Image) -> Option<String> {
     let missing = match (image.sources(db).ptx.is_some(), !analysis::elf(db, image).is_empty()) {
         (true, true) => return None,
-        (false, true) => "no PTX was found for this listing, so parameters lack their declared names and types",
-        (true, false) => "no ELF was found for this listing, so constant data and the names of globals are missing",
-        (false, false) => "no PTX or ELF was found for this listing, so parameters, constant data and the names of globals are missing",
+        (false, true) => {
+            "no PTX was found for this listing, so parameters lack their declared names and types"
+        }
+        (true, false) => {
+            "no ELF was found for this listing, so constant data and the names of globals are missing"
+        }
+        (false, false) => {
+            "no PTX or ELF was found for this listing, so parameters, constant data and the names of globals are missing"
+        }
     };
     Some(format!("{missing}; `cuobjdump -sass -elf -ptx PROGRAM` gives all three"))
 }
 
-pub fn translate(snapshot: &Snapshot, images: &[(Image, Vec<Item>)], options: Options) -> Translation {
+pub fn translate(
+    snapshot: &Snapshot,
+    images: &[(Image, Vec<Item>)],
+    options: Options,
+) -> Translation {
     let mut translation = Translation::default();
     for (image, functions) in images {
         translation.add_module(snapshot, *image, functions, options);
@@ -68,8 +81,15 @@ impl Translation {
         if !self.text.is_empty() {
             self.push("\n");
         }
-        let guess = format!("the listing names no target, so {target} was inferred from its instructions");
-        for note in image.target(db).is_none().then_some(guess).into_iter().chain(missing_companions(db, image)) {
+        let guess =
+            format!("the listing names no target, so {target} was inferred from its instructions");
+        for note in image
+            .target(db)
+            .is_none()
+            .then_some(guess)
+            .into_iter()
+            .chain(missing_companions(db, image))
+        {
             self.push(&format!("// Note: {note}.\n"));
             if !self.notes.contains(&note) {
                 self.notes.push(note);
@@ -77,7 +97,8 @@ impl Translation {
         }
         let mut seen = FxHashSet::default();
         let requirements = functions.iter().flat_map(|(_, _, function)| &function.requirements);
-        let requirements: Vec<_> = requirements.filter(|&name| seen.insert(name)).cloned().collect();
+        let requirements: Vec<_> =
+            requirements.filter(|&name| seen.insert(name)).cloned().collect();
         self.push(&module_header(&context, target, &requirements));
 
         // GPGPU-Sim numbers its program counters in this order.

@@ -47,12 +47,7 @@ pub fn print_function(function: Function, listing: &Listing, annotate: bool) -> 
     let is_untranslated =
         |translated: &&Translated| matches!(translated.fidelity, Fidelity::Untranslated(_));
     let untranslated = function.instructions.iter().filter(is_untranslated).count();
-    PrintedFunction {
-        text,
-        lines,
-        untranslated,
-        requirements: function.requirements,
-    }
+    PrintedFunction { text, lines, untranslated, requirements: function.requirements }
 }
 
 fn print_statement(text: &mut String, statement: &Statement) {
