@@ -21,17 +21,57 @@ pub enum Severity {
     Hint,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Code {
-    Syntax,
-    UnsupportedInput,
-    SpaceMismatch,
-    SpaceReadOnly,
-    SpaceOutOfBounds,
-    SpaceMisaligned,
-    SpaceAddressWidth,
-    SpaceLimit,
-    KnownSpace,
+macro_rules! codes {
+    ($($code:ident = $name:literal, $severity:ident;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Code {
+            $($code,)*
+        }
+
+        /// In the order of [`Code`].
+        const CODES: &[(Code, &str, Severity)] = &[$((Code::$code, $name, Severity::$severity),)*];
+    };
+}
+
+// Users write these names in `ptxls.toml`, so none may ever change or go.
+codes! {
+    Syntax = "syntax", Error;
+    UnsupportedInput = "unsupported-input", Warning;
+    Header = "header", Error;
+    Directive = "directive", Error;
+    UnknownOpcode = "unknown-opcode", Error;
+    UnknownModifier = "unknown-modifier", Error;
+    IllegalModifier = "illegal-modifier", Error;
+    MissingModifier = "missing-modifier", Error;
+    ConflictingModifiers = "conflicting-modifiers", Error;
+    OperandCount = "operand-count", Error;
+    OperandKind = "operand-kind", Error;
+    OperandType = "operand-type", Error;
+    OperandValue = "operand-value", Error;
+    VectorSize = "vector-size", Error;
+    UndeclaredName = "undeclared-name", Error;
+    DuplicateName = "duplicate-name", Error;
+    UndefinedFunction = "undefined-function", Error;
+    CallSignature = "call-signature", Error;
+    ParameterAccess = "parameter-access", Error;
+    Declaration = "declaration", Error;
+    Initializer = "initializer", Error;
+    NeedsVersion = "needs-version", Error;
+    NeedsTarget = "needs-target", Error;
+    Removed = "removed", Error;
+    PtxplusOnly = "ptxplus-only", Error;
+    UnwrittenRegister = "unwritten-register", Warning;
+    UnreachableCode = "unreachable-code", Hint;
+    UnusedLabel = "unused-label", Hint;
+    UnusedVariable = "unused-variable", Hint;
+    GpgpuSim = "gpgpu-sim", Warning;
+    SpaceMismatch = "space-mismatch", Warning;
+    SpaceReadOnly = "space-read-only", Warning;
+    SpaceOutOfBounds = "space-out-of-bounds", Warning;
+    SpaceMisaligned = "space-misaligned", Warning;
+    SpaceAddressWidth = "space-address-width", Warning;
+    SpaceLimit = "space-limit", Warning;
+    KnownSpace = "known-space", Hint;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,27 +100,32 @@ impl Severity {
 }
 
 impl Code {
-    pub fn name(self) -> &'static str {
-        self.row().0
+    pub fn all() -> impl Iterator<Item = Code> {
+        CODES.iter().map(|row| row.0)
     }
 
-    fn row(self) -> (&'static str, Severity) {
-        match self {
-            Code::Syntax => ("syntax", Severity::Error),
-            Code::UnsupportedInput => ("unsupported-input", Severity::Warning),
-            Code::SpaceMismatch => ("space-mismatch", Severity::Warning),
-            Code::SpaceReadOnly => ("space-read-only", Severity::Warning),
-            Code::SpaceOutOfBounds => ("space-out-of-bounds", Severity::Warning),
-            Code::SpaceMisaligned => ("space-misaligned", Severity::Warning),
-            Code::SpaceAddressWidth => ("space-address-width", Severity::Warning),
-            Code::SpaceLimit => ("space-limit", Severity::Warning),
-            Code::KnownSpace => ("known-space", Severity::Hint),
-        }
+    pub fn name(self) -> &'static str {
+        CODES[self as usize].1
+    }
+
+    pub fn default_severity(self) -> Severity {
+        CODES[self as usize].2
     }
 
     /// Whether an editor should fade the code instead of underlining it.
     pub fn marks_unneeded_code(self) -> bool {
-        false
+        matches!(self, Code::UnreachableCode | Code::UnusedLabel | Code::UnusedVariable)
+    }
+}
+
+impl Fix {
+    pub fn replace(title: String, range: TextRange, text: String) -> Fix {
+        Fix { title, edits: vec![Edit::Replace(range, text)] }
+    }
+
+    /// Replaces a misspelt word.
+    pub fn change_to(range: TextRange, word: &str) -> Fix {
+        Fix::replace(format!("Change to `{word}`"), range, word.to_owned())
     }
 }
 
@@ -88,7 +133,7 @@ impl Diagnostic {
     pub fn new(code: Code, range: TextRange, message: String) -> Diagnostic {
         Diagnostic {
             code,
-            severity: code.row().1,
+            severity: code.default_severity(),
             range,
             message,
             related: Vec::new(),

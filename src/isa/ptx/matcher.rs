@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::operand::Bindings;
-use super::{Form, Opcode, OperandSpec, Platform, Requirement, Space, Type};
+use super::{Form, Opcode, OperandSpec, Platform, Requirement, Space, Type, is_modifier};
 
 /// An opcode with its modifiers, such as `ld.global.v2.f32`, and what the tables say of it.
 #[derive(Debug)]
@@ -21,6 +21,7 @@ pub struct Mnemonic {
     pub spaces: SmallVec<[Space; 2]>,
     /// The lists of operands that may follow. Empty if no form has these modifiers.
     pub signatures: Vec<Signature>,
+    pub has_unknown_modifier: bool,
 }
 
 #[derive(Debug)]
@@ -128,7 +129,8 @@ impl Mnemonic {
             lists.map(move |operands| Signature::new(form, words, operands))
         });
         let signatures = signatures.collect();
-        Mnemonic { text: text.into(), opcode, types, spaces, signatures }
+        let has_unknown_modifier = !words.iter().all(|word| is_modifier(word));
+        Mnemonic { text: text.into(), opcode, types, spaces, signatures, has_unknown_modifier }
     }
 
     /// `word` has no dot.

@@ -49,6 +49,7 @@ pub struct Declaration<'t> {
     /// Everything before the first name, in order and unchecked.
     pub qualifiers: Vec<Qualifier<'t>>,
     pub variables: Vec<Variable<'t>>,
+    pub node: Node<'t>,
     pub range: TextRange,
     pub is_broken: bool,
 }
@@ -212,6 +213,7 @@ impl<'t> Declaration<'t> {
             qualifiers: Qualifier::all_in(node),
             is_broken: is_broken(node) || variables.is_empty(),
             variables,
+            node,
             range: node.range(),
         }
     }

@@ -1,0 +1,125 @@
+//! The checks against ptxas's recorded verdicts on the corpus.
+
+use std::path::Path;
+
+use super::{diagnose, errors};
+use crate::analysis::diagnostic::Code;
+use crate::testing::{corpus, files_under, read};
+
+/// Each file of `VERDICTS.tsv`, and ptxas's line and message if it refuses the file.
+fn verdicts(corpus: &Path) -> Vec<(String, Option<(usize, String)>)> {
+    let table = read(&corpus.join("ptx/VERDICTS.tsv"));
+    let rows = table.lines().skip(1).map(|row| row.split('\t').collect::<Vec<_>>());
+    let refusal = |row: &[&str]| {
+        (row[3] == "reject").then(|| (row[4].parse().unwrap_or(0), row[5].to_owned()))
+    };
+    rows.map(|row| (format!("ptx/{}", row[0]), refusal(&row))).collect()
+}
+
+#[test]
+fn accepted_files_have_no_errors() {
+    let Some(corpus) = corpus() else { return };
+    let accepted = verdicts(&corpus).into_iter().filter(|(_, refusal)| refusal.is_none());
+    let mut files: Vec<_> = accepted.map(|(file, _)| corpus.join(file)).collect();
+    files.extend(files_under(&corpus.join("generated"), "ptx"));
+    files.extend(files_under(&corpus, "ptxplus"));
+    let faults = files.iter().flat_map(|file| {
+        let name = file.strip_prefix(&corpus).unwrap().display();
+        errors(&read(file))
+            .into_iter()
+            .take(4)
+            .map(move |(line, message)| format!("{name}:{line}: {message}\n"))
+    });
+    eprintln!("{} files", files.len());
+    expect_test::expect![[""]].assert_eq(&faults.collect::<String>());
+}
+
+#[test]
+fn refused_files_have_an_error() {
+    let Some(corpus) = corpus() else { return };
+    let mut report = String::new();
+    for (file, refusal) in verdicts(&corpus) {
+        let Some((line, message)) = refusal else { continue };
+        let errors = errors(&read(&corpus.join(&file)));
+        if errors.is_empty() {
+            report += &format!("{file}: no error for: {message}\n");
+        } else if line > 0 && errors.iter().all(|error| error.0.abs_diff(line) > 1) {
+            report += &format!("{file}: an error at line {}, not {line}\n", errors[0].0);
+        }
+    }
+    expect_test::expect![[""]].assert_eq(&report);
+}
+
+#[test]
+fn compiler_output_gets_no_advice() {
+    let Some(corpus) = corpus() else { return };
+    let compilers = "generated ptx/cutedsl ptx/cutlass-nvcc ptx/gcc ptx/julia ptx/numba ptx/nvcc ptx/nvcc-extracted \
+        ptx/nvopencc ptx/opencl ptx/optix ptx/rust ptx/triton ptx/tvm-nvcc";
+    let advice =
+        [Code::UnwrittenRegister, Code::UnreachableCode, Code::UnusedLabel, Code::UnusedVariable];
+    let mut report = String::new();
+    for file in
+        compilers.split_whitespace().flat_map(|folder| files_under(&corpus.join(folder), "ptx"))
+    {
+        for diagnostic in
+            diagnose(&read(&file), "").iter().filter(|own| advice.contains(&own.code)).take(3)
+        {
+            report += &format!(
+                "{}: {}\n",
+                file.strip_prefix(&corpus).unwrap().display(),
+                diagnostic.message
+            );
+        }
+    }
+    expect_test::expect![[""]].assert_eq(&report);
+}
+
+#[derive(serde::Deserialize)]
+struct Mutant {
+    file: String,
+    line: usize,
+    text: String,
+    verdict: String,
+    error_line: Option<usize>,
+    message: Option<String>,
+}
+
+/// `PTXLS_MUTANTS` names another list in the same format.
+#[test]
+fn mutants_get_the_verdict_of_ptxas() {
+    use rayon::prelude::*;
+    let Some(corpus) = corpus() else { return };
+    let list = std::env::var_os("PTXLS_MUTANTS").map_or(corpus.join("mutants.jsonl"), Into::into);
+    let mutants: Vec<Mutant> =
+        read(&list).lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let agrees = |mutant: &Mutant| {
+        let original = read(&corpus.join(&mutant.file));
+        let mut lines: Vec<_> = original.split('\n').collect();
+        lines[mutant.line - 1] = &mutant.text;
+        let errors = errors(&lines.join("\n"));
+        let agrees = match (mutant.verdict.as_str(), mutant.error_line) {
+            ("accept", _) => errors.is_empty(),
+            (_, Some(line)) => errors.iter().any(|error| error.0.abs_diff(line) <= 1),
+            (_, None) => !errors.is_empty(),
+        };
+        if !agrees {
+            let Mutant { file, line, text, error_line, message, .. } = mutant;
+            eprintln!(
+                "{file}:{line}: {}\n    ptxas {error_line:?} {message:?}\n    ptxls {:?}",
+                text.trim(),
+                errors.first()
+            );
+        }
+        (mutant.verdict == "accept", agrees)
+    };
+    let results: Vec<_> = mutants.par_iter().map(agrees).collect();
+    let count = |wanted: (bool, bool)| results.iter().filter(|result| **result == wanted).count();
+    let (caught, missed, passed, false_errors) =
+        (count((false, true)), count((false, false)), count((true, true)), count((true, false)));
+    eprintln!(
+        "refused: {caught} of {} caught; accepted: {false_errors} of {} with an error",
+        caught + missed,
+        passed + false_errors
+    );
+    assert!(missed * 100 <= caught + missed && false_errors * 1000 <= 3 * (passed + false_errors));
+}
