@@ -34,6 +34,22 @@ impl<'db> Context<'db> {
         analysis::declared(self.db, item).functions.iter().find(|function| function.name == name)
     }
 
+    /// The variables that the PTX declares between a function and the next one.
+    pub fn ptx_declarations_after(
+        &self,
+        function: &str,
+    ) -> impl Iterator<Item = &'db Declared> + use<'db> {
+        let db = self.db;
+        let item = self.ptx.and_then(|image| analysis::functions_by_name(db, image).get(function));
+        let later = item.map_or(&[][..], |&item| {
+            &item.image(db).items(db)[analysis::position_in_image(db, item) + 1..]
+        });
+        later
+            .iter()
+            .take_while(move |item| item.kind(db) == ItemKind::PtxDeclarations)
+            .map(move |&item| analysis::declared(db, item))
+    }
+
     /// The header and the variables of the image's PTX, run by run.
     pub fn ptx_declarations(&self) -> impl Iterator<Item = &'db Declared> + use<'db> {
         let db = self.db;

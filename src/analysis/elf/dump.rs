@@ -51,6 +51,7 @@ impl ElfBuilder {
             if row.is_kernel && row.kind == SymbolKind::Function {
                 self.function(row.name.text).is_kernel = true;
             }
+            self.symbol_names.insert(row.index, row.name.text.into());
             let section = section_names.get(&row.section_index).copied().unwrap_or("").into();
             self.elf.symbols.push(Symbol {
                 name: row.name.text.into(),
@@ -100,6 +101,11 @@ impl ElfBuilder {
                     size: first_after("Size")?,
                 };
                 self.function(owner).parameters.push(parameter);
+            }
+            "IMAGE_SLOT" => {
+                let [symbol, slot] = attribute.words[..] else { return None };
+                let name = self.symbol_names.get(&elf::number(symbol)?)?.clone();
+                self.function(owner).textures.push((elf::number(slot)?, name));
             }
             "ANNOTATIONS" => {
                 let spills = attribute.words.windows(3).filter(|words| words[0] == "SpillRefill");
