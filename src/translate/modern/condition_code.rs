@@ -1,0 +1,106 @@
+//! The condition code of Fermi to Pascal, as predicates. An instruction computes only the flags that are read.
+
+use ptxls_syntax::sass::{Instruction, OperandKind};
+
+use super::builder::{Builder, emit};
+use super::formula::{A, B, C};
+use super::value::{CARRY, FALSE, OVERFLOW_FLAG, SECOND_CARRY, SIGN_FLAG, TRUE, Value, ZERO_FLAG};
+
+/// Compilers keep a condition code for a few instructions; the bound keeps a hostile listing linear.
+const LOOKAHEAD: usize = 256;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Flags {
+    pub carry: bool,
+    pub second_carry: bool,
+    pub zero: bool,
+    /// The sign and the overflow.
+    pub sign: bool,
+}
+
+const EVERY_FLAG: Flags = Flags { carry: true, second_carry: true, zero: true, sign: true };
+
+fn sets_flags(instruction: &Instruction) -> bool {
+    instruction.operands.iter().take(2).any(|operand| operand.has_suffix("CC"))
+        || instruction.opcode() == "R2P" && names_flags(instruction)
+}
+
+fn names_flags(instruction: &Instruction) -> bool {
+    let is_flags = |word: &str| word == "CC" || word.starts_with("CC.") && word != "CC.T";
+    instruction
+        .operands
+        .iter()
+        .any(|operand| matches!(operand.kind, OperandKind::Word(word) if is_flags(word)))
+}
+
+impl Builder<'_> {
+    /// The flags that later instructions read before another sets them. With no reader in sight, all of them.
+    pub fn flags_read_later(&self) -> Flags {
+        let mut read = Flags::default();
+        for instruction in self.following().take(LOOKAHEAD) {
+            let is_extended = instruction.has_modifier("X");
+            match instruction.opcode() {
+                "ISETP" | "ISET" if is_extended => (read.carry, read.zero) = (true, true),
+                "LOP" | "LOP3" | "LOP32I" if is_extended => read.zero = true,
+                "IADD3" if is_extended => (read.carry, read.second_carry) = (true, true),
+                "P2R" if names_flags(instruction) => return EVERY_FLAG,
+                "R2P" => {}
+                _ if is_extended => read.carry = true,
+                _ if names_flags(instruction) => (read.zero, read.sign) = (true, true),
+                _ => {}
+            }
+            // An extended instruction folds the old zero flag into the new one.
+            if sets_flags(instruction) && instruction.guard.is_none() && !is_extended {
+                break;
+            }
+        }
+        if read == Flags::default() { EVERY_FLAG } else { read }
+    }
+
+    /// Sets the flags that describe a result, which are all but the carries and the overflow.
+    pub fn describe_result(&mut self, result: Value, flags: Flags, is_extended: bool) {
+        match (flags.zero, is_extended) {
+            (true, true) => emit!(self, "setp.eq.and.s32", ZERO_FLAG, result, 0, ZERO_FLAG),
+            (true, false) => emit!(self, "setp.eq.s32", ZERO_FLAG, result, 0),
+            (false, _) => {}
+        }
+        if flags.sign {
+            emit!(self, "setp.lt.s32", SIGN_FLAG, result, 0);
+        }
+    }
+
+    /// Sets the condition code after an instruction that neither carries nor overflows.
+    pub fn set_flags(&mut self, result: Value, is_extended: bool) {
+        let flags = self.flags_read_later();
+        self.describe_result(result, flags, is_extended);
+        for (is_read, flag) in
+            [(flags.carry, CARRY), (flags.second_carry, SECOND_CARRY), (flags.sign, OVERFLOW_FLAG)]
+        {
+            if is_read {
+                self.copy_predicate(flag, FALSE);
+            }
+        }
+    }
+
+    /// A test such as `GE`. No rule sets both the sign and the zero flag, which is how the hardware marks a NaN,
+    /// so each unordered test equals its ordered one.
+    pub fn flag_test(&mut self, test: &str) -> Option<Value> {
+        let (sign, zero, overflow) = (A, B, C);
+        let table = match test {
+            "T" | "NUM" => return Some(TRUE),
+            "F" | "NAN" => return Some(FALSE),
+            "EQ" | "EQU" => zero,
+            "NE" | "NEU" => !zero,
+            "LT" | "LTU" => sign ^ overflow,
+            "GE" | "GEU" => !(sign ^ overflow),
+            "LE" | "LEU" => (sign ^ overflow) | zero,
+            "GT" | "GTU" => !((sign ^ overflow) | zero),
+            "SFT" => sign,
+            "SFF" => !sign,
+            "OFT" => overflow,
+            "OFF" => !overflow,
+            _ => return None,
+        };
+        Some(self.logical(table, [SIGN_FLAG, ZERO_FLAG, OVERFLOW_FLAG]))
+    }
+}

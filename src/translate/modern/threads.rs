@@ -1,0 +1,211 @@
+//! What threads do together: barriers, shuffles, votes and reductions.
+
+use super::builder::{Argument, Builder, emit};
+use super::sources::Width;
+use super::value::{File, TRUE, Value};
+use crate::isa::Generation;
+
+const BARRIER_RESULT: Value = Value::single(File::BarrierResult);
+
+impl Builder<'_> {
+    /// The lanes that run this instruction. SASS acts on those, where PTX wants them named.
+    pub fn active_lanes(&mut self) -> Value {
+        let members = self.temporary(Width::Word);
+        emit!(self, "activemask.b32", members);
+        members
+    }
+
+    pub fn vote(&mut self, mode: &str, result: Value, source: Value, members: Value) {
+        let source = self.in_predicate(source);
+        emit!(self, ("vote.sync.{mode}"), result, source, members);
+    }
+
+    /// A predicate for places where PTX takes no constant.
+    pub fn in_predicate(&mut self, value: Value) -> Value {
+        if !matches!(value, Value::Truth(_)) {
+            return value;
+        }
+        let predicate = self.temporary_predicate();
+        self.copy_predicate(predicate, value);
+        predicate
+    }
+
+    /// True in one lane, for the uniform instructions, which act once for the whole warp.
+    pub fn one_lane(&mut self) -> Value {
+        let (members, is_leader) = (self.active_lanes(), self.temporary_predicate());
+        emit!(self, "elect.sync", Argument::Second(is_leader), members);
+        is_leader
+    }
+}
+
+pub(super) fn barrier(b: &mut Builder) -> Option<()> {
+    b.ignore(&["DEFER_BLOCKING"]);
+    let mode = b.choose(&[("SYNC", "sync"), ("ARV", "arrive"), ("RED", "red")])?;
+    let reduction = if mode == "red" {
+        Some(b.choose(&[("POPC", "popc"), ("AND", "and"), ("OR", "or")])?)
+    } else {
+        None
+    };
+    // Fermi has only the reducing barrier, with its result first.
+    if b.generation() == Generation::Fermi && reduction.is_some() {
+        b.next_is_discarded().then(|| b.bare())??;
+        return b.word().map(|number| emit!(b, "bar.sync", number));
+    }
+    let mut operands = vec![b.word()?];
+    if b.peek().is_some() && !b.next_is_predicate() {
+        operands.push(b.word()?);
+    }
+    // One register holds both the number, in its low bits, and the count of threads.
+    if let [number @ Value::Register(_), count] = operands[..]
+        && number == count
+    {
+        operands = vec![b.temporary(Width::Word), b.temporary(Width::Word)];
+        emit!(b, "and.b32", operands[0], number, 15);
+        emit!(b, "bfe.u32", operands[1], count, 16, 12);
+    }
+    let Some(reduction) = reduction else {
+        b.push(format!("bar.{mode}").into(), operands.into_iter().map(Into::into));
+        return Some(());
+    };
+    let source = b.optional_predicate(TRUE)?;
+    operands.push(b.in_predicate(source));
+    let (result, ty) = if reduction == "popc" {
+        (BARRIER_RESULT, "u32")
+    } else {
+        (b.temporary_predicate(), "pred")
+    };
+    b.push(
+        format!("bar.red.{reduction}.{ty}").into(),
+        std::iter::once(result).chain(operands).map(Into::into),
+    );
+    if result != BARRIER_RESULT {
+        b.select(BARRIER_RESULT, 1.into(), 0.into(), result, Width::Word);
+    }
+    Some(())
+}
+
+/// `B2R`.
+pub(super) fn barrier_result(b: &mut Builder) -> Option<()> {
+    let is_discarded = b.next_is_discarded();
+    let (count, outcome) =
+        (b.result(Width::Word).filter(|_| b.take("RESULT"))?, b.optional_predicate_result()?);
+    if !is_discarded {
+        b.copy(count, BARRIER_RESULT, Width::Word);
+    }
+    if let Some(outcome) = outcome {
+        emit!(b, "setp.ne.b32", outcome, BARRIER_RESULT, 0);
+    }
+    Some(())
+}
+
+/// `UCGABAR_ARV` and `UCGABAR_WAIT`. The fences around them are instructions of their own.
+pub(super) fn cluster_barrier(b: &mut Builder) -> Option<()> {
+    emit!(
+        b,
+        ("barrier.cluster.{}", if b.opcode() == "UCGABAR_ARV" { "arrive.relaxed" } else { "wait" })
+    );
+    Some(())
+}
+
+pub(super) fn warp_barrier(b: &mut Builder) -> Option<()> {
+    b.ignore(&["EXCLUSIVE"]);
+    let is_collective = b.take("COLLECTIVE");
+    let members = if b.take("ALL") { Value::Bits(0xffff_ffff) } else { b.signed_word()? };
+    if is_collective {
+        // Where the region ends, which `ENDCOLLECTIVE` says too.
+        b.target()?;
+    }
+    emit!(b, "bar.warp.sync", members);
+    Some(())
+}
+
+fn with_predicate(value: Value, predicate: Option<Value>) -> Argument {
+    predicate.map_or(value.into(), |predicate| Argument::Both(value, predicate))
+}
+
+pub(super) fn shuffle(b: &mut Builder) -> Option<()> {
+    let mode = b.choose(&[("IDX", "idx"), ("UP", "up"), ("DOWN", "down"), ("BFLY", "bfly")])?;
+    let (is_in_range, result) = (b.predicate_result()?, b.result(Width::Word)?);
+    let (source, lane, bounds, members) = (b.word()?, b.word()?, b.word()?, b.active_lanes());
+    emit!(
+        b,
+        ("shfl.sync.{mode}.b32"),
+        with_predicate(result, is_in_range),
+        source,
+        lane,
+        bounds,
+        members
+    );
+    Some(())
+}
+
+pub(super) fn vote(b: &mut Builder) -> Option<()> {
+    let mode = b.choose(&[("ALL", "all.pred"), ("ANY", "any.pred"), ("EQ", "uni.pred")])?;
+    let ballot = if b.next_is_register() {
+        Some((b.next_is_discarded(), b.result(Width::Word)?))
+    } else {
+        None
+    };
+    let (outcome, source, members) = (b.predicate_result()?, b.predicate()?, b.active_lanes());
+    match ballot {
+        Some((false, ballot)) if source == TRUE => b.copy(ballot, members, Width::Word),
+        Some((false, ballot)) => b.vote("ballot.b32", ballot, source, members),
+        _ => {}
+    }
+    if let Some(outcome) = outcome {
+        b.vote(mode, outcome, source, members);
+    }
+    Some(())
+}
+
+pub(super) fn match_lanes(b: &mut Builder) -> Option<()> {
+    let (mode, width) =
+        (b.choose(&[("ANY", "any"), ("ALL", "all")])?, Width::pair_if(b.take("U64")));
+    let are_all_equal =
+        b.optional_predicate_result().filter(|predicate| mode == "all" || predicate.is_none())?;
+    let (result, source, members) = (b.result(Width::Word)?, b.integer(width)?, b.active_lanes());
+    emit!(
+        b,
+        ("match.{mode}.sync.b{}", width.bits()),
+        with_predicate(result, are_all_equal),
+        source,
+        members
+    );
+    Some(())
+}
+
+/// `REDUX` and `CREDUX`. Listings leave out `.AND` and `.U32`.
+pub(super) fn reduce(b: &mut Builder) -> Option<()> {
+    let operations = [
+        ("SUM", "add"),
+        ("MIN", "min"),
+        ("MAX", "max"),
+        ("MINABS", "min.abs"),
+        ("MAXABS", "max.abs"),
+        ("OR", "or"),
+        ("XOR", "xor"),
+    ];
+    let (operation, nan) = (b.choose(&operations).unwrap_or("and"), b.spell("NAN", ".NaN"));
+    let ty = b.choose(&[("S32", "s32"), ("F32", "f32")]).unwrap_or("u32");
+    let ty = if matches!(operation, "and" | "or" | "xor") { "b32" } else { ty };
+    let (result, source, members) = (b.result(Width::Word)?, b.word()?, b.active_lanes());
+    emit!(b, ("redux.sync.{operation}{nan}.{ty}"), result, source, members);
+    Some(())
+}
+
+pub(super) fn elect(b: &mut Builder) -> Option<()> {
+    let (is_leader, is_lane_discarded) = (b.predicate_result()??, b.next_is_discarded());
+    let lane = b.result(Width::Word)?;
+    let members = if b.next_is_predicate() {
+        (b.predicate()? == TRUE).then(|| b.active_lanes())?
+    } else {
+        b.signed_word()?
+    };
+    let results = if is_lane_discarded {
+        Argument::Second(is_leader)
+    } else {
+        Argument::Both(lane, is_leader)
+    };
+    emit!(b, "elect.sync", results, members);
+    Some(())
+}
