@@ -173,12 +173,7 @@ pub(in crate::translate) fn module_header(
         let is_users = bank == if target.generation() == Generation::Fermi { 2 } else { 3 };
         for symbol in data.iter().filter(|_| is_users).flat_map(|data| elf.symbols_in(data.section))
         {
-            let _ = writeln!(
-                text,
-                ".constptr {}, constant{bank}, {};",
-                identifier(&symbol.name),
-                symbol.offset
-            );
+            let _ = writeln!(text, "// constant{bank}[{:#06x}] is {}", symbol.offset, identifier(&symbol.name));
         }
     }
     text.truncate(text.trim_end().len());
