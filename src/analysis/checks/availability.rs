@@ -80,10 +80,14 @@ pub(super) fn header_fix(current: Platform, requirements: &[&Requirement]) -> Op
         }
         own => own,
     };
+    let released =
+        |lowest| Version::all().find(|own| *own >= lowest && own.cuda_release().is_some());
     let versions =
         requirements.iter().map(|own| own.version).chain(target.and_then(lowest_version_for));
-    let version: Option<Version> =
-        versions.max().filter(|needed| current.version.is_some_and(|own| own < *needed));
+    let version: Option<Version> = versions
+        .max()
+        .and_then(released)
+        .filter(|needed| current.version.is_some_and(|own| own < *needed));
     let changes = [
         version.map(|version| (".version", version.to_string())),
         target.filter(|_| target != current.target).map(|target| (".target", target.to_string())),

@@ -20,6 +20,13 @@ pub(super) fn check(
         return;
     };
     let Some(symbol) = body[address.parts].first().and_then(|base| body.symbol_of(base)) else {
+        if mnemonic.has("param::func") {
+            checker.report(
+                Code::ParameterAccess,
+                address.range,
+                "`.param::func` needs a parameter's name".into(),
+            );
+        }
         return;
     };
     let is_kernel_parameter = body.is_kernel && symbol.origin == Origin::Parameter;

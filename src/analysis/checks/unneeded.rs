@@ -6,6 +6,9 @@ use crate::analysis::flow::Graph;
 use crate::analysis::ptx::{Body, Origin, SymbolKind};
 
 pub(super) fn check(checker: &mut Checker, body: &Body, graph: &Graph) {
+    if checker.module.is_generated {
+        return;
+    }
     let blocks: Vec<_> = (0..graph.block_count()).collect();
     let runs = blocks.chunk_by(|a, b| graph.is_reachable(*a) == graph.is_reachable(*b));
     for run in runs.filter(|run| !graph.is_reachable(run[0])) {

@@ -29,7 +29,6 @@ pub enum Problem {
     MixedElements,
     Value,
     Suffix,
-    NeedsSelector,
     /// The second half of `a|p`.
     NotPredicate,
     /// A variable in the first space, where the instruction wants the second.
@@ -248,14 +247,9 @@ impl<'a> Fitter<'a> {
             _ => (None, None, Suffix::None),
         };
         match suffix {
-            Suffix::None if self.spec.has(Flag::Merged) => {
-                Err(Misfit { operand, spec: self.spec, problem: Problem::NeedsSelector })
-            }
             Suffix::None => Ok((ty, length)),
             Suffix::Component(_) if length.is_some() => Ok((ty, None)),
-            Suffix::Selector(..) if self.spec.has(Flag::Select) || self.spec.has(Flag::Merged) => {
-                Ok((ty, length))
-            }
+            Suffix::Selector(..) if self.spec.has(Flag::Select) => Ok((ty, length)),
             _ => Err(Misfit { operand, spec: self.spec, problem: Problem::Suffix }),
         }
     }

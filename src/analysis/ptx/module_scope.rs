@@ -22,7 +22,7 @@ pub struct ModuleScope {
     pub platform: Platform,
     pub written_version: Option<Version>,
     pub is_ptxplus: bool,
-    /// Whether a compiler wrote the module. Nobody wants advice on such code.
+    /// Whether a compiler wrote the module. Such code gets no hints.
     pub is_generated: bool,
     pub address_bits: Option<u64>,
     /// The words of `.target` that are not architectures, such as `debug`.
@@ -61,6 +61,9 @@ impl ModuleScope {
                 scope.add(entry, Place { item, statement: *statement });
             }
         }
+        // Without a banner, line information or mangled names give a compiler away.
+        scope.is_generated |=
+            !scope.files.is_empty() || scope.symbols.keys().any(|name| name.starts_with("_Z"));
         let lowest = scope.platform.target.and_then(lowest_version_for).unwrap_or_default();
         scope.platform.version = scope.written_version.map(|version| version.max(lowest));
         scope

@@ -84,12 +84,7 @@ impl Mnemonic {
     fn exact(text: &str) -> Option<Mnemonic> {
         let (opcode, mut words) = Opcode::split(text)?;
         words.truncate(MOST_MODIFIERS);
-        // ptxas minds every repeated modifier but this one.
-        while let Some(last) = words.iter().rposition(|word| *word == "sat")
-            && words[..last].contains(&"sat")
-        {
-            words.remove(last);
-        }
+        let words = without_harmless_repeats(&words);
         let forms = opcode.plain_forms().filter(|form| Fit::of(form, &words).is_exact());
         Some(Mnemonic::new(text, opcode, &words, forms))
     }
@@ -178,6 +173,10 @@ impl Fit {
         let mut fit = Fit { filled: SmallVec::from_elem(None, form.slots.len()), ..Fit::default() };
         let mut next_slots = [0; 3];
         for (position, word) in words.iter().enumerate() {
+            if !form.slots.iter().any(|slot| slot.has(word)) {
+                fit.extra.push(position);
+                continue;
+            }
             let sequence = sequence_of(word);
             let first = sequence.map_or(0, |sequence| next_slots[sequence]);
             let mut free = (first..form.slots.len()).filter(|&slot| fit.filled[slot].is_none());
@@ -214,6 +213,14 @@ impl Fit {
             self.missing.iter().filter_map(|&slot| form.slots[slot].words().next().map(weight));
         extra.chain(missing).sum::<usize>() + usize::from(self.is_vector_size_wrong)
     }
+}
+
+/// ptxas minds a repeated modifier, except for these.
+fn without_harmless_repeats<'a>(words: &[&'a str]) -> Vec<&'a str> {
+    const HARMLESS: [&str; 8] =
+        ["sat", "satfinite", "cc", "sync", "approx", "uni", "NaN", "shiftamt"];
+    let is_repeat = |at: usize| HARMLESS.contains(&words[at]) && words[..at].contains(&words[at]);
+    (0..words.len()).filter(|&at| !is_repeat(at)).map(|at| words[at]).collect()
 }
 
 /// Modifiers of one sequence keep their order: the first type is the result's.

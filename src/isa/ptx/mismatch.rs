@@ -110,8 +110,9 @@ impl<'a> Search<'a> {
 
     fn replacements(&self, position: usize) -> Vec<&'static str> {
         let mut found = Vec::new();
-        for word in self.candidates(&self.with(position, None)) {
-            if !found.contains(&word) && self.matches(&self.with(position, Some(word))) {
+        for (form, word) in self.candidates(&self.with(position, None)) {
+            if !found.contains(&word) && Fit::of(form, &self.with(position, Some(word))).is_exact()
+            {
                 found.push(word);
             }
         }
@@ -121,38 +122,33 @@ impl<'a> Search<'a> {
     /// Each modifier that would complete a form, and where it goes.
     fn additions(&self) -> Vec<(&'static str, usize)> {
         let mut found: Vec<(&str, usize)> = Vec::new();
-        for word in self.candidates(self.words) {
+        for (form, word) in self.candidates(self.words) {
             let completes = |position: &usize| {
                 let mut words = self.words.to_vec();
                 words.insert(*position, word);
-                self.matches(&words)
+                Fit::of(form, &words).is_exact()
             };
+            // Where the table has it, which is where the manual does.
+            let slot = form.slots.iter().rposition(|slot| slot.has(word)).unwrap_or(0);
+            let usual = Fit::of(form, self.words).filled[..slot].iter().flatten().count();
             if found.iter().all(|other| other.0 != word) {
-                found.extend(
-                    (0..=self.words.len()).find(completes).map(|position| (word, position)),
-                );
+                let position = [usual].into_iter().chain(0..=self.words.len()).find(completes);
+                found.extend(position.map(|position| (word, position)));
             }
         }
         found
     }
 
-    /// The words of the free slots of each form that `words` nearly fill.
-    fn candidates(&self, words: &[&str]) -> Vec<&'static str> {
+    /// The words that might complete each form that `words` nearly fill. They come from any slot
+    /// that is required, as a type may have slid into the slot of the one that is missing.
+    fn candidates(&self, words: &[&str]) -> Vec<(&'static Form, &'static str)> {
         let mut candidates = Vec::new();
-        for form in &self.forms {
+        for &form in &self.forms {
             let fit = Fit::of(form, words);
-            if fit.extra.is_empty() && fit.missing.len() == 1 {
-                // A type may have slid into the slot of the one that is missing.
-                candidates.extend(
-                    form.slots
-                        .iter()
-                        .filter(|slot| !slot.is_optional)
-                        .flat_map(|slot| slot.words()),
-                );
-            } else if fit.is_exact() {
-                candidates.extend(
-                    form.slots.iter().filter(|slot| slot.is_optional).flat_map(|slot| slot.words()),
-                );
+            if fit.extra.is_empty() && fit.missing.len() <= 1 {
+                let slots =
+                    form.slots.iter().filter(|slot| slot.is_optional == fit.missing.is_empty());
+                candidates.extend(slots.flat_map(|slot| slot.words()).map(|word| (form, word)));
             }
         }
         candidates

@@ -79,13 +79,12 @@ pub enum Flag {
     Padded,
     Select,
     Negate,
-    Merged,
 }
 
 /// In the order of [`Flag`].
-const FLAG_NAMES: [&str; 14] = [
+const FLAG_NAMES: [&str; 13] = [
     "wider", "sink", "holes", "pair", "paired", "special", "variable", "register", "packed",
-    "bare", "padded", "select", "negate", "merged",
+    "bare", "padded", "select", "negate",
 ];
 
 /// A set of integers: `0..255`, `24..256/8` or `4|8|16`.

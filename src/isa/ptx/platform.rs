@@ -127,7 +127,9 @@ impl Requirement {
     }
 
     pub fn allows_version(&self, platform: Platform) -> bool {
-        platform.version.is_none_or(|version| version >= self.version)
+        // 5.1 was a preview of 6.0, and ptxas lets it have all that 6.0 has.
+        let released = |version| if version == Version(5, 1) { Version(6, 0) } else { version };
+        platform.version.is_none_or(|version| released(version) >= self.version)
     }
 
     pub fn allows_target(&self, platform: Platform) -> bool {

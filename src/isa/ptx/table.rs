@@ -136,7 +136,7 @@ impl Opcode {
     }
 
     pub fn forms(&self) -> &[Form] {
-        self.forms.get_or_init(|| self.rows.iter().map(|row| Form::parse(row)).collect())
+        self.forms.get_or_init(|| self.rows.iter().flat_map(|row| Form::parse_row(row)).collect())
     }
 
     /// The forms that NVIDIA's PTX has.
@@ -163,27 +163,47 @@ impl fmt::Debug for Opcode {
 }
 
 impl Form {
-    fn parse(row: &str) -> Form {
+    fn parse_row(row: &str) -> Vec<Form> {
         let mut expanded = String::new();
         INDEX.expand_macros(row, &mut expanded);
-        // Each row is parsed once, and its form lives as long as the process.
+        // Each row is parsed once, and its forms live as long as the process.
         let [modifiers, operands, requirement] = columns(expanded.leak());
-        let mut form = Form {
-            slots: Vec::new(),
-            requirement: Requirement::parse(requirement),
-            vector_bits: 0..=128,
-            operands,
-        };
-        for slot in modifiers.split_whitespace() {
-            let Some(bits) = slot.strip_prefix("bits=") else {
-                form.slots.push(Slot::parse(slot));
-                continue;
-            };
-            let (low, high) = bits.split_once("..").unwrap_or((bits, bits));
-            form.vector_bits = low.parse().unwrap_or(0)..=high.parse().unwrap_or(0);
-        }
-        form
+        expand_groups(modifiers)
+            .into_iter()
+            .map(|slots| Form::parse(&slots, operands, requirement))
+            .collect()
     }
+
+    fn parse(slots: &[&'static str], operands: &'static str, requirement: &str) -> Form {
+        let own = slots.iter().filter_map(|slot| slot.strip_prefix('@'));
+        let requirement =
+            Requirement::parse(&own.chain([requirement]).collect::<Vec<_>>().join(","));
+        let bits = slots.iter().find_map(|slot| slot.strip_prefix("bits=")).unwrap_or("0..128");
+        let (low, high) = bits.split_once("..").unwrap_or((bits, bits));
+        let slots =
+            slots.iter().filter(|slot| !slot.starts_with('@') && !slot.starts_with("bits="));
+        Form {
+            slots: slots.map(|slot| Slot::parse(slot)).collect(),
+            requirement,
+            vector_bits: low.parse().unwrap_or(0)..=high.parse().unwrap_or(0),
+            operands,
+        }
+    }
+}
+
+/// The slots of each form that `a [b c / d]` stands for.
+fn expand_groups(text: &'static str) -> Vec<Vec<&'static str>> {
+    let parts =
+        text.split_once('[').and_then(|(before, rest)| Some((before, rest.split_once(']')?)));
+    let Some((before, (group, after))) = parts else {
+        return vec![text.split_whitespace().collect()];
+    };
+    let endings = expand_groups(after);
+    let forms = group.split(" / ").flat_map(|choice| {
+        let start = before.split_whitespace().chain(choice.split_whitespace());
+        endings.iter().map(move |ending| start.clone().chain(ending.iter().copied()).collect())
+    });
+    forms.collect()
 }
 
 /// The modifiers in the manual's notation: `{.rn|.rz}{.ftz}.f32`.

@@ -1,6 +1,9 @@
 //! PTX's types and state spaces.
 
 use std::fmt;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
 
 /// A type such as `.u32`, as a position in the table below.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -38,7 +41,7 @@ const TYPES: &[(&str, TypeClass, u16)] = &[
     ("e4m3x4", Format, 32), ("e5m2x4", Format, 32), ("e3m2x4", Format, 32), ("e2m3x4", Format, 32),
     ("e2m1x4", Format, 16), ("e2m1p4x4", Format, 32), ("ue8m0x4", Format, 32),
     ("b1", Format, 1), ("b2", Format, 2), ("b4", Format, 4), ("u2", Format, 2), ("s2", Format, 2),
-    ("u4", Format, 4), ("s4", Format, 4), ("b1024", Format, 1024),
+    ("u4", Format, 4), ("s4", Format, 4),
     ("b8x16", Format, 128), ("b6x16_p32", Format, 128), ("b4x16_p64", Format, 128),
 ];
 
@@ -52,7 +55,9 @@ impl Type {
 
     /// `name` has no dot.
     pub fn from_name(name: &str) -> Option<Type> {
-        TYPES.iter().position(|entry| entry.0 == name).map(|index| Type(index as u8))
+        static BY_NAME: LazyLock<FxHashMap<&str, Type>> =
+            LazyLock::new(|| Type::all().map(|ty| (ty.name(), ty)).collect());
+        BY_NAME.get(name).copied()
     }
 
     pub fn with(class: TypeClass, bits: u32) -> Option<Type> {

@@ -7,7 +7,7 @@ use crate::parser::{Lexeme, line_length};
 
 /// Wraps the kind so that each pattern can name its own.
 #[derive(Logos)]
-#[logos(subpattern part = r"\.[a-zA-Z0-9_$]+(::[a-zA-Z0-9_]+)*")]
+#[logos(subpattern part = r"\.[a-zA-Z0-9_$]+(::[a-zA-Z0-9_]+|::[0-9]+:[0-9]+)*")]
 enum Lexed {
     // A byte-order mark and the NUL that ends an embedded module are harmless.
     #[regex(r"[ \t\r\n\x0B\x0C\x00\u{FEFF}]+", |_| K::Whitespace)]

@@ -70,8 +70,11 @@ fn examples(random: &mut Random) -> Vec<Example> {
         assert!(!spellings.is_empty(), "nothing matches {}{form}", opcode.name);
         for text in spellings {
             let mnemonic = Mnemonic::get(&text, false).unwrap();
-            for operands in mnemonic.signatures.iter().map(operands_of) {
+            for mut operands in mnemonic.signatures.iter().map(operands_of) {
                 let (own, list) = (mnemonic.clone(), operands.clone());
+                if text.contains("param::func") {
+                    operands.iter_mut().for_each(|own| *own = own.replace("[%b64]", "[argument]"));
+                }
                 let alike: Vec<_> = (0..own.signatures.len())
                     .filter(|&at| operands_of(&own.signatures[at]) == list)
                     .collect();
@@ -134,7 +137,6 @@ fn operand(spec: &OperandSpec) -> String {
     match &spec.shape {
         _ if spec.name == "sampler" => "sampler".into(),
         _ if spec.has(Flag::Paired) => format!("{register}|%pred"),
-        _ if spec.has(Flag::Merged) => format!("{register}.b0"),
         Shape::Scalar if spec.has(Flag::Packed) && spec.name == "a" => {
             format!("{{%b{0}, %b{0}}}", spec.ty.bits() / 2)
         }
@@ -162,12 +164,16 @@ fn platform(version: Version, target: Target) -> Platform {
 /// Declares what `text` uses and no more, since some declarations have requirements of their own.
 fn declarations(text: &str) -> String {
     let used = REGISTER_TYPES.split(' ').filter(|ty| text.contains(&format!("%{ty}")));
+    let argument = if text.contains("argument") { ".param .b8 argument[32];" } else { "" };
     let targets = if text.contains("targets") { "targets: .branchtargets target;" } else { "" };
-    used.map(|ty| format!(".reg .{ty} %{ty}; ")).collect::<String>() + "target: " + targets
+    used.map(|ty| format!(".reg .{ty} %{ty}; ")).collect::<String>()
+        + "target: "
+        + targets
+        + argument
 }
 
 fn header(version: Version, target: Target) -> String {
-    let globals = if version >= Version(1, 5) { GLOBALS } else { "" };
+    let globals = if version >= Version(1, 5) { GLOBALS } else { ".tex .u32 t;" };
     format!(".version {version}\n.target {target}\n{globals}\n")
 }
 
@@ -194,8 +200,10 @@ fn ask_ptxas(lines: &[String], version: Version, target: Target) -> Vec<Option<S
             ptxas.args(["-w", "-arch", &architecture]).arg(&path).current_dir(&folder).output();
         let output = output.expect("set PTXAS, or put ptxas on PATH");
         let messages = String::from_utf8_lossy(&output.stderr);
-        let located = messages.lines().filter_map(|message| {
-            let (line, rest) = message.split_once(", line ")?.1.split_once(';')?;
+        let errors =
+            messages.lines().filter(|line| line.contains("; error") || line.contains("; fatal"));
+        let located = errors.filter_map(|message| {
+            let (line, rest) = message.split_once("oracle.ptx, line ")?.1.split_once(';')?;
             Some((
                 *open.get(line.parse::<usize>().ok()?.checked_sub(FIRST_LINE)?)?,
                 rest.split_once(": ")?.1,
