@@ -126,8 +126,35 @@ mod tests {
             "[levels]\nunused-label = 'loud'",
             "extra-opcodes = 'frc'",
         ];
-        expect![[r#""#]]
+        expect![[r#"
+            line 1: this ptxls reads `version = 1`, not 2
+            line 2: unknown field `gpgpusim`, expected one of `version`, `gpgpu-sim`, `extra-opcodes`, `external-functions`, `levels`
+            line 2: no check is called `unused-lable`; did you mean `unused-label`?
+            line 2: unknown variant `loud`, expected one of `error`, `warning`, `info`, `hint`, `off`
+            line 1: invalid type: string "frc", expected a sequence
+        "#]]
             .assert_eq(&files.map(|text| Config::parse(text).unwrap_err() + "\n").concat());
+    }
+
+    /// Users keep such files, so this one must never be edited to make the test pass.
+    #[test]
+    fn every_key_level_and_code_of_the_first_format_is_read() {
+        let config = Config::parse(include_str!("checks/tests/fixtures/version-1.toml")).unwrap();
+        assert!(
+            config.gpgpu_sim
+                && config.is_extra_opcode("frc.f32")
+                && config.is_external_function("my_sin")
+        );
+        assert_eq!(config.levels.len(), 37);
+    }
+
+    #[test]
+    fn the_example_in_the_manual_is_read() {
+        let page = crate::testing::read(
+            concat!(env!("CARGO_MANIFEST_DIR"), "/docs/configuration.md").as_ref(),
+        );
+        let example = page.split("```").find_map(|block| block.strip_prefix("toml")).unwrap();
+        assert!(Config::parse(example).unwrap().is_extra_opcode("ld.pim.u32"));
     }
 
     #[test]

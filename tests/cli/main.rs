@@ -1,5 +1,6 @@
 //! The command line, run as users run it.
 
+mod ptx;
 mod tesla;
 
 use std::io::Write;

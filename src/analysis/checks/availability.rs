@@ -27,7 +27,7 @@ pub(super) fn require(
         return false;
     }
     let subject = subject();
-    let written = checker.module.written_version.unwrap_or_default();
+    let written = checker.module.platform.version.unwrap_or_default();
     let version = format!("`.version {}`", requirement.version);
     let (code, message) = match (platform.target, requirement.removal) {
         (_, Some((since, 0))) if requirement.is_removed(platform) => {
@@ -59,11 +59,30 @@ pub(super) fn add_fixes(checker: &mut Checker) {
     let mendable: Vec<_> =
         unmet.iter().filter(|(_, at)| checker.diagnostics[*at].code != Code::Removed).collect();
     let all: Vec<_> = mendable.iter().map(|(requirement, _)| requirement).collect();
-    let written = Platform { version: checker.module.written_version, ..checker.module.platform };
+    let written = checker.module.platform;
     for (requirement, position) in mendable {
         let fix = header_fix(written, &all).or_else(|| header_fix(written, &[requirement]));
         checker.diagnostics[*position].fixes.extend(fix);
     }
+    keep_first_symptom(checker, &unmet);
+}
+
+/// A version that is too low for the target has an error of its own. Of the features that raising
+/// it would mend too, one in an item says enough.
+fn keep_first_symptom(checker: &mut Checker, unmet: &[(Requirement, usize)]) {
+    let platform = checker.module.platform;
+    let raised = Platform {
+        version: platform.target.and_then(lowest_version_for).max(platform.version),
+        ..platform
+    };
+    let mut symptoms: Vec<usize> = unmet
+        .iter()
+        .filter(|(requirement, _)| requirement.is_met(raised))
+        .map(|(_, at)| *at)
+        .collect();
+    let first = symptoms.iter().copied().min_by_key(|at| checker.diagnostics[*at].range.start());
+    symptoms.retain(|at| Some(*at) != first);
+    symptoms.iter().rev().for_each(|at| _ = checker.diagnostics.remove(*at));
 }
 
 pub(super) fn header_fix(current: Platform, requirements: &[&Requirement]) -> Option<Fix> {

@@ -20,10 +20,13 @@ pub(super) fn check(checker: &mut Checker, directive: &ast::Directive, placement
         ".maxntid" | ".reqntid" | ".reqnctapercluster" => 3,
         ".maxnreg" | ".minnctapersm" | ".maxnctapersm" | ".maxclusterrank" => 1,
         ".alias" => return check_alias(checker, directive),
+        ".target" if placement == Placement::Body => {
+            return super::header::check_target(checker, directive);
+        }
         ".file" => return check_file(checker, directive),
         ".loc" => {
             if let Some(word) = directive.arguments.get(3) {
-                availability::require(checker, &Requirement::parse("7.2"), word.range(), || {
+                availability::require(checker, &Requirement::parse("7.0"), word.range(), || {
                     format!("`{}`", word.text)
                 });
             }

@@ -1,6 +1,6 @@
 //! A function's header, and how it agrees with other declarations of its name.
 
-use ptxls_syntax::ptx as ast;
+use ptxls_syntax::{SyntaxKind as K, ptx as ast};
 
 use super::declarations::{self, Site};
 use super::{Checker, availability, directives};
@@ -18,9 +18,31 @@ pub(super) fn check_header(checker: &mut Checker, function: &ast::Function) {
     for qualifier in &function.qualifiers {
         directives::check_keyword(checker, qualifier.keyword, Placement::Declaration);
     }
+    let mut linkages =
+        function.qualifiers.iter().map(|own| own.keyword).filter(|own| own.text != ".attribute");
+    if let Some(extra) =
+        linkages.clone().nth(1).or_else(|| linkages.find(|own| own.text == ".common"))
+    {
+        let message = "a function is one of `.visible`, `.extern` and `.weak`, or none";
+        checker.report(Code::Declaration, extra.range(), message.into());
+    }
     if function.keyword.text == ".callprototype" {
         directives::check_keyword(checker, function.keyword, Placement::Body);
+        if let Some(name) = function
+            .node
+            .child_tokens()
+            .filter(|own| own.kind == K::Name)
+            .nth(1)
+            .filter(|own| own.text != "_")
+        {
+            checker.report(
+                Code::Declaration,
+                name.range(),
+                "a prototype has `_` in place of a function's name".into(),
+            );
+        }
     }
+    check_unsized_arrays(checker, function);
     let (site, placement) = match function.is_kernel() {
         true => (Site::KernelParameter, Placement::Kernel),
         false => (Site::FunctionParameter, Placement::Function),
@@ -73,6 +95,27 @@ pub(super) fn check_header(checker: &mut Checker, function: &ast::Function) {
             directive.range,
             "`.blocksareclusters` needs `.reqntid` and `.reqnctapercluster`".into(),
         );
+    }
+}
+
+/// A kernel's are refused with the other arrays that lack a size.
+fn check_unsized_arrays(checker: &mut Checker, function: &ast::Function) {
+    let declarations =
+        function.results.iter().chain(&function.parameters).filter(|_| !function.is_kernel());
+    for declaration in declarations {
+        let is_unsized = |own: &&ast::Variable| matches!(own.dimensions[..], [None]);
+        let Some(array) = declaration.variables.iter().find(is_unsized) else { continue };
+        if function.parameters.last().is_some_and(|last| last.range == declaration.range) {
+            availability::require(checker, &Requirement::parse("6.0,30"), array.range, || {
+                "a parameter without a size".into()
+            });
+        } else {
+            checker.report(
+                Code::Declaration,
+                array.range,
+                "only the last parameter may leave out its size".into(),
+            );
+        }
     }
 }
 

@@ -1,10 +1,10 @@
 //! `.version`, `.target` and `.address_size`, which open a module in that order.
 
-use ptxls_syntax::TextRange;
 use ptxls_syntax::ptx::{Directive, Statement};
+use ptxls_syntax::{TextRange, TextSize};
 
 use super::{Checker, availability, did_you_mean, range_of};
-use crate::analysis::diagnostic::{Code, Fix};
+use crate::analysis::diagnostic::{Code, Fix, Severity};
 use crate::analysis::ptx::closest;
 use crate::isa::Target;
 use crate::isa::ptx::{Platform, Requirement, Version, known_targets, lowest_version_for};
@@ -26,16 +26,19 @@ pub(super) fn check(checker: &mut Checker, statement: &Statement) {
             checker.report(Code::Header, range, "a module must start with `.version`".into());
         if module.version_place.is_none() && module.target_place.is_none() {
             let header = ".version 8.0\n.target sm_75\n.address_size 64\n\n".to_owned();
-            let start = match statement {
-                Statement::Function(function) => function.node.range().start(),
-                _ => range.start(),
-            };
             diagnostic.fixes.push(Fix::replace(
                 "Add a header".into(),
-                TextRange::empty(start),
+                TextRange::empty(start_of(statement)),
                 header,
             ));
         }
+    }
+    let lacks_target = module.target_place.is_none() && module.platform.version.is_some();
+    if lacks_target
+        && rank == Some(module.opening.len().min(2) - 1)
+        && module.version_place.as_ref() == module.opening.first()
+    {
+        report_missing_target(checker, statement);
     }
     let Statement::Directive(directive) = statement else { return };
     match directive.keyword.text {
@@ -49,7 +52,10 @@ pub(super) fn check(checker: &mut Checker, statement: &Statement) {
                 || rank.is_some_and(|rank| {
                     rank > 0 && Some(module.opening[rank - 1]) == module.target_place
                 });
-            if !follows_header || (rank > Some(2) && module.version_place.is_some()) {
+            let latest = if module.target_place == Some(checker.place) { 1 } else { 2 };
+            if !follows_header
+                || (rank.is_none_or(|rank| rank > latest) && module.version_place.is_some())
+            {
                 checker.report(
                     Code::Header,
                     range,
@@ -83,37 +89,51 @@ pub(super) fn check(checker: &mut Checker, statement: &Statement) {
 
 fn check_version(checker: &mut Checker, directive: &Directive) {
     let Some(version) = directive.arguments.first() else { return };
-    if checker.module.written_version.is_none() {
+    if checker.module.platform.version.is_none() {
         let message =
             format!("there is no PTX {}; the latest version is {}", version.text, Version::LATEST);
         checker.report(Code::Header, version.range(), message);
-    } else if checker.module.target_place.is_none() {
-        let fix = Fix::replace(
-            "Add a `.target`".into(),
-            TextRange::empty(directive.range.end()),
-            format!("\n.target {}", newest_plain_target(checker)),
-        );
-        checker
-            .report(Code::Header, directive.range, "a `.target` must follow `.version`".into())
-            .fixes
-            .push(fix);
+    }
+}
+
+/// At the statement after `.version`, or at `.version` if it is the only one.
+fn report_missing_target(checker: &mut Checker, statement: &Statement) {
+    let line = format!(".target {}", newest_plain_target(checker));
+    let (offset, text) = match statement {
+        Statement::Directive(version) if version.keyword.text == ".version" => {
+            (version.range.end(), format!("\n{line}"))
+        }
+        _ => (start_of(statement), format!("{line}\n")),
+    };
+    let fix = Fix::replace("Add a `.target`".into(), TextRange::empty(offset), text);
+    checker
+        .report(Code::Header, range_of(statement), "a `.target` must follow `.version`".into())
+        .fixes
+        .push(fix);
+}
+
+fn start_of(statement: &Statement) -> TextSize {
+    match statement {
+        Statement::Function(function) => function.node.range().start(),
+        Statement::Section(section) => section.node.range().start(),
+        _ => range_of(statement).start(),
     }
 }
 
 fn newest_plain_target(checker: &Checker) -> Target {
     let usable = known_targets().filter(|target| {
-        target.number <= 75 && lowest_version_for(*target) <= checker.module.written_version
+        target.number <= 75 && lowest_version_for(*target) <= checker.module.platform.version
     });
     usable.last().unwrap_or(Target::sm(75))
 }
 
-fn check_target(checker: &mut Checker, directive: &Directive) {
+pub(super) fn check_target(checker: &mut Checker, directive: &Directive) {
     let module = checker.module;
     for word in &directive.arguments {
         let target = word.text.parse::<Target>().ok();
         if let Some((target, lowest)) = target.zip(target.and_then(lowest_version_for)) {
             if let Some(written) =
-                module.written_version.filter(|written| *written < lowest && !module.is_ptxplus)
+                module.platform.version.filter(|written| *written < lowest && !module.is_ptxplus)
             {
                 let fix = availability::header_fix(
                     Platform { version: Some(written), target: Some(target) },
@@ -121,7 +141,12 @@ fn check_target(checker: &mut Checker, directive: &Directive) {
                 );
                 let message =
                     format!("{target} needs `.version {lowest}`; this module has {written}");
-                checker.report(Code::NeedsVersion, word.range(), message).fixes.extend(fix);
+                let diagnostic = checker.report(Code::NeedsVersion, word.range(), message);
+                diagnostic.fixes.extend(fix);
+                // ptxas minds only once the module declares something.
+                if module.symbols().next().is_none() {
+                    diagnostic.severity = Severity::Warning;
+                }
             }
             continue;
         }

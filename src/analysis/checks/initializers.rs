@@ -105,9 +105,7 @@ impl Values<'_, '_> {
             }
             _ => {
                 self.address(value)?;
-                let is_wide_enough =
-                    matches!(ty.class(), TypeClass::Unsigned | TypeClass::Bits) && ty.bits() >= 32;
-                if is_wide_enough {
+                if ty == Type::U32 || ty == Type::U64 {
                     Ok(())
                 } else {
                     fault(

@@ -112,8 +112,7 @@ impl<'a> Fitter<'a> {
                     Problem::Kind,
                 )?;
                 self.unpaired(first)?;
-                let is_dropped =
-                    second.kind == Kind::Sink && spec.has(Flag::Sink) && !spec.has(Flag::Paired);
+                let is_dropped = second.kind == Kind::Sink && !spec.has(Flag::Paired);
                 self.require(is_dropped || self.is_predicate(second), second, Problem::NotPredicate)
             }
             _ if spec.has(Flag::Paired) => self.refuse(operand, Problem::Kind),
@@ -214,6 +213,8 @@ impl<'a> Fitter<'a> {
                     let fits = ty.is_none_or(|ty| {
                         ty.class() == TypeClass::Bits
                             || (ty.is_integer() && spec.ty.is_integer_or_bits())
+                            || (ty.class() == TypeClass::Float
+                                && spec.ty.class() == TypeClass::Float)
                     });
                     self.require(
                         fits && matches!(operand.kind, Kind::Offset(_)),
@@ -430,6 +431,11 @@ impl<'a> Fitter<'a> {
         self.require(operand.kind != Kind::Sink, operand, Problem::Kind)?;
         let (ty, length) = self.register(operand)?;
         self.require(length.is_none(), operand, Problem::Kind)?;
+        let is_component = matches!(
+            operand.kind,
+            Kind::Register(_, Suffix::Component(_)) | Kind::Special(_, Suffix::Component(_))
+        );
+        self.require(!is_component, operand, Problem::Suffix)?;
         ty.map_or(Ok(()), |ty| {
             self.require(
                 ty.is_integer_or_bits() && ty.bits() <= 64,

@@ -18,9 +18,7 @@ pub struct Place {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ModuleScope {
-    /// A version that is too low for the target is raised here, so that it costs one error.
     pub platform: Platform,
-    pub written_version: Option<Version>,
     pub is_ptxplus: bool,
     /// Whether a compiler wrote the module. Such code gets no hints.
     pub is_generated: bool,
@@ -64,8 +62,6 @@ impl ModuleScope {
         // Without a banner, line information or mangled names give a compiler away.
         scope.is_generated |=
             !scope.files.is_empty() || scope.symbols.keys().any(|name| name.starts_with("_Z"));
-        let lowest = scope.platform.target.and_then(lowest_version_for).unwrap_or_default();
-        scope.platform.version = scope.written_version.map(|version| version.max(lowest));
         scope
     }
 
@@ -73,7 +69,7 @@ impl ModuleScope {
         match entry {
             Entry::Version { version, is_ptxplus } if self.version_place.is_none() => {
                 self.version_place = Some(place);
-                self.written_version =
+                self.platform.version =
                     version.filter(|own| Version::all().any(|known| known == *own));
                 self.is_ptxplus = *is_ptxplus;
             }

@@ -155,7 +155,11 @@ impl Requirement {
             TargetSuffix::Family => format!("the {target} family"),
             TargetSuffix::Specific => target.to_string(),
         };
-        self.targets.iter().map(describe).collect::<Vec<_>>().join(" or ")
+        let all: Vec<_> = self.targets.iter().map(describe).collect();
+        match all.split_last() {
+            Some((last, rest)) if !rest.is_empty() => format!("{} or {last}", rest.join(", ")),
+            _ => all.concat(),
+        }
     }
 }
 

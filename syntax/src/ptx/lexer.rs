@@ -13,6 +13,7 @@ enum Lexed {
     #[regex(r"[ \t\r\n\x0B\x0C\x00\u{FEFF}]+", |_| K::Whitespace)]
     #[token("//", |lexer| rest_of_line(lexer, K::Comment))]
     #[token("/*", block_comment)]
+    #[token(".source_begin", embedded_source)]
     #[token("#", preprocessor_line)]
     #[token("@@DWARF", |lexer| rest_of_line(lexer, K::Dwarf))]
     #[token("\"", string)]
@@ -116,8 +117,17 @@ fn rest_of_line(lexer: &mut Lexer<Lexed>, kind: K) -> K {
 }
 
 fn block_comment(lexer: &mut Lexer<Lexed>) -> K {
-    let end = memchr::memmem::find(lexer.remainder().as_bytes(), b"*/");
-    lexer.bump(end.map_or(lexer.remainder().len(), |end| end + 2));
+    comment_until(lexer, "*/")
+}
+
+/// Text in another language, which PTX carries for debuggers.
+fn embedded_source(lexer: &mut Lexer<Lexed>) -> K {
+    comment_until(lexer, ".source_end")
+}
+
+fn comment_until(lexer: &mut Lexer<Lexed>, closing: &str) -> K {
+    let end = memchr::memmem::find(lexer.remainder().as_bytes(), closing.as_bytes());
+    lexer.bump(end.map_or(lexer.remainder().len(), |end| end + closing.len()));
     if end.is_some() { K::Comment } else { K::Unknown }
 }
 

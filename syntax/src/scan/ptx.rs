@@ -7,6 +7,8 @@ use crate::ptx::is_linkage;
 pub(super) struct Nesting {
     depth: usize,
     is_in_comment: bool,
+    /// Between `.source_begin` and `.source_end`.
+    is_in_source: bool,
     /// Whether the last line was a preprocessor line that ended in a backslash.
     is_continued: bool,
     /// Whether the last line at the top level ended a statement or a body.
@@ -53,7 +55,7 @@ pub(super) fn first_item(line: &str) -> ItemKind {
 impl Nesting {
     /// Whether the next line is part of a comment or a macro.
     pub(super) fn is_hidden(&self) -> bool {
-        self.is_in_comment || self.is_continued
+        self.is_in_comment || self.is_in_source || self.is_continued
     }
 
     pub(super) fn next_item(
@@ -89,6 +91,10 @@ impl Nesting {
 
     pub(super) fn read(&mut self, line: &str) {
         let content = line.trim_ascii();
+        if self.is_in_source || (content.starts_with(".source_begin") && !self.is_in_comment) {
+            self.is_in_source = !content.contains(".source_end");
+            return;
+        }
         if self.is_continued || (content.starts_with('#') && !self.is_in_comment) {
             self.is_continued = content.ends_with('\\');
             return;

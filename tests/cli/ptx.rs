@@ -1,0 +1,56 @@
+//! `ptxls check` and `ptxls fmt` on PTX and PTXPlus.
+
+use std::fs;
+
+use super::{corpus, ptxls_in};
+
+const KERNEL: &str = ".version 8.0\n.target sm_80\n.entry k()\n{\nstart:\n    trap;\n}\n";
+
+#[test]
+fn gpgpu_sim_is_opt_in() {
+    let folder = tempfile::tempdir().unwrap();
+    let plain = ptxls_in(folder.path(), &["check", "-"], KERNEL);
+    let simulated = ptxls_in(folder.path(), &["check", "--gpgpu-sim", "-"], KERNEL);
+    assert!(!plain.stdout.contains("gpgpu-sim"), "{}", plain.stdout);
+    assert!(simulated.stdout.contains("GPGPU-Sim parses `trap`"), "{}", simulated.stdout);
+    assert_eq!((plain.status, simulated.status), (0, 0));
+}
+
+#[test]
+fn the_nearest_configuration_governs_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let root = folder.path();
+    fs::create_dir_all(root.join("a/b")).unwrap();
+    fs::write(root.join("a/b/k.ptx"), KERNEL).unwrap();
+    let check = || ptxls_in(root, &["check", "a/b/k.ptx"], "");
+    fs::write(root.join("ptxls.toml"), "[levels]\nunused-label = 'error'").unwrap();
+    assert_eq!(check().status, 1);
+    fs::write(root.join("a/ptxls.toml"), "[levels]\nunused-label = 'off'").unwrap();
+    assert_eq!((check().status, check().stdout), (0, String::new()));
+    fs::write(root.join("a/ptxls.toml"), "version = 2").unwrap();
+    assert_eq!(check().status, 2);
+    assert!(check().stderr.contains("ptxls.toml: line 1"), "{}", check().stderr);
+}
+
+#[test]
+fn our_translations_have_no_errors() {
+    let Some(corpus) = corpus() else { return };
+    let folders = ["tesla", "generated", "sass-public"].map(|folder| corpus.join(folder));
+    let files =
+        folders.iter().flat_map(walkdir::WalkDir::new).map(|entry| entry.unwrap().into_path());
+    let is_listing = |file: &std::path::PathBuf| {
+        let extension = file.extension().and_then(|own| own.to_str()).unwrap_or_default();
+        matches!(extension, "sass" | "nvdisasm" | "cuasm")
+    };
+    let (mut checked, mut errors) = (0, String::new());
+    for file in files.filter(is_listing) {
+        let translation = ptxls_in(&corpus, &["translate", file.to_str().unwrap()], "").stdout;
+        checked += usize::from(!translation.is_empty());
+        let report = ptxls_in(&corpus, &["check", "--format", "json", "-"], &translation).stdout;
+        for error in report.lines().filter(|line| line.contains(r#""severity":"error""#)).take(3) {
+            errors += &format!("{}: {error}\n", file.display());
+        }
+    }
+    eprintln!("{checked} translations");
+    assert!(checked > 100 && errors.is_empty(), "{errors}");
+}
