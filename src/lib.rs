@@ -3,7 +3,9 @@
 pub mod analysis;
 mod cli;
 pub mod host;
+pub mod ide;
 pub mod isa;
+mod server;
 pub mod translate;
 
 #[cfg(test)]

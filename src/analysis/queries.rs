@@ -3,14 +3,15 @@
 //! A tree costs about ten times its text, so whole-file passes call [`parse`] and drop the tree;
 //! only features at the cursor keep theirs, through [`tree`].
 
+use line_index::LineIndex;
 use ptxls_syntax::{ItemKind, Language, TextRange, TextSize, Tree};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::diagnostic::{Code, Diagnostic};
-use super::elf::{Elf, ElfBuilder};
+use super::elf::{Elf, ElfBuilder, LineTable, section_name};
 use super::memory::Declared;
-use super::ptx::ModuleScope;
+use super::ptx::{Body, ModuleScope, Place};
 use super::sass::Listing;
 use super::{Db, Document, Image, Item, checks, poll_cancellation};
 
@@ -24,6 +25,11 @@ pub fn parse(db: &dyn Db, item: Item) -> Tree {
 #[salsa::tracked(returns(ref), lru = 16)]
 pub fn tree(db: &dyn Db, item: Item) -> Tree {
     parse(db, item)
+}
+
+#[salsa::tracked(returns(ref), lru = 64)]
+pub fn lines(db: &dyn Db, item: Item) -> LineIndex {
+    LineIndex::new(item.text(db))
 }
 
 /// The names that an image's PTX declares outside its functions.
@@ -83,6 +89,17 @@ pub fn declared(db: &dyn Db, item: Item) -> Declared {
     Declared::new(&parse(db, item))
 }
 
+/// A PTX function with its names resolved. It is statement `position` of `item`.
+pub fn body(
+    db: &dyn Db,
+    item: Item,
+    position: u32,
+    function: &ptxls_syntax::ptx::Function,
+) -> Body {
+    let place = Place { item: position_in_image(db, item) as u32, statement: position };
+    Body::new(function, module_scope(db, item.image(db)), place)
+}
+
 /// A SASS function, from its `tree`.
 pub fn listing<'t>(db: &dyn Db, item: Item, tree: &'t Tree) -> Listing<'t> {
     let image = item.image(db);
@@ -113,6 +130,41 @@ fn elf_within(db: &dyn Db, image: Image) -> Elf {
     builder.finish()
 }
 
+/// The image that holds the text of a listing's ELF.
+pub fn elf_image(db: &dyn Db, image: Image) -> Image {
+    image.sources(db).elf.unwrap_or(image)
+}
+
+/// The first of an ELF dump's or nvdisasm's sections that has this name.
+pub fn elf_section(db: &dyn Db, image: Image, name: &str) -> Option<Item> {
+    elf_sections(db, elf_image(db, image)).get(name).copied()
+}
+
+#[salsa::tracked(returns(ref))]
+fn elf_sections(db: &dyn Db, image: Image) -> FxHashMap<SmolStr, Item> {
+    let items = image.items(db).iter().rev();
+    let sections = items.filter(|item| {
+        matches!(
+            item.kind(db),
+            ItemKind::ElfSection | ItemKind::ElfEmbeddedPtx | ItemKind::SassData
+        )
+    });
+    sections.filter_map(|&item| Some((section_name(item.text(db))?.0.into(), item))).collect()
+}
+
+/// The lines of the source, and those of the PTX.
+#[salsa::tracked(returns(ref))]
+pub fn line_tables(db: &dyn Db, image: Image) -> [LineTable; 2] {
+    let text = |name: &str| Some(elf_section(db, image, name)?.text(db));
+    [".debug_line", ".nv_debug_line_sass"].map(|name| {
+        let relocations = text(&format!(".rel{name}")).or_else(|| text(&format!(".rela{name}")));
+        text(name)
+            .zip(relocations)
+            .map(|(program, relocations)| LineTable::new(program, relocations))
+            .unwrap_or_default()
+    })
+}
+
 /// Salsa drops a result only when it computes the next, so a closed file's are computed for nothing.
 pub(super) fn forget(db: &dyn Db, emptied: &Document) {
     for &image in emptied.images() {
@@ -121,6 +173,8 @@ pub(super) fn forget(db: &dyn Db, emptied: &Document) {
             positions(db, image),
             functions_by_name(db, image),
             elf_within(db, image),
+            elf_sections(db, image),
+            line_tables(db, image),
         );
     }
     for entry in emptied.entries() {

@@ -65,6 +65,11 @@ impl Workspace {
         }
     }
 
+    /// Grows with every change.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
     pub fn snapshot(&self) -> Snapshot {
         Snapshot {
             db: self.inputs.db.clone(),
@@ -201,6 +206,13 @@ impl Snapshot {
     /// Panics if the file was closed before the snapshot was taken.
     pub fn document(&self, file: FileId) -> &Document {
         &self.documents[&file]
+    }
+
+    /// In the order of opening.
+    pub fn files(&self) -> Vec<FileId> {
+        let mut files: Vec<FileId> = self.documents.keys().copied().collect();
+        files.sort();
+        files
     }
 
     /// Where an item is, in any file.

@@ -28,6 +28,7 @@ pub enum Content {
 }
 
 /// What a listing lacks, and how to know it.
+#[derive(PartialEq, Eq)]
 pub struct Wanted {
     needs_ptx: bool,
     needs_elf: bool,

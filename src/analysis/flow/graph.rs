@@ -46,6 +46,12 @@ impl GraphBuilder {
         self.entries.push(instruction.min(self.stops.len()) as u32);
     }
 
+    /// For code with a jump whose target is unknown: it may lead to whatever nothing runs into.
+    pub fn enter_after_every_stop(&mut self) {
+        let stops = (1..).zip(&self.stops).filter(|&(_, &stops)| stops);
+        self.entries.extend(stops.map(|(next, _)| next));
+    }
+
     pub fn finish(self) -> Graph {
         let count = self.stops.len() as u32;
         let after_stops =

@@ -66,6 +66,14 @@ pub fn lines(tree: &Tree) -> impl Iterator<Item = Line<'_>> {
     tree.root().children_with_trivia().filter_map(Line::from_element)
 }
 
+/// The lines that `range` touches. The others cost next to nothing.
+pub fn lines_in(tree: &Tree, range: TextRange) -> impl Iterator<Item = Line<'_>> {
+    let elements = tree.root().children_with_trivia();
+    elements
+        .filter(move |element| element.range().intersect(range).is_some())
+        .filter_map(Line::from_element)
+}
+
 /// The number in `/*01a0*/` or `/* 0x01a0 */`.
 fn commented_number(token: Token) -> Option<u64> {
     let digits = token.text.trim_matches(['/', '*']).trim();

@@ -1,0 +1,289 @@
+//! Jumps between SASS, PTX and source, by line information.
+
+use ptxls_syntax::ptx::{self, Directive, Statement};
+use ptxls_syntax::sass::{self, Line};
+use ptxls_syntax::{ItemKind, Language, Node, SyntaxKind, TextRange, TextSize};
+use rustc_hash::FxHashMap;
+
+use super::{Cursor, Location, Part, SourceLine};
+use crate::analysis::sass::Listing;
+use crate::analysis::{self, FileId, Image, Snapshot};
+
+/// The lines that were compiled to or from some line.
+#[derive(Default)]
+pub struct RelatedLines {
+    /// The first instruction of each run.
+    pub sass: Vec<Location>,
+    pub ptx: Vec<Location>,
+    pub source: Option<SourceLine>,
+}
+
+impl SourceLine {
+    fn new((path, line): (&str, u32)) -> SourceLine {
+        SourceLine { path: path.to_owned(), line }
+    }
+
+    /// Folders differ between machines, so only the file's name is compared.
+    fn is_same(&self, (path, line): (&str, u32)) -> bool {
+        line == self.line && path.rsplit(['/', '\\']).next() == self.path.rsplit(['/', '\\']).next()
+    }
+}
+
+/// What a listing's comments, or else its ELF, say about its instructions.
+struct Origins<'a> {
+    part: Part<'a>,
+    listing: &'a Listing<'a>,
+}
+
+impl<'a> Origins<'a> {
+    fn in_table(&self, table: usize, index: usize) -> Option<(&'a str, u32)> {
+        let tables = analysis::line_tables(self.part.db, self.part.image());
+        tables[table].line_at(self.listing.name?, self.listing.instructions[index].address)
+    }
+
+    fn source(&self, index: usize) -> Option<(&'a str, u32)> {
+        self.listing.instructions[index].source_line.or_else(|| self.in_table(0, index))
+    }
+
+    fn ptx_line(&self, index: usize) -> Option<u32> {
+        self.listing.instructions.get(index)?.ptx_line.or_else(|| Some(self.in_table(1, index)?.1))
+    }
+
+    /// The listing's PTX function, and what to add to a PTX line's number to get its line in that file.
+    fn ptx_function(&self) -> Option<(Part<'a>, i64)> {
+        let (db, image) = (self.part.db, self.part.image().sources(self.part.db).ptx?);
+        let function =
+            self.part.of(*analysis::functions_by_name(db, image).get(self.listing.name?)?)?;
+        if image.items_of_kind(db, ItemKind::PtxDumpHeader).next().is_none() {
+            return Some((function, -1));
+        }
+        // A dump moves the PTX down. A function's first instruction belongs to its opening brace.
+        let body = ptx::statements(function.tree()).find_map(|statement| match statement {
+            Statement::Function(function) => function.body,
+            _ => None,
+        });
+        let brace = function.entry.first_line + function.line_of(body?.node.range().start());
+        Some((function, i64::from(brace) - i64::from(self.ptx_line(0).unwrap_or(0))))
+    }
+
+    fn ptx_cursor(&self, index: usize) -> Option<(Part<'a>, TextRange)> {
+        let line = self.ptx_line(index)?;
+        let Some((function, shift)) = self.ptx_function() else {
+            let embedded =
+                analysis::elf_section(self.part.db, self.part.image(), ".nv_debug_ptx_txt")?;
+            let embedded = self
+                .part
+                .of(embedded)
+                .filter(|part| part.entry.kind == ItemKind::ElfEmbeddedPtx)?;
+            return Some((embedded, embedded.line(line)?));
+        };
+        let line = u32::try_from(i64::from(line) + shift).ok()?;
+        let part = Part {
+            entry: function.snapshot.document(function.file).entry_at_line(line),
+            ..function
+        };
+        Some((part, part.line(line - part.entry.first_line)?))
+    }
+
+    fn runs(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<Location> {
+        let starts = (0..self.listing.instructions.len())
+            .filter(|&index| is_wanted(index) && (index == 0 || !is_wanted(index - 1)));
+        starts
+            .map(|index| self.part.location(self.listing.instructions[index].syntax.code_range))
+            .collect()
+    }
+}
+
+/// The source line of an instruction, through its PTX if need be.
+pub(super) fn source_of_instruction(
+    part: Part,
+    listing: &Listing,
+    index: usize,
+) -> Option<SourceLine> {
+    let origins = Origins { part, listing };
+    let through_ptx =
+        || origins.ptx_cursor(index).and_then(|(ptx, line)| source_of_ptx(ptx, line.end()));
+    origins.source(index).map(SourceLine::new).or_else(through_ptx)
+}
+
+pub fn related_lines(cursor: Cursor) -> RelatedLines {
+    match cursor.part.entry.kind {
+        ItemKind::SassFunction => related_to_sass(cursor).unwrap_or_default(),
+        ItemKind::PtxFunction => related_to_ptx(cursor),
+        _ => RelatedLines::default(),
+    }
+}
+
+fn related_to_sass(Cursor { part, offset }: Cursor) -> Option<RelatedLines> {
+    let listing = analysis::listing(part.db, part.entry.item, part.tree());
+    let index = super::sass::instruction_on_line(part, &listing, offset)?;
+    let origins = Origins { part, listing: &listing };
+    let source = source_of_instruction(part, &listing, index);
+    let ptx = match (origins.ptx_cursor(index), &source, origins.ptx_function()) {
+        (Some((ptx, line)), _, _) => vec![ptx.location(line)],
+        (None, Some(source), Some((function, _))) => ptx_of_source(function, source),
+        _ => Vec::new(),
+    };
+    Some(RelatedLines { sass: Vec::new(), ptx, source })
+}
+
+fn related_to_ptx(Cursor { part, offset }: Cursor) -> RelatedLines {
+    let line = part.line_of(offset);
+    let source = source_of_ptx(part, part.line(line).map_or(offset, |line| line.end()));
+    let is_compiled_from_here =
+        |listing: &Part| listing.image().sources(part.db).ptx == Some(part.image());
+    let functions = &part.entry.item.summary(part.db).functions;
+    let listings: Vec<Part> = parts_of_kind(part.snapshot, ItemKind::SassFunction)
+        .filter(is_compiled_from_here)
+        .collect();
+    let namesakes: Vec<Part> = listings
+        .iter()
+        .copied()
+        .filter(|listing| listing.entry.item.summary(part.db).functions == *functions)
+        .collect();
+    // A callee's code lies in the listings of its callers.
+    let sass =
+        if namesakes.is_empty() { listings } else { namesakes }.into_iter().flat_map(|sass| {
+            let tree = sass.parse();
+            let origins = Origins {
+                part: sass,
+                listing: &analysis::listing(sass.db, sass.entry.item, &tree),
+            };
+            let wanted = origins
+                .ptx_function()
+                .map(|(_, shift)| i64::from(part.entry.first_line + line) - shift);
+            let exact = origins
+                .runs(|index| wanted.is_some() && origins.ptx_line(index).map(i64::from) == wanted);
+            match &source {
+                Some(source) if exact.is_empty() => origins
+                    .runs(|index| origins.source(index).is_some_and(|own| source.is_same(own))),
+                _ => exact,
+            }
+        });
+    RelatedLines { sass: sass.collect(), ptx: Vec::new(), source }
+}
+
+/// The SASS and the PTX, in any open file, that a source line was compiled to.
+pub fn lines_of_source(snapshot: &Snapshot, source: &SourceLine) -> RelatedLines {
+    let sass = parts_of_kind(snapshot, ItemKind::SassFunction).flat_map(|part| {
+        let tree = part.parse();
+        let origins =
+            Origins { part, listing: &analysis::listing(part.db, part.entry.item, &tree) };
+        origins.runs(|index| origins.source(index).is_some_and(|own| source.is_same(own)))
+    });
+    let ptx =
+        parts_of_kind(snapshot, ItemKind::PtxFunction).flat_map(|part| ptx_of_source(part, source));
+    RelatedLines { sass: sass.collect(), ptx: ptx.collect(), source: None }
+}
+
+fn parts_of_kind(snapshot: &Snapshot, kind: ItemKind) -> impl Iterator<Item = Part<'_>> {
+    let parts = snapshot.files().into_iter().flat_map(|file| Part::all(snapshot, file, None));
+    parts.filter(move |part| part.entry.kind == kind)
+}
+
+/// The directives with this keyword, at any depth.
+fn directives<'t>(node: Node<'t>, keyword: &str, found: &mut Vec<Directive<'t>>) {
+    for child in node.child_nodes() {
+        match child.kind() {
+            SyntaxKind::Function | SyntaxKind::Block => directives(child, keyword, found),
+            SyntaxKind::Directive => match Statement::from_node(child) {
+                Statement::Directive(directive) if directive.keyword.text == keyword => {
+                    found.push(directive)
+                }
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+}
+
+/// The path of each `.file`.
+fn source_files(db: &dyn analysis::Db, image: Image) -> FxHashMap<u64, String> {
+    let mut items: Vec<u32> =
+        analysis::module_scope(db, image).files.values().map(|place| place.item).collect();
+    items.sort_unstable();
+    items.dedup();
+    let mut paths = FxHashMap::default();
+    for position in items {
+        let mut files = Vec::new();
+        directives(
+            analysis::tree(db, image.items(db)[position as usize]).root(),
+            ".file",
+            &mut files,
+        );
+        paths.extend(files.iter().filter_map(|file| {
+            Some((
+                file.number(0)?,
+                file.strings().collect::<Vec<_>>().join("/").replace("\\\\", "\\"),
+            ))
+        }));
+    }
+    paths
+}
+
+/// Each `.loc` of a PTX item.
+fn locations(part: Part) -> Vec<(TextRange, SourceLine)> {
+    if !part.text().contains(".loc") {
+        return Vec::new();
+    }
+    let (tree, files) = (part.parse(), source_files(part.db, part.image()));
+    let mut found = Vec::new();
+    directives(tree.root(), ".loc", &mut found);
+    let location = |directive: &Directive| {
+        let line = u32::try_from(directive.number(1)?).ok().filter(|&line| line > 0)?;
+        let range = directive
+            .keyword
+            .range()
+            .cover(directive.arguments.get(2).unwrap_or(&directive.arguments[1]).range());
+        Some((range, SourceLine::new((files.get(&directive.number(0)?)?, line))))
+    };
+    found.iter().filter_map(location).collect()
+}
+
+pub(super) fn source_of_ptx(part: Part, offset: TextSize) -> Option<SourceLine> {
+    let above = super::is_ptx(&part)
+        .then(|| locations(part))?
+        .into_iter()
+        .take_while(|(range, _)| range.start() <= offset);
+    above.last().map(|(_, source)| source)
+}
+
+fn ptx_of_source(part: Part, source: &SourceLine) -> Vec<Location> {
+    let matching =
+        locations(part).into_iter().filter(|(_, own)| source.is_same((&own.path, own.line)));
+    matching.map(|(range, _)| part.location(range)).collect()
+}
+
+/// The text of an item that names a source line.
+fn links(part: Part) -> Vec<(TextRange, SourceLine)> {
+    match part.language() {
+        Language::Ptx => locations(part),
+        Language::Sass if part.text().contains("//## File") => {
+            let link = |line: Line| match line {
+                Line::SourceLine { file, line } if !file.text.starts_with(".nv_debug_ptx_txt") => {
+                    Some((file.range(), SourceLine::new((file.text, line))))
+                }
+                _ => None,
+            };
+            sass::lines(&part.parse()).filter_map(link).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+pub fn source_links(snapshot: &Snapshot, file: FileId) -> Vec<(TextRange, SourceLine)> {
+    let parts = Part::all(snapshot, file, None).filter(|part| !part.is_in_large_file());
+    parts
+        .flat_map(|part| {
+            links(part).into_iter().map(move |(range, source)| (part.absolute(range), source))
+        })
+        .collect()
+}
+
+/// The source line that the cursor's line names.
+pub fn source_link_at(Cursor { part, offset }: Cursor) -> Option<SourceLine> {
+    let line = part.line(part.line_of(offset)).filter(|&line| {
+        [".loc", "//## File"].iter().any(|start| part.text()[line].starts_with(start))
+    })?;
+    links(part).into_iter().find(|(range, _)| line.contains_range(*range)).map(|(_, source)| source)
+}

@@ -1,0 +1,130 @@
+//! Where a feature works: an item of a file, and a place in it.
+
+use std::borrow::Cow;
+
+use ptxls_syntax::{ItemKind, Language, TextRange, TextSize, Tree};
+
+use super::{LARGE_FILE, Location};
+use crate::analysis::{self, Db, Entry, FileId, Snapshot};
+
+/// One item of a file. Features work in its offsets, and return the file's.
+#[derive(Clone, Copy)]
+pub struct Part<'a> {
+    pub snapshot: &'a Snapshot,
+    pub db: &'a dyn Db,
+    pub file: FileId,
+    pub entry: &'a Entry,
+}
+
+#[derive(Clone, Copy)]
+pub struct Cursor<'a> {
+    pub part: Part<'a>,
+    /// In the item.
+    pub offset: TextSize,
+}
+
+impl<'a> Part<'a> {
+    pub(super) fn all(
+        snapshot: &'a Snapshot,
+        file: FileId,
+        range: Option<TextRange>,
+    ) -> impl Iterator<Item = Part<'a>> {
+        let document = snapshot.document(file);
+        let entries = range.map_or(document.entries(), |range| document.entries_in(range));
+        entries.iter().map(move |entry| {
+            snapshot.db().unwind_if_revision_cancelled();
+            Part { snapshot, db: snapshot.db(), file, entry }
+        })
+    }
+
+    /// Another item, in any open file.
+    pub(super) fn of(self, item: analysis::Item) -> Option<Part<'a>> {
+        let (file, entry) = self.snapshot.locate(item)?;
+        Some(Part { file, entry, ..self })
+    }
+
+    pub(super) fn language(self) -> Language {
+        self.entry.kind.language()
+    }
+
+    pub(super) fn text(self) -> &'a str {
+        self.entry.item.text(self.db)
+    }
+
+    /// Kept for the next request. A pass over many items calls [`Part::parse`] instead.
+    pub(super) fn tree(self) -> &'a Tree {
+        analysis::tree(self.db, self.entry.item)
+    }
+
+    pub(super) fn parse(self) -> Tree {
+        analysis::parse(self.db, self.entry.item)
+    }
+
+    /// For a feature that covers `range` of the item: only a long item's tree is worth keeping.
+    pub(super) fn tree_for(self, range: TextRange) -> Cow<'a, Tree> {
+        match range.len() == self.entry.range.len() {
+            true => Cow::Owned(self.parse()),
+            false => Cow::Borrowed(self.tree()),
+        }
+    }
+
+    pub(super) fn image(self) -> analysis::Image {
+        self.entry.item.image(self.db)
+    }
+
+    pub(super) fn absolute(self, range: TextRange) -> TextRange {
+        self.entry.absolute(range)
+    }
+
+    /// The part of a range of the file that lies in the item.
+    pub(super) fn relative(self, range: TextRange) -> TextRange {
+        range
+            .intersect(self.entry.range)
+            .map_or(TextRange::default(), |inside| inside - self.entry.range.start())
+    }
+
+    pub(super) fn location(self, range: TextRange) -> Location {
+        Location { file: self.file, range: self.absolute(range) }
+    }
+
+    /// The item without the blank lines around it.
+    pub(super) fn content(self) -> TextRange {
+        let text = self.text();
+        TextRange::at(
+            TextSize::of(text) - TextSize::of(text.trim_start()),
+            TextSize::of(text.trim()),
+        )
+    }
+
+    /// The text of a line of the item, counted from 0, without its indentation.
+    pub(super) fn line(self, line: u32) -> Option<TextRange> {
+        let range = analysis::lines(self.db, self.entry.item).line(line)?;
+        let text = &self.text()[range];
+        Some(TextRange::at(
+            range.end() - TextSize::of(text.trim_start()),
+            TextSize::of(text.trim()),
+        ))
+    }
+
+    pub(super) fn line_of(self, offset: TextSize) -> u32 {
+        analysis::lines(self.db, self.entry.item).line_col(offset).line
+    }
+
+    pub(super) fn is_in_large_file(self) -> bool {
+        self.snapshot.document(self.file).end() > LARGE_FILE
+    }
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(snapshot: &'a Snapshot, file: FileId, offset: TextSize) -> Cursor<'a> {
+        let entry = snapshot.document(file).entry_at(offset);
+        Cursor {
+            part: Part { snapshot, db: snapshot.db(), file, entry },
+            offset: offset - entry.range.start(),
+        }
+    }
+
+    pub fn is_in_sass_function(self) -> bool {
+        self.part.entry.kind == ItemKind::SassFunction
+    }
+}

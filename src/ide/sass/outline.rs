@@ -1,0 +1,95 @@
+//! A function as a whole: its entry in the outline, and the figures of its lens.
+
+use ptxls_syntax::TextRange;
+use ptxls_syntax::sass::RegisterClass;
+
+use crate::analysis::sass::Listing;
+use crate::analysis::{self, demangle};
+use crate::ide::{Part, Symbol, SymbolKind};
+use crate::isa::sass::{Direction, memory_access};
+
+/// The function's name where it first stands, or else the start of the pasted lines. It needs no tree.
+pub fn heading(part: Part) -> TextRange {
+    let name = part.entry.item.summary(part.db).functions.first();
+    let found = name.and_then(|name| {
+        Some(TextRange::at(
+            (part.text().find(name.as_str())? as u32).into(),
+            (name.len() as u32).into(),
+        ))
+    });
+    found.unwrap_or(TextRange::empty(part.content().start()))
+}
+
+pub fn outline(part: Part) -> Option<Symbol> {
+    let name = part.entry.item.summary(part.db).functions.first()?;
+    let tree = (!part.is_in_large_file()).then(|| part.parse());
+    let listing = tree.as_ref().map(|tree| analysis::listing(part.db, part.entry.item, tree));
+    Some(Symbol {
+        name: demangle::signature(name),
+        detail: part.image().target(part.db).map(|target| target.to_string()).unwrap_or_default(),
+        kind: SymbolKind::Kernel,
+        range: part.absolute(part.content()),
+        name_range: part.absolute(heading(part)),
+        children: listing.map(|listing| callees(part, &listing)).unwrap_or_default(),
+    })
+}
+
+fn callees(part: Part, listing: &Listing) -> Vec<Symbol> {
+    let ends = listing
+        .callees
+        .iter()
+        .skip(1)
+        .map(|next| next.first_instruction)
+        .chain([listing.instructions.len()]);
+    let symbols = listing.callees.iter().zip(ends).map(|(callee, end)| {
+        let first = &listing.instructions[callee.first_instruction];
+        Symbol {
+            name: demangle::signature(callee.name()),
+            detail: format!("{:#x}", first.address),
+            kind: SymbolKind::Function,
+            range: part.absolute(first.range.cover(listing.instructions[end - 1].range)),
+            name_range: part.absolute(first.syntax.code_range),
+            children: Vec::new(),
+        }
+    });
+    symbols.collect()
+}
+
+pub fn figures(part: Part) -> String {
+    let tree = part.parse();
+    let listing = analysis::listing(part.db, part.entry.item, &tree);
+    let count =
+        |count: u64, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let uses = || (0..listing.instructions.len()).flat_map(|index| listing.register_uses(index));
+    let highest = || {
+        uses()
+            .filter(|used| used.class == RegisterClass::General)
+            .map(|used| used.first + used.count - 1)
+            .max()
+    };
+    let shared = listing
+        .name
+        .and_then(|name| analysis::elf(part.db, part.image()).functions.get(name))
+        .map(|info| info.shared_size.unwrap_or(0));
+    let spills = |direction| {
+        let marked = listing.instructions.iter().filter(|listed| listed.is_spill);
+        marked
+            .filter(|listed| {
+                memory_access(&listed.syntax).is_some_and(|access| access.direction == direction)
+            })
+            .count() as u64
+    };
+    let (stores, loads) = (spills(Direction::Store), spills(Direction::Load));
+    let figures = [
+        Some(count(listing.instructions.len() as u64, "instruction")),
+        // The allocation is larger than the use, and only the ELF has it.
+        listing
+            .registers
+            .map(|registers| count(registers, "register"))
+            .or_else(|| Some(format!("registers up to R{}", highest()?))),
+        shared.map(|bytes| format!("{} of shared memory", count(bytes, "byte"))),
+        (stores + loads > 0)
+            .then(|| format!("{}, {}", count(stores, "spill"), count(loads, "reload"))),
+    ];
+    figures.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,227 @@
+//! The features' plain results, as the protocol's types.
+
+use tower_lsp::lsp_types::*;
+
+use super::view::View;
+use crate::analysis::diagnostic::{self, Severity};
+use crate::analysis::{Entry, FileId};
+use crate::ide;
+
+pub(super) fn markdown(value: String) -> MarkupContent {
+    MarkupContent { kind: MarkupKind::Markdown, value }
+}
+
+fn documentation(text: String) -> Option<Documentation> {
+    (!text.is_empty()).then(|| Documentation::MarkupContent(markdown(text)))
+}
+
+pub(super) fn diagnostic(
+    view: &View,
+    entry: &Entry,
+    diagnostic: &diagnostic::Diagnostic,
+) -> Diagnostic {
+    let related = diagnostic.related.iter().map(|(range, message)| DiagnosticRelatedInformation {
+        location: Location::new(view.uri().clone(), view.range(entry.absolute(*range))),
+        message: message.clone(),
+    });
+    Diagnostic {
+        range: view.range(entry.absolute(diagnostic.range)),
+        severity: Some(match diagnostic.severity {
+            Severity::Error => DiagnosticSeverity::ERROR,
+            Severity::Warning => DiagnosticSeverity::WARNING,
+            Severity::Info => DiagnosticSeverity::INFORMATION,
+            Severity::Hint => DiagnosticSeverity::HINT,
+        }),
+        code: Some(NumberOrString::String(diagnostic.code.name().to_owned())),
+        source: Some("ptxls".to_owned()),
+        message: diagnostic.message.clone(),
+        related_information: (!diagnostic.related.is_empty()).then(|| related.collect()),
+        tags: diagnostic.code.marks_unneeded_code().then(|| vec![DiagnosticTag::UNNECESSARY]),
+        ..Diagnostic::default()
+    }
+}
+
+pub(super) fn edits(view: &View, edits: Vec<ide::TextEdit>) -> Vec<TextEdit> {
+    edits.into_iter().map(|edit| TextEdit::new(view.range(edit.range), edit.text)).collect()
+}
+
+pub(super) fn workspace_edit(view: &View, changes: Vec<ide::TextEdit>) -> WorkspaceEdit {
+    WorkspaceEdit::new([(view.uri().clone(), edits(view, changes))].into())
+}
+
+fn symbol_kind(kind: ide::SymbolKind) -> SymbolKind {
+    match kind {
+        ide::SymbolKind::Image => SymbolKind::MODULE,
+        ide::SymbolKind::Section => SymbolKind::NAMESPACE,
+        ide::SymbolKind::Kernel | ide::SymbolKind::Function => SymbolKind::FUNCTION,
+        ide::SymbolKind::Variable | ide::SymbolKind::Parameter => SymbolKind::VARIABLE,
+        ide::SymbolKind::Constant => SymbolKind::CONSTANT,
+        ide::SymbolKind::Label => SymbolKind::KEY,
+    }
+}
+
+#[expect(deprecated, reason = "the field must be given")]
+pub(super) fn document_symbol(view: &View, symbol: ide::Symbol) -> DocumentSymbol {
+    let children: Vec<_> =
+        symbol.children.into_iter().map(|child| document_symbol(view, child)).collect();
+    DocumentSymbol {
+        name: symbol.name,
+        detail: Some(symbol.detail).filter(|detail| !detail.is_empty()),
+        kind: symbol_kind(symbol.kind),
+        tags: None,
+        deprecated: None,
+        range: view.range(symbol.range.cover(symbol.name_range)),
+        selection_range: view.range(symbol.name_range),
+        children: Some(children).filter(|children| !children.is_empty()),
+    }
+}
+
+/// Adds the symbol and those inside it.
+#[expect(deprecated, reason = "the field must be given")]
+pub(super) fn flatten_symbol(
+    view: &View,
+    file: FileId,
+    symbol: ide::Symbol,
+    container: Option<&str>,
+    flat: &mut Vec<SymbolInformation>,
+) {
+    flat.push(SymbolInformation {
+        name: symbol.name.clone(),
+        kind: symbol_kind(symbol.kind),
+        tags: None,
+        deprecated: None,
+        location: view.location(ide::Location { file, range: symbol.name_range }),
+        container_name: container.map(str::to_owned),
+    });
+    for child in symbol.children {
+        flatten_symbol(view, file, child, Some(&symbol.name), flat);
+    }
+}
+
+pub(super) fn call_item(view: &View, file: FileId, function: ide::Symbol) -> CallHierarchyItem {
+    CallHierarchyItem {
+        name: function.name,
+        kind: symbol_kind(function.kind),
+        tags: None,
+        detail: Some(function.detail),
+        uri: view.uris[&file].clone(),
+        range: view.range_in(file, function.range.cover(function.name_range)),
+        selection_range: view.range_in(file, function.name_range),
+        data: None,
+    }
+}
+
+pub(super) fn highlight(view: &View, highlight: ide::Highlight) -> DocumentHighlight {
+    let kind = match highlight.access {
+        ide::Access::Read => DocumentHighlightKind::READ,
+        ide::Access::Write => DocumentHighlightKind::WRITE,
+        ide::Access::Mention => DocumentHighlightKind::TEXT,
+    };
+    DocumentHighlight { range: view.range(highlight.range), kind: Some(kind) }
+}
+
+pub(super) fn inlay_hint(view: &View, hint: ide::InlayHint) -> InlayHint {
+    InlayHint {
+        position: view.position(hint.offset),
+        label: InlayHintLabel::String(hint.label),
+        kind: None,
+        text_edits: None,
+        tooltip: None,
+        padding_left: Some(true),
+        padding_right: None,
+        data: None,
+    }
+}
+
+/// `rank` keeps the feature's order.
+pub(super) fn completion(view: &View, rank: usize, completion: ide::Completion) -> CompletionItem {
+    let snippet = completion.snippet.filter(|_| view.abilities.snippets);
+    CompletionItem {
+        kind: Some(match completion.kind {
+            ide::CompletionKind::Opcode => CompletionItemKind::OPERATOR,
+            ide::CompletionKind::Modifier => CompletionItemKind::ENUM_MEMBER,
+            ide::CompletionKind::Directive => CompletionItemKind::KEYWORD,
+            ide::CompletionKind::Register => CompletionItemKind::VARIABLE,
+            ide::CompletionKind::Variable => CompletionItemKind::FIELD,
+            ide::CompletionKind::Function => CompletionItemKind::FUNCTION,
+            ide::CompletionKind::Label => CompletionItemKind::REFERENCE,
+            ide::CompletionKind::Snippet => CompletionItemKind::SNIPPET,
+        }),
+        detail: Some(completion.detail).filter(|detail| !detail.is_empty()),
+        documentation: documentation(completion.documentation),
+        sort_text: Some(format!("{rank:05}")),
+        insert_text_format: snippet.is_some().then_some(InsertTextFormat::SNIPPET),
+        text_edit: Some(
+            TextEdit::new(
+                view.range(completion.range),
+                snippet.unwrap_or(completion.label.clone()),
+            )
+            .into(),
+        ),
+        label: completion.label,
+        ..CompletionItem::default()
+    }
+}
+
+pub(super) fn signature_help(help: ide::SignatureHelp) -> SignatureHelp {
+    let signature = |signature: ide::Signature| {
+        let units = |bytes: usize| signature.label[..bytes].encode_utf16().count() as u32;
+        let operands = signature.operands.into_iter().map(|(range, text)| ParameterInformation {
+            label: ParameterLabel::LabelOffsets([units(range.start), units(range.end)]),
+            documentation: documentation(text),
+        });
+        SignatureInformation {
+            parameters: Some(operands.collect()),
+            documentation: documentation(signature.documentation),
+            active_parameter: None,
+            label: signature.label,
+        }
+    };
+    SignatureHelp {
+        signatures: help.signatures.into_iter().map(signature).collect(),
+        active_signature: Some(0),
+        active_parameter: Some(help.active_operand as u32),
+    }
+}
+
+/// In the order of [`ide::TokenKind`] and [`ide::TokenSpace`].
+pub(super) fn token_legend() -> SemanticTokensLegend {
+    let types = [
+        "keyword",
+        "modifier",
+        "type",
+        "variable",
+        "enumMember",
+        "property",
+        "parameter",
+        "function",
+        "decorator",
+    ];
+    let modifiers = ["global", "shared", "local", "constant", "param", "declaration"];
+    SemanticTokensLegend {
+        token_types: types.map(SemanticTokenType::new).into(),
+        token_modifiers: modifiers.map(SemanticTokenModifier::new).into(),
+    }
+}
+
+pub(super) fn semantic_tokens(view: &View, tokens: Vec<ide::SemanticToken>) -> SemanticTokens {
+    const DECLARATION: u32 = 1 << 5;
+    let mut previous = Position::default();
+    let encode = |token: ide::SemanticToken| {
+        let Range { start, end } = view.range(token.range);
+        if start < previous || end.line != start.line {
+            return None;
+        }
+        let before = std::mem::replace(&mut previous, start);
+        Some(SemanticToken {
+            delta_line: start.line - before.line,
+            delta_start: start.character
+                - if start.line == before.line { before.character } else { 0 },
+            length: end.character - start.character,
+            token_type: token.kind as u32,
+            token_modifiers_bitset: token.space.map_or(0, |space| 1 << space as u32)
+                | if token.is_declaration { DECLARATION } else { 0 },
+        })
+    };
+    SemanticTokens { result_id: None, data: tokens.into_iter().filter_map(encode).collect() }
+}

@@ -1,0 +1,194 @@
+//! One client's connection: the shared state, and how work runs beside changes to it.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use tokio::sync::Notify;
+use tower_lsp::Client;
+use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
+use tower_lsp::lsp_types::{MessageType, Url};
+
+use super::state::State;
+use super::view::View;
+
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub(super) struct Session {
+    pub client: Client,
+    /// Wakes the task that publishes diagnostics.
+    pub changed: Arc<Notify>,
+    state: Arc<Mutex<State>>,
+}
+
+pub(super) enum Interruption {
+    /// A change was waiting.
+    Cancelled,
+    Panicked(String),
+}
+
+/// tower-lsp cancels a request by dropping its future, which would leave the worker running.
+struct OnDrop<F: Fn()>(F);
+
+impl<F: Fn()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        self.0();
+    }
+}
+
+/// An error whose message is for the user.
+pub(super) fn failure(message: impl Into<String>) -> Error {
+    const REQUEST_FAILED: i64 = -32803;
+    Error {
+        code: ErrorCode::ServerError(REQUEST_FAILED),
+        message: message.into().into(),
+        data: None,
+    }
+}
+
+/// Starts `work` on a worker at once: a change may block this thread until `view` is dropped.
+pub(super) fn spawn<T: Send + 'static>(
+    view: View,
+    work: impl FnOnce(&View) -> T + Send + 'static,
+) -> impl Future<Output = std::result::Result<T, Interruption>> + Send {
+    let cancel = OnDrop(view.snapshot.canceller());
+    let worker =
+        tokio::task::spawn_blocking(move || catch_unwind(AssertUnwindSafe(|| work(&view))));
+    async move {
+        let _cancel = cancel;
+        worker.await.map_err(|_| Interruption::Cancelled)?.map_err(|payload| {
+            match payload.downcast_ref() {
+                Some(salsa::Cancelled::PropagatedPanic) => {
+                    Interruption::Panicked("another query panicked".to_owned())
+                }
+                Some(_) => Interruption::Cancelled,
+                None => {
+                    let literal = payload.downcast_ref::<&str>().map(|&text| text.to_owned());
+                    Interruption::Panicked(
+                        literal.or(payload.downcast_ref().cloned()).unwrap_or_default(),
+                    )
+                }
+            }
+        })
+    }
+}
+
+impl Session {
+    pub fn new(client: Client) -> Session {
+        Session { client, changed: Arc::default(), state: Arc::default() }
+    }
+
+    /// Never held across an `.await`.
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn change(&self, apply: impl FnOnce(&mut State)) {
+        apply(&mut self.state());
+        self.changed.notify_one();
+    }
+
+    /// Answers from the document as it is now. The result is `None` if it is not open.
+    pub async fn read<T: Send + 'static>(
+        &self,
+        uri: &Url,
+        answer: impl Fn(&View) -> T + Send + Sync + 'static,
+    ) -> Result<Option<T>> {
+        let answer = Arc::new(answer);
+        let mut asked_at = None;
+        loop {
+            let work = {
+                let mut state = self.state();
+                self.notice_disk(&mut state, |state| state.refresh(uri));
+                let (Some(view), Some(document)) = (state.view(uri), state.documents.get(uri))
+                else {
+                    return Ok(None);
+                };
+                if *asked_at.get_or_insert(document.edited_at) != document.edited_at {
+                    return Err(Error::content_modified());
+                }
+                let (admission, answer) = (state.admit_reader(view.end()), answer.clone());
+                spawn(view, move |view| (answer(view), drop(admission)).0)
+            };
+            match work.await {
+                Ok(answer) => return Ok(Some(answer)),
+                Err(Interruption::Cancelled) => {}
+                Err(Interruption::Panicked(message)) => return Err(self.log_panic(&message).await),
+            }
+        }
+    }
+
+    /// For a question about all the documents.
+    pub async fn read_any<T: Send + 'static>(
+        &self,
+        answer: impl Fn(&View) -> T + Send + Sync + 'static,
+    ) -> Result<Option<T>> {
+        let Some(uri) = self.state().documents.keys().next().cloned() else { return Ok(None) };
+        self.read(&uri, answer).await
+    }
+
+    pub async fn log_panic(&self, message: &str) -> Error {
+        let message = format!("ptxls has a bug, and could not answer: {message}");
+        self.client.log_message(MessageType::ERROR, &message).await;
+        Error { message: message.into(), ..Error::internal_error() }
+    }
+
+    pub async fn watch_disk(self) {
+        loop {
+            tokio::time::sleep(POLL_INTERVAL).await;
+            self.notice_disk(&mut self.state(), State::refresh_all);
+        }
+    }
+
+    /// Runs `refresh`, and tells the client if that changed anything.
+    pub fn notice_disk(&self, state: &mut State, refresh: impl FnOnce(&mut State)) {
+        let revision = state.workspace.revision();
+        refresh(state);
+        if state.workspace.revision() != revision {
+            self.refresh_decorations(state);
+        }
+        if state.workspace.revision() != revision || !state.complaints.is_empty() {
+            self.changed.notify_one();
+        }
+    }
+
+    pub fn refresh_decorations(&self, state: &State) {
+        let (client, abilities) = (self.client.clone(), state.abilities);
+        tokio::spawn(async move {
+            if abilities.refreshes_hints {
+                let _ = client.inlay_hint_refresh().await;
+            }
+            if abilities.refreshes_lenses {
+                let _ = client.code_lens_refresh().await;
+            }
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tower_lsp::LspService;
+    use tower_lsp::lsp_types::TextDocumentItem;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_fails_one_request_and_is_logged() {
+        let (service, mut socket) = LspService::new(Session::new);
+        let (session, uri) = (service.inner(), Url::parse("untitled:a").unwrap());
+        session.change(|state| {
+            state.open(TextDocumentItem::new(uri.clone(), "ptx".into(), 0, "ret;".into()))
+        });
+        let (failed, logged) = tokio::join!(
+            session.read(&uri, |_| -> () { panic!("on purpose") }),
+            futures::StreamExt::next(&mut socket)
+        );
+        assert_eq!(failed.unwrap_err().code, ErrorCode::InternalError);
+        assert!(logged.unwrap().to_string().contains("on purpose"));
+        session.change(|state| {
+            state.open(TextDocumentItem::new(uri.clone(), "ptx".into(), 1, "exit;".into()))
+        });
+        assert_eq!(session.read(&uri, |view| u32::from(view.end())).await, Ok(Some(5)));
+    }
+}

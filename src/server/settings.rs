@@ -1,0 +1,50 @@
+//! What the user set in the editor. See docs/settings.md.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::ide::InlayHintKinds;
+use crate::isa::Target;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Settings {
+    pub arch: Option<Target>,
+    pub gpgpu_sim: bool,
+    pub cuda_path: Option<PathBuf>,
+    pub inlay_hints: InlayHintKinds,
+}
+
+impl Settings {
+    /// Reads the settings themselves, or an object that has them under `ptxls`. A wrong one keeps its
+    /// default and adds a complaint.
+    pub fn read(value: &Value, complaints: &mut Vec<String>) -> Settings {
+        let value = value.get("ptxls").unwrap_or(value);
+        let text = |complaints: &mut _, name| {
+            field::<String>(value, name, complaints).filter(|text| !text.is_empty())
+        };
+        let arch = text(complaints, "arch").map(|name| name.parse());
+        Settings {
+            arch: arch.and_then(|arch| {
+                arch.map_err(|error| complaints.push(format!("setting `arch`: {error}"))).ok()
+            }),
+            gpgpu_sim: field(value, "gpgpuSim", complaints).unwrap_or(false),
+            cuda_path: text(complaints, "cudaPath").map(PathBuf::from),
+            inlay_hints: field(value, "inlayHints", complaints).unwrap_or_default(),
+        }
+    }
+}
+
+fn field<T: serde::de::DeserializeOwned>(
+    object: &Value,
+    name: &str,
+    complaints: &mut Vec<String>,
+) -> Option<T> {
+    // Lua writes an empty table as a list.
+    let value = object
+        .get(name)
+        .filter(|value| !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty()))?;
+    T::deserialize(value)
+        .map_err(|error| complaints.push(format!("setting `{name}`: {error}")))
+        .ok()
+}

@@ -1,0 +1,153 @@
+//! The open documents, changed in the order of the client's messages.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use ptxls_syntax::{ItemKind, TextRange, TextSize};
+use rustc_hash::FxHashMap;
+use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url};
+
+use super::capabilities::Abilities;
+use super::disk::{Loaded, Surroundings};
+use super::settings::Settings;
+use super::view::View;
+use crate::analysis::{FileId, Workspace};
+use crate::host::{self, text::MAX_FILE_SIZE};
+use crate::ide::diagnostics::Findings;
+
+#[derive(Default)]
+pub(super) struct State {
+    pub workspace: Workspace,
+    pub documents: FxHashMap<Url, OpenDocument>,
+    /// Companions that are not open in the editor.
+    pub loaded: FxHashMap<PathBuf, Loaded>,
+    pub abilities: Abilities,
+    pub settings: Settings,
+    pub folders: Vec<PathBuf>,
+    /// What the user has yet to be told.
+    pub complaints: Vec<String>,
+    /// Hold the views that were shown as files, and delete them when dropped.
+    pub view_folders: Vec<tempfile::TempDir>,
+    /// The running requests, each with the time until which a change lets it finish.
+    readers: Vec<(Instant, mpsc::Receiver<()>)>,
+}
+
+pub(super) struct OpenDocument {
+    pub file: FileId,
+    pub version: i32,
+    pub path: Option<PathBuf>,
+    pub surroundings: Surroundings,
+    pub findings: Findings,
+    /// The workspace's revision at its last edit.
+    pub edited_at: u64,
+    /// The revision that the client's diagnostics are for.
+    pub published_at: u64,
+    pub is_told_of_size: bool,
+}
+
+impl State {
+    /// Opens or reopens a document.
+    pub fn open(&mut self, document: TextDocumentItem) {
+        self.close(&document.uri);
+        if document.text.len() as u64 > MAX_FILE_SIZE {
+            return self.complaints.push(too_large(&document.uri));
+        }
+        let path =
+            (document.uri.scheme() == "file").then(|| document.uri.to_file_path().ok()).flatten();
+        let fallback =
+            match (path.as_deref().map(host::fallback_kind), document.language_id.as_str()) {
+                (None | Some(ItemKind::Text), "ptx" | "ptxplus") => ItemKind::PtxDeclarations,
+                (None | Some(ItemKind::Text), "nvsass") => ItemKind::SassFunction,
+                (by_name, _) => by_name.unwrap_or(ItemKind::Text),
+            };
+        let file = self.changing().open(&with_line_feeds(&document.text), fallback);
+        let open = OpenDocument {
+            file,
+            version: document.version,
+            path,
+            surroundings: Surroundings::default(),
+            findings: Findings::default(),
+            edited_at: self.workspace.revision(),
+            published_at: 0,
+            is_told_of_size: false,
+        };
+        self.documents.insert(document.uri, open);
+    }
+
+    pub fn edit(&mut self, uri: &Url, version: i32, changes: Vec<TextDocumentContentChangeEvent>) {
+        for change in changes {
+            let Some(view) = self.view(uri) else { return };
+            let (file, end) = (view.file, view.end());
+            let range = change.range.map_or(TextRange::up_to(end), |range| view.text_range(range));
+            drop(view);
+            if u64::from(u32::from(end - range.len())) + change.text.len() as u64 > MAX_FILE_SIZE {
+                self.close(uri);
+                return self.complaints.push(too_large(uri));
+            }
+            self.changing().edit(file, range, &with_line_feeds(&change.text));
+        }
+        if let Some(document) = self.documents.get_mut(uri) {
+            (document.version, document.edited_at) = (version, self.workspace.revision());
+        }
+    }
+
+    pub fn close(&mut self, uri: &Url) {
+        if let Some(document) = self.documents.remove(uri) {
+            self.changing().close(document.file);
+        }
+    }
+
+    /// The workspace, once the requests that came before the change have had their time.
+    pub fn changing(&mut self) -> &mut Workspace {
+        for (deadline, is_running) in self.readers.drain(..) {
+            let _ = is_running.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+        }
+        &mut self.workspace
+    }
+
+    /// Changes wait for a request until it drops the result, or for as long as it should need.
+    pub fn admit_reader(&mut self, size: TextSize) -> mpsc::Sender<()> {
+        const SMALL_FILE: TextSize = TextSize::new(256 << 10);
+        let patience = Duration::from_millis(if size < SMALL_FILE { 2000 } else { 15 });
+        self.readers
+            .retain(|(_, is_running)| is_running.try_recv() == Err(mpsc::TryRecvError::Empty));
+        let (sender, receiver) = mpsc::channel();
+        self.readers.push((Instant::now() + patience, receiver));
+        sender
+    }
+
+    /// It must be dropped before this thread changes anything.
+    pub fn view(&self, uri: &Url) -> Option<View> {
+        let document = self.documents.get(uri)?;
+        let open = self.documents.iter().map(|(uri, document)| (document.file, uri.clone()));
+        let loaded = self
+            .loaded
+            .iter()
+            .filter_map(|(path, loaded)| Some((loaded.file()?, Url::from_file_path(path).ok()?)));
+        let own_folder = document.path.as_ref().and_then(|path| path.parent()).map(PathBuf::from);
+        Some(View {
+            snapshot: self.workspace.snapshot(),
+            file: document.file,
+            uris: open.chain(loaded).collect(),
+            abilities: self.abilities,
+            hint_kinds: self.settings.inlay_hints,
+            source_folders: own_folder.into_iter().chain(self.folders.iter().cloned()).collect(),
+        })
+    }
+}
+
+fn too_large(uri: &Url) -> String {
+    format!("{uri} is over the limit of 1 GiB; `cuobjdump -arch` or `-fun` writes a smaller dump")
+}
+
+/// The protocol ends a line at a lone carriage return too.
+fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    let is_lone = |&at: &usize| text.as_bytes().get(at + 1) != Some(&b'\n');
+    let mut result = Cow::Borrowed(text);
+    for at in memchr::memchr_iter(b'\r', text.as_bytes()).filter(is_lone) {
+        result.to_mut().replace_range(at..=at, "\n");
+    }
+    result
+}

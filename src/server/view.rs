@@ -1,0 +1,106 @@
+//! A snapshot as one request sees it, with the conversions between offsets and positions.
+
+use std::path::PathBuf;
+
+use line_index::{LineCol, WideEncoding, WideLineCol};
+use ptxls_syntax::{TextRange, TextSize};
+use rustc_hash::FxHashMap;
+use tower_lsp::lsp_types::{Location, Position, Range, Url};
+
+use super::capabilities::Abilities;
+use crate::analysis::{self, FileId, Snapshot};
+use crate::host::source_files;
+use crate::ide::{self, Cursor, InlayHintKinds, SourceLine};
+
+pub(super) struct View {
+    pub snapshot: Snapshot,
+    /// The document that the request names.
+    pub file: FileId,
+    pub uris: FxHashMap<FileId, Url>,
+    pub abilities: Abilities,
+    pub hint_kinds: InlayHintKinds,
+    /// Where source files are looked for.
+    pub source_folders: Vec<PathBuf>,
+}
+
+impl View {
+    pub fn uri(&self) -> &Url {
+        &self.uris[&self.file]
+    }
+
+    pub fn end(&self) -> TextSize {
+        self.snapshot.document(self.file).end()
+    }
+
+    pub fn cursor(&self, position: Position) -> Cursor<'_> {
+        Cursor::new(&self.snapshot, self.file, self.offset(position))
+    }
+
+    /// A position past its line or the file is that line's or the file's end.
+    pub fn offset(&self, position: Position) -> TextSize {
+        let db = self.snapshot.db();
+        let entry = self.snapshot.document(self.file).entry_at_line(position.line);
+        let (text, lines) = (entry.item.text(db), analysis::lines(db, entry.item));
+        let line = position.line - entry.first_line;
+        let Some(range) = lines.line(line) else { return entry.range.end() };
+        let content = text[range]
+            .trim_end_matches('\n')
+            .strip_suffix('\r')
+            .unwrap_or(text[range].trim_end_matches('\n'));
+        let column = position.character.min(content.len() as u32);
+        let column = match self.abilities.counts_bytes {
+            true => column,
+            false => lines
+                .to_utf8(WideEncoding::Utf16, WideLineCol { line, col: column })
+                .map_or(column, |at| at.col),
+        };
+        entry.range.start()
+            + range.start()
+            + TextSize::new(content.floor_char_boundary(column as usize) as u32)
+    }
+
+    pub fn text_range(&self, range: Range) -> TextRange {
+        TextRange::empty(self.offset(range.start)).cover_offset(self.offset(range.end))
+    }
+
+    fn position_in(&self, file: FileId, offset: TextSize) -> Position {
+        let entry = self.snapshot.document(file).entry_at(offset);
+        let lines = analysis::lines(self.snapshot.db(), entry.item);
+        let at =
+            lines.try_line_col(offset - entry.range.start()).unwrap_or(LineCol { line: 0, col: 0 });
+        let wide = lines.to_wide(WideEncoding::Utf16, at).filter(|_| !self.abilities.counts_bytes);
+        Position::new(entry.first_line + at.line, wide.map_or(at.col, |wide| wide.col))
+    }
+
+    pub fn position(&self, offset: TextSize) -> Position {
+        self.position_in(self.file, offset)
+    }
+
+    pub fn range_in(&self, file: FileId, range: TextRange) -> Range {
+        Range::new(self.position_in(file, range.start()), self.position_in(file, range.end()))
+    }
+
+    pub fn range(&self, range: TextRange) -> Range {
+        self.range_in(self.file, range)
+    }
+
+    pub fn location(&self, location: ide::Location) -> Location {
+        Location::new(
+            self.uris[&location.file].clone(),
+            self.range_in(location.file, location.range),
+        )
+    }
+
+    pub fn locations(&self, locations: Vec<ide::Location>) -> Vec<Location> {
+        locations.into_iter().map(|location| self.location(location)).collect()
+    }
+
+    pub fn source_file(&self, recorded: &str) -> Option<Url> {
+        Url::from_file_path(source_files::find(recorded, &self.source_folders)?).ok()
+    }
+
+    pub fn source_location(&self, source: &SourceLine) -> Option<Location> {
+        let start = Position::new(source.line.saturating_sub(1), 0);
+        Some(Location::new(self.source_file(&source.path)?, Range::new(start, start)))
+    }
+}

@@ -1,0 +1,117 @@
+//! What needs the protocol or files to be seen. The features' own tests are beside them, in `src/ide`.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::client::{Client, position_of};
+use crate::{LISTING, MODULE, uri_of};
+
+const URI: &str = "untitled:one";
+
+#[test]
+fn the_translation_comes_with_a_line_map() {
+    let mut client = Client::start();
+    client.open(URI, LISTING);
+    let view = client.command("ptxls.showPtxPlus", json!([URI, position_of(LISTING, "LOP3")]));
+    let lines: Vec<&str> = view["text"].as_str().unwrap().lines().collect();
+    let row = view["lineMap"].as_array().unwrap().iter().find(|row| row["sassLine"] == 6).unwrap();
+    assert_eq!(lines[row["line"].as_u64().unwrap() as usize], "\tand.b32 $r4, $r0, 1;");
+    assert_eq!(view["line"], row["line"]);
+    assert_eq!(client.open("ptxplus:one", view["text"].as_str().unwrap()), Vec::<Value>::new());
+    client.finish();
+}
+
+#[test]
+fn an_editor_without_a_plugin_is_shown_a_file() {
+    let mut client = Client::with(
+        json!({ "capabilities": { "window": { "showDocument": { "support": true } } } }),
+    );
+    client.open(URI, LISTING);
+    let lens = client.request("textDocument/codeLens", json!({ "textDocument": { "uri": URI } }))
+        [0]["command"]
+        .take();
+    let range =
+        json!({ "start": { "line": 1, "character": 0 }, "end": { "line": 1, "character": 0 } });
+    let actions = client.request(
+        "textDocument/codeAction",
+        json!({ "textDocument": { "uri": URI }, "range": range, "context": { "diagnostics": [] } }),
+    );
+    assert_eq!(actions[0]["command"]["command"], lens["command"]);
+    let view = client.request("workspace/executeCommand", lens);
+    let shown = client.take(|message| message["method"] == "window/showDocument");
+    let path = shown["params"]["uri"]
+        .as_str()
+        .unwrap()
+        .parse::<tower_lsp::lsp_types::Url>()
+        .unwrap()
+        .to_file_path()
+        .unwrap();
+    assert_eq!(fs::read_to_string(&path).unwrap(), view["text"]);
+    client.finish();
+    assert!(!path.exists());
+}
+
+#[test]
+fn a_companion_is_noticed_when_it_comes_changes_and_goes() {
+    let folder = tempfile::Builder::new().prefix("é è ").tempdir().unwrap();
+    let (uri, ptx) = (uri_of(&folder.path().join("a.sass")), folder.path().join("a.ptx"));
+    let mut client = Client::start();
+    client.open(&uri, LISTING);
+    let mut wait_for = |expected: &str| {
+        // A folder's time is too coarse to tell two quick changes apart.
+        for attempt in 0..200 {
+            if client.hover(&uri, position_of(LISTING, "ISETP")).contains(expected) {
+                return;
+            }
+            fs::write(folder.path().join(attempt.to_string()), "").unwrap();
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        panic!("no hover had `{expected}`");
+    };
+    for name in ["length", "row_count"] {
+        fs::write(
+            &ptx,
+            MODULE.replace("k()", &format!("_Z5scalePfi(.param .u64 data, .param .u32 {name})")),
+        )
+        .unwrap();
+        wait_for(name);
+    }
+    fs::remove_file(&ptx).unwrap();
+    wait_for("No PTX or ELF was found");
+    client.finish();
+}
+
+#[test]
+fn a_changed_configuration_file_gives_new_diagnostics() {
+    let folder = tempfile::tempdir().unwrap();
+    let uri = uri_of(&folder.path().join("a.ptx"));
+    let mut client = Client::start();
+    assert_eq!(
+        client.open(&uri, &MODULE.replace("ret;", "frob.u32 %r0;"))[0]["code"],
+        "unknown-opcode"
+    );
+    fs::write(folder.path().join("ptxls.toml"), "extra-opcodes = ['frob']").unwrap();
+    while !client.diagnostics(&uri).is_empty() {}
+    client.finish();
+}
+
+#[test]
+fn a_source_path_from_another_machine_is_found_in_the_workspace() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("src")).unwrap();
+    fs::write(folder.path().join("src/scale.cu"), "").unwrap();
+    let mut client = Client::with(json!({ "capabilities": {}, "rootUri": uri_of(folder.path()) }));
+    let listing =
+        LISTING.replace("        /*0040*/", "//## File \"/build/src/scale.cu\", line 7\n/*0040*/");
+    client.open(URI, &listing);
+    let source = client.at("typeDefinition", URI, position_of(&listing, "LOP3"))[0].take();
+    assert_eq!(
+        (&source["uri"], &source["range"]["start"]["line"]),
+        (&json!(uri_of(&folder.path().join("src/scale.cu"))), &json!(6))
+    );
+    let back =
+        client.command("ptxls.relatedLines", json!([source["uri"], source["range"]["start"]]));
+    assert_eq!(back[0]["location"]["range"]["start"], position_of(&listing, "LOP3"));
+    client.finish();
+}
