@@ -1,0 +1,28 @@
+---@type vim.lsp.Config
+return {
+  cmd = { require('ptxls.server').program(), '--stdio' },
+  filetypes = { 'ptx', 'nvsass' },
+  root_markers = { 'ptxls.toml', '.git' },
+  capabilities = { experimental = { ptxlsViews = true } },
+  settings = {
+    ptxls = {
+      inlayHints = { symbols = true, liveRegisters = false, scheduling = false, translation = false },
+    },
+  },
+  -- One server sees every file, so a jump between two projects' files keeps its listing.
+  reuse_client = function(client, config)
+    return client.name == config.name and not client:is_stopped()
+  end,
+  before_init = function(params, config)
+    params.initializationOptions = config.settings
+  end,
+  -- What code lenses and code actions run.
+  commands = {
+    ['ptxls.showPtxPlus'] = function(command, context)
+      require('ptxls.translation').show(context.bufnr, command.arguments[2] --[[@as lsp.Position?]])
+    end,
+    ['ptxls.controlFlowGraph'] = function(command, context)
+      require('ptxls.graph').show(context.bufnr, command.arguments[2] --[[@as lsp.Position]], false)
+    end,
+  },
+}

@@ -1,0 +1,49 @@
+-- Inlay hints and code lenses, which Neovim leaves off until asked.
+local server = require('ptxls.server')
+
+local M = {}
+
+---@param client vim.lsp.Client
+---@param buffer integer
+function M.enable(client, buffer)
+  vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
+  if not client:supports_method('textDocument/codeLens') then
+    return
+  elseif vim.lsp.codelens.enable then
+    return vim.lsp.codelens.enable(true, { bufnr = buffer })
+  end
+  -- Neovim 0.11 does not refresh lenses by itself.
+  local function refresh()
+    vim.lsp.codelens.refresh({ bufnr = buffer }) ---@diagnostic disable-line: deprecated
+  end
+  local group = vim.api.nvim_create_augroup('ptxls.lenses.' .. buffer, {})
+  vim.api.nvim_create_autocmd({ 'InsertLeave', 'TextChanged' }, { group = group, buffer = buffer, callback = refresh })
+  refresh()
+end
+
+---@return string[]
+function M.hint_kinds()
+  local kinds = vim.tbl_keys(vim.tbl_get(vim.lsp.config.ptxls, 'settings', 'ptxls', 'inlayHints'))
+  table.sort(kinds)
+  return kinds
+end
+
+---@param kind string
+function M.toggle_hints(kind)
+  if not vim.list_contains(M.hint_kinds(), kind) then
+    return server.notify(':PtxHints takes one of ' .. table.concat(M.hint_kinds(), ', '))
+  end
+  local client = server.client()
+  if not client then
+    return
+  end
+  local is_on = not (
+    vim.tbl_get(client.settings, 'ptxls', 'inlayHints', kind) and vim.lsp.inlay_hint.is_enabled({ bufnr = 0 })
+  )
+  client.settings = vim.tbl_deep_extend('force', client.settings, { ptxls = { inlayHints = { [kind] = is_on } } })
+  client:notify('workspace/didChangeConfiguration', { settings = client.settings })
+  vim.lsp.inlay_hint.enable(true, { bufnr = 0 })
+  server.notify(('%s hints are %s'):format(kind, is_on and 'on' or 'off'), vim.log.levels.INFO)
+end
+
+return M

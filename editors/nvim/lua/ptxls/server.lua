@@ -1,0 +1,81 @@
+-- Finds the server, and runs its commands.
+local M = {}
+
+--- The server on PATH, or else one built in the plug-in's own checkout.
+---@return string
+function M.program()
+  local built = vim.fs.joinpath(require('ptxls.paths').repository, 'target', 'release', 'ptxls')
+  return vim.fn.executable('ptxls') == 0 and vim.fn.executable(built) == 1 and vim.fn.exepath(built) or 'ptxls'
+end
+
+---@param message string
+---@param level integer?
+function M.notify(message, level)
+  vim.notify('ptxls: ' .. message, level or vim.log.levels.WARN)
+end
+
+--- Starts the server unless it runs, and waits until it is ready.
+---@param buffer integer? Attached to it, if given.
+---@return vim.lsp.Client?
+function M.client(buffer)
+  local config = vim.lsp.config.ptxls --[[@as vim.lsp.ClientConfig]]
+  local can_start = type(config.cmd) ~= 'table' or vim.fn.executable(config.cmd[1]) == 1
+  local id = can_start
+    and vim.lsp.start(config, { bufnr = buffer, attach = buffer ~= nil, reuse_client = config.reuse_client })
+  local client = id and vim.lsp.get_client_by_id(id)
+  if client then
+    vim.wait(30000, function()
+      return client.initialized or client:is_stopped()
+    end, 10)
+  end
+  if not (client and client.initialized) then
+    return M.notify('the server did not start; see :checkhealth ptxls', vim.log.levels.ERROR)
+  end
+  return client
+end
+
+---@return lsp.Position
+function M.cursor()
+  local client = vim.lsp.get_clients({ name = 'ptxls' })[1]
+  return vim.lsp.util.make_position_params(0, client and client.offset_encoding or 'utf-8').position
+end
+
+---@class ptxls.Request
+---@field command string Without `ptxls.`.
+---@field buffer integer? The document, whose URI becomes the first argument.
+---@field arguments any[]
+---@field on_result fun(result: any, client: vim.lsp.Client)
+---@field on_error? fun(message: string) By default, the user is told.
+
+---@param request ptxls.Request
+---@return fun()? cancel
+function M.execute(request)
+  local buffer = request.buffer
+  local is_ours = buffer and vim.list_contains(vim.lsp.config.ptxls.filetypes, vim.bo[buffer].filetype)
+  local client = M.client(is_ours and buffer or nil)
+  if not client then
+    return nil
+  end
+  local arguments = vim.list_extend(buffer and { vim.uri_from_bufnr(buffer) } or {}, request.arguments)
+  local params = { command = 'ptxls.' .. request.command, arguments = arguments }
+  local is_wanted = true
+  local _, id = client:request('workspace/executeCommand', params, function(error, result)
+    if not is_wanted then
+      return
+    end
+    is_wanted = false
+    if error then
+      (request.on_error or M.notify)(error.message)
+    else
+      request.on_result(result, client)
+    end
+  end, buffer)
+  return function()
+    if id and is_wanted then
+      is_wanted = false
+      client:cancel_request(id)
+    end
+  end
+end
+
+return M

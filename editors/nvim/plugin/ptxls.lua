@@ -1,0 +1,69 @@
+if vim.g.loaded_ptxls then
+  return
+end
+vim.g.loaded_ptxls = true
+
+if vim.fn.has('nvim-0.11') == 0 then
+  vim.notify('ptxls needs Neovim 0.11 or later', vim.log.levels.ERROR)
+  return
+end
+
+require('ptxls.detect').register()
+vim.lsp.enable('ptxls')
+
+vim.api.nvim_create_autocmd('LspAttach', {
+  group = vim.api.nvim_create_augroup('ptxls', {}),
+  callback = function(event)
+    local client = vim.lsp.get_client_by_id(event.data.client_id)
+    if client and client.name == 'ptxls' and vim.g.ptxls_annotations ~= false then
+      require('ptxls.annotations').enable(client, event.buf)
+    end
+  end,
+})
+
+---@param words string[]
+---@return fun(typed: string): string[]
+local function completer(words)
+  return function(typed)
+    return vim.tbl_filter(function(word)
+      return vim.startswith(word, typed)
+    end, words)
+  end
+end
+
+local command = vim.api.nvim_create_user_command
+
+command('PtxPlus', function(call)
+  local server = require('ptxls.server')
+  require('ptxls.translation').show(vim.api.nvim_get_current_buf(), not call.bang and server.cursor() or nil)
+end, { bang = true, desc = 'Show the PTXPlus translation beside the listing' })
+
+command('PtxAddress', function(call)
+  require('ptxls.navigate').to_address(call.args)
+end, { nargs = '?', desc = 'Go to an address, such as c[0x0][0x168] or kernel+0x1a0' })
+
+command('PtxJump', function(call)
+  require('ptxls.navigate').to_related(call.args)
+end, {
+  nargs = 1,
+  complete = completer({ 'sass', 'ptx', 'source' }),
+  desc = 'Go to the SASS, PTX or source of this line',
+})
+
+command('PtxGraph', function(call)
+  require('ptxls.graph').show(vim.api.nvim_get_current_buf(), require('ptxls.server').cursor(), call.bang)
+end, { bang = true, desc = "List this function's blocks; with !, show its graph as DOT" })
+
+command('PtxDisassemble', function(call)
+  require('ptxls.disassemble').open(call.args ~= '' and call.args or vim.api.nvim_buf_get_name(0))
+end, { nargs = '?', complete = 'file', desc = 'Show the listing of a cubin, fat binary or program' })
+
+command('PtxHints', function(call)
+  require('ptxls.annotations').toggle_hints(call.args)
+end, {
+  nargs = 1,
+  complete = function(typed)
+    return completer(require('ptxls.annotations').hint_kinds())(typed)
+  end,
+  desc = 'Switch one kind of inlay hint on or off',
+})
