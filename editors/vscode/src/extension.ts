@@ -1,0 +1,71 @@
+// Connects the commands and events to the features.
+
+import * as vscode from "vscode";
+import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
+import { detectLanguages } from "./detect";
+import { Disassemblies } from "./disassemble";
+import { type Place, messageOf, placeOf, plain } from "./editors";
+import { showGraph } from "./graph";
+import { goToAddress, goToRelated } from "./navigate";
+import { Server } from "./server";
+import { chooseInlayHints } from "./settings";
+import { Translations } from "./translation";
+
+let running: Server | undefined;
+
+export function activate({ extensionUri, subscriptions }: vscode.ExtensionContext): void {
+  const server = (running = new Server(extensionUri));
+  const translations = new Translations(server);
+  const disassemblies = new Disassemblies(server);
+
+  const atPlace: Record<string, (place: Place) => Promise<void>> = {
+    showPtxPlus: ({ uri, position }) => translations.show(uri, position),
+    showPtxPlusOfAllImages: ({ uri }) => translations.show(uri),
+    lookupAddress: (place) => goToAddress(server, place),
+    goToSass: (place) => goToRelated(server, place, "sass"),
+    goToPtx: (place) => goToRelated(server, place, "ptx"),
+    goToSource: (place) => goToRelated(server, place, "source"),
+    controlFlowGraph: (place) => showGraph(server, extensionUri, place),
+  };
+  let isStarted = false;
+
+  subscriptions.push(
+    translations,
+    disassemblies,
+    ...Object.entries(atPlace).map(([name, run]) =>
+      command(name, (uri?: vscode.Uri | string, position?: unknown) => run(placeOf(uri, position))),
+    ),
+    command("disassemble", (binary?: vscode.Uri) => disassemblies.open(binary)),
+    command("toggleInlayHints", chooseInlayHints),
+    command("restartServer", () => server.restart()),
+    vscode.workspace.onDidChangeConfiguration((change) => server.settingsChanged(change).catch(report)),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => server.settingsChanged().catch(report)),
+    detectLanguages(() => {
+      // A server that cannot start is reported once, not for each file.
+      if (!isStarted) {
+        isStarted = true;
+        server.start().catch(report);
+      }
+    }),
+  );
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}
+
+function command(name: string, run: (...given: never[]) => Promise<void>): vscode.Disposable {
+  return vscode.commands.registerCommand(`ptxls.${name}`, async (...given: never[]) => {
+    try {
+      await run(...given);
+    } catch (error) {
+      report(error);
+    }
+  });
+}
+
+function report(error: unknown): void {
+  if (!(error instanceof ResponseError && error.code === LSPErrorCodes.RequestCancelled)) {
+    void vscode.window.showErrorMessage(plain(messageOf(error)));
+  }
+}

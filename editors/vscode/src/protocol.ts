@@ -1,0 +1,51 @@
+// What the server's commands take and return. Lines count from 0, and ends are inclusive.
+
+import type { Location, Position, Range } from "vscode-languageclient";
+
+export interface LineMapping {
+  sassLine: number;
+  sassEndLine: number;
+  line: number;
+  endLine: number;
+}
+
+export interface Translation {
+  text: string;
+  lineMap: LineMapping[];
+  line?: number | null;
+  notes: string[];
+}
+
+export interface AddressMatch {
+  name: string;
+  symbol: string;
+  description: string;
+  function?: string | null;
+  source?: string | null;
+  location?: Location | null;
+}
+
+export type LineKind = "sass" | "ptx" | "source";
+
+export interface Block {
+  id: number;
+  title: string;
+  lines: string[];
+  range: Range;
+}
+
+export interface Graph {
+  function: string;
+  dot: string;
+  blocks: Block[];
+  edges: { from: number; to: number; isTaken: boolean }[];
+}
+
+/** Each takes a document's URI before these arguments. */
+export interface Commands {
+  showPtxPlus: (position?: Position) => Translation;
+  lookupAddress: (address: string, position: Position) => { matches: AddressMatch[]; nearest: AddressMatch[] };
+  controlFlowGraph: (position: Position) => Graph;
+  relatedLines: (position: Position) => { kind: LineKind; location: Location }[];
+  disassemble: () => { text: string };
+}

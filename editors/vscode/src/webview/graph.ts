@@ -1,0 +1,119 @@
+// Draws a control-flow graph, inside its panel. Text from the file is only ever set as `textContent`.
+
+import { type EdgeLabel, type GraphLabel, type NodeLabel, graphlib, layout } from "@dagrejs/dagre";
+import type { Block, Graph } from "../protocol";
+import type { FromPanel, ToPanel } from "./messages";
+
+declare function acquireVsCodeApi(): { postMessage(message: FromPanel): void };
+
+/** Past this, the layout takes minutes. */
+const MAX_BLOCKS = 1000;
+const MAX_LINES = 24;
+const ZOOM_STEP = 1.25;
+
+const extension = acquireVsCodeApi();
+const toolbar = add(document.body, "header");
+const canvas = add(document.body, "main");
+const boxes = new Map<number, HTMLElement>();
+let zoom = 1;
+
+function add<Tag extends keyof HTMLElementTagNameMap>(parent: Element, tag: Tag, text = ""): HTMLElementTagNameMap[Tag] {
+  const element = parent.appendChild(document.createElement(tag));
+  element.textContent = text;
+  return element;
+}
+
+function addShape(parent: Element, tag: string, attributes: Record<string, string | number>): SVGElement {
+  const shape = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));
+  for (const [name, value] of Object.entries(attributes)) {
+    shape.setAttribute(name, String(value));
+  }
+  return shape;
+}
+
+function setZoom(factor: number): void {
+  zoom = Math.min(Math.max(factor, 0.05), 2);
+  canvas.style.setProperty("zoom", String(zoom));
+}
+
+function fitWidth(): void {
+  setZoom(Math.min(document.documentElement.clientWidth / parseFloat(canvas.style.width), 1));
+}
+
+function addBox({ id, title, lines }: Block): void {
+  const box = add(canvas, "button");
+  const hidden = lines.length - MAX_LINES + 1;
+  // The last line is the branch, so it always shows.
+  const shown = hidden > 1 ? [...lines.slice(0, MAX_LINES - 2), `… ${hidden} more`, ...lines.slice(-1)] : lines;
+  add(box, "strong", title);
+  add(box, "pre", shown.join("\n"));
+  box.onclick = () => {
+    extension.postMessage({ kind: "open", block: id });
+  };
+  boxes.set(id, box);
+}
+
+function addArrow(svg: SVGElement, points: { x: number; y: number }[], isTaken: boolean): void {
+  const [before, tip] = points.slice(-2);
+  if (!before || !tip) {
+    return;
+  }
+  const arrow = addShape(svg, "g", { class: isTaken ? "taken" : "onward" });
+  const degrees = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
+  addShape(arrow, "title", {}).textContent = isTaken ? "The branch is taken" : "Falls through";
+  addShape(arrow, "polyline", { points: points.map(({ x, y }) => `${x},${y}`).join(" ") });
+  addShape(arrow, "path", { d: "M0 0 L-9 -4 V4 Z", transform: `translate(${tip.x} ${tip.y}) rotate(${degrees})` });
+}
+
+function draw({ blocks, edges }: Graph): void {
+  blocks.forEach(addBox);
+  const picture = new graphlib.Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
+  picture.setGraph({ marginx: 16, marginy: 16, nodesep: 32, ranksep: 36 });
+  boxes.forEach((box, id) => picture.setNode(String(id), { width: box.offsetWidth, height: box.offsetHeight }));
+  edges.forEach(({ from, to }, index) => picture.setEdge(String(from), String(to), {}, String(index)));
+  layout(picture);
+
+  const { width = 0, height = 0 } = picture.graph();
+  canvas.style.width = `${width}px`;
+  canvas.style.height = `${height}px`;
+  boxes.forEach((box, id) => {
+    const { x = 0, y = 0, width, height } = picture.node(String(id));
+    box.style.left = `${x - width / 2}px`;
+    box.style.top = `${y - height / 2}px`;
+  });
+  const svg = addShape(canvas, "svg", { width, height });
+  edges.forEach(({ from, to, isTaken }, index) => {
+    addArrow(svg, picture.edge(String(from), String(to), String(index)).points ?? [], isTaken);
+  });
+  fitWidth();
+  setZoom(Math.max(zoom, 0.6));
+}
+
+function show(graph: Graph): void {
+  add(toolbar, "h1", graph.function);
+  add(toolbar, "button", "Open as DOT").onclick = () => {
+    extension.postMessage({ kind: "dot" });
+  };
+  if (graph.blocks.length > MAX_BLOCKS) {
+    add(canvas, "p", `${graph.blocks.length} blocks are too many to draw here; the limit is ${MAX_BLOCKS}. Graphviz can draw the DOT.`);
+    return;
+  }
+  add(toolbar, "button", "Fit").onclick = fitWidth;
+  add(toolbar, "button", "−").onclick = () => {
+    setZoom(zoom / ZOOM_STEP);
+  };
+  add(toolbar, "button", "+").onclick = () => {
+    setZoom(zoom * ZOOM_STEP);
+  };
+  draw(graph);
+}
+
+window.addEventListener("message", ({ data: message }: MessageEvent<ToPanel>) => {
+  if (message.kind === "graph") {
+    show(message.graph);
+    return;
+  }
+  boxes.forEach((box, id) => box.classList.toggle("current", id === message.block));
+  canvas.querySelector(".current")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+});
+extension.postMessage({ kind: "ready" });

@@ -1,0 +1,236 @@
+// VS Code with the packaged extension: code-server in Chromium, driven by keys and read from the page.
+
+import assert from "node:assert/strict";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import * as path from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as delay } from "node:timers/promises";
+import { type Browser, type Locator, type Page, chromium } from "playwright-core";
+
+const TIMEOUT_MS = 1000 * Number(process.env.PTXLS_TEST_SECONDS ?? 90);
+
+const SETTINGS = {
+  "breadcrumbs.enabled": false,
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  "editor.stickyScroll.enabled": false,
+  "extensions.autoCheckUpdates": false,
+  "extensions.ignoreRecommendations": true,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "security.workspace.trust.startupPrompt": "never",
+  "window.commandCenter": false,
+  "workbench.colorTheme": "Dark Modern",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+};
+
+interface Setup {
+  /** Written beside a copy of the examples. */
+  files?: Record<string, string>;
+  settings?: object;
+  isTrusted?: boolean;
+}
+
+function onPath(program: string): string {
+  const found = (process.env.PATH ?? "").split(path.delimiter).map((folder) => path.join(folder, program)).find(existsSync);
+  assert.ok(found, `${program} is not on PATH`);
+  return found;
+}
+
+/** Repeats `attempt` until it does not throw. */
+export async function eventually<T>(attempt: () => Promise<T> | T): Promise<T> {
+  const deadline = Date.now() + TIMEOUT_MS;
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (Date.now() > deadline) {
+        throw error;
+      }
+      await delay(100);
+    }
+  }
+}
+
+export async function textOf(locator: Locator): Promise<string> {
+  return (await locator.allInnerTexts()).join("\n").replaceAll("\u00a0", " ");
+}
+
+export async function expectText(read: Locator | (() => Promise<string>), pattern: RegExp): Promise<void> {
+  await eventually(async () => {
+    assert.match(await (typeof read === "function" ? read() : textOf(read)), pattern);
+  });
+}
+
+export class Workbench {
+  private readonly home = mkdtempSync(path.join(tmpdir(), "ptxls-vscode-"));
+  readonly folder = path.join(this.home, "examples");
+  private server?: ChildProcess;
+  private browser?: Browser;
+  page!: Page;
+
+  async start({ files = {}, settings = {}, isTrusted = true }: Setup): Promise<void> {
+    cpSync(path.join("..", "..", "examples"), this.folder, { recursive: true });
+    for (const [name, text] of Object.entries(files)) {
+      this.write(name, text);
+    }
+    this.write("../data/User/settings.json", JSON.stringify({ ...SETTINGS, ...settings }));
+    const address = await this.serve(isTrusted);
+
+    const args = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+    this.browser = await chromium.launch({ executablePath: onPath("chromium"), args });
+    this.page = await this.browser.newPage({ viewport: { width: 1400, height: 800 } });
+    this.page.setDefaultTimeout(TIMEOUT_MS);
+    await this.page.goto(`${address}?folder=${encodeURIComponent(this.folder)}`);
+    await this.page.getByRole("treeitem", { name: "dot.sass" }).waitFor();
+  }
+
+  private async serve(isTrusted: boolean): Promise<string> {
+    const inHome = (name: string) => path.join(this.home, name);
+    const folders = ["--user-data-dir", inHome("data"), "--extensions-dir", inHome("extensions"), "--config", inHome("config.yaml")];
+    // code-server needs the Node.js beside it.
+    const PATH = [path.dirname(onPath("code-server")), process.env.PATH].join(path.delimiter);
+    const env = { ...process.env, PATH, EXTENSIONS_GALLERY: "{}" };
+    execFileSync("code-server", [...folders, "--install-extension", path.resolve("ptxls.vsix")], { env });
+    const options = ["--auth=none", "--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check"];
+    const trust = isTrusted ? ["--disable-workspace-trust"] : [];
+    // Its own process group, so that `stop` ends the extension host too.
+    const server = spawn("code-server", [...folders, ...options, ...trust], { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
+    this.server = server;
+    for await (const line of createInterface(server.stdout)) {
+      const address = /listening on (http:\S+)/.exec(line)?.[1];
+      if (address) {
+        server.stdout.resume();
+        return address;
+      }
+    }
+    throw new Error("code-server ended without listening");
+  }
+
+  async stop(): Promise<void> {
+    await this.browser?.close();
+    if (this.server?.pid !== undefined && this.server.exitCode === null) {
+      process.kill(-this.server.pid, "SIGKILL");
+      await once(this.server, "exit");
+    }
+    rmSync(this.home, { recursive: true, force: true, maxRetries: 10 });
+  }
+
+  write(name: string, text: string): void {
+    mkdirSync(path.dirname(path.join(this.folder, name)), { recursive: true });
+    writeFileSync(path.join(this.folder, name), text);
+  }
+
+  /** Saves a picture if PTXLS_SCREENSHOTS names a folder. */
+  async screenshot(name: string): Promise<void> {
+    if (process.env.PTXLS_SCREENSHOTS) {
+      await this.page.screenshot({ path: path.join(process.env.PTXLS_SCREENSHOTS, `${name}.png`) });
+    }
+  }
+
+  /** Types into the palette, and takes the row that shows `label`. */
+  private async pick(query: string, label: string): Promise<void> {
+    const input = this.page.locator(".quick-input-widget input[type=text]");
+    const row = this.page.locator(".quick-input-list .monaco-list-row").filter({ has: this.page.getByText(label, { exact: true }) });
+    // The palette lists what is there when it opens, and closes when something takes the focus.
+    await eventually(async () => {
+      await this.page.keyboard.press("F1");
+      await input.fill(query, { timeout: 3000 });
+      await row.first().click({ timeout: 3000 });
+    });
+  }
+
+  async run(command: string): Promise<void> {
+    await this.pick(`>${command}`, command);
+  }
+
+  async open(name: string, language: string): Promise<void> {
+    await this.pick(name, name);
+    await this.expectActive(name);
+    await expectText(this.page.locator("#status\\.editor\\.mode"), new RegExp(`^\\s*${language}\\s*$`));
+  }
+
+  async expectActive(name: string): Promise<void> {
+    await this.page.locator(".editor-group-container.active .tab.active").getByText(name, { exact: true }).waitFor();
+  }
+
+  /** Puts the cursor at the start of the first `text` in the active editor. */
+  async find(text: string): Promise<void> {
+    const { keyboard } = this.page;
+    const widget = this.page.locator(".editor-group-container.active .find-widget.visible");
+    await keyboard.press("Control+Home");
+    await keyboard.press("Control+f");
+    await widget.getByRole("textbox", { name: "Find", exact: true }).fill("");
+    await keyboard.insertText(text);
+    await expectText(widget.locator(".matchesCount"), /^1 of/);
+    await keyboard.press("Escape");
+    await widget.waitFor({ state: "detached" });
+    await keyboard.press("ArrowLeft");
+  }
+
+  async answer(text: string): Promise<void> {
+    await this.page.locator(".quick-input-widget input[placeholder*='0x']").fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** Hovers at the cursor until the popup matches: the server may still be starting. */
+  async expectHover(pattern: RegExp): Promise<void> {
+    const popup = this.page.locator(".monaco-editor .monaco-hover:not(.hidden)").filter({ visible: true });
+    await expectText(async () => {
+      if ((await popup.count()) === 0) {
+        await this.page.keyboard.press("Control+k");
+        await this.page.keyboard.press("Control+i");
+      }
+      return textOf(popup);
+    }, pattern);
+  }
+
+  /** Counted from 0, left to right. */
+  group(index: number): Locator {
+    return this.page.locator(".editor-group-container").nth(index);
+  }
+
+  lines(group: number): Locator {
+    return this.group(group).locator(".view-lines .view-line");
+  }
+
+  /** The text of a group's lines on screen that have a decoration matching `selector`. */
+  private decorated(group: number, selector: string): Promise<string> {
+    return this.group(group).evaluate((editor, selector) => {
+      const tops = Array.from(editor.querySelectorAll(`.view-overlays ${selector}`), (mark) => mark.parentElement?.style.top);
+      const lines = Array.from(editor.querySelectorAll<HTMLElement>(".view-lines .view-line"));
+      return lines
+        .filter((line) => tops.includes(line.style.top))
+        .map((line) => line.innerText.replaceAll("\u00a0", " "))
+        .join("\n");
+    }, selector);
+  }
+
+  highlighted(group: number): () => Promise<string> {
+    return () => this.decorated(group, "[class*=TextEditorDecorationType]");
+  }
+
+  cursorLine(group: number): () => Promise<string> {
+    return () => this.decorated(group, ".current-line");
+  }
+
+  notifications(): Locator {
+    return this.page.locator(".notifications-toasts .notification-list-item-message");
+  }
+
+  async reset(): Promise<void> {
+    await this.page.keyboard.press("Escape");
+    await this.run("Notifications: Clear All Notifications");
+    const tabs = this.page.locator(".tabs-container .tab");
+    for (let count = await tabs.count(); count > 0; count = await tabs.count()) {
+      await this.run("View: Revert and Close Editor");
+      await eventually(async () => {
+        assert.ok((await tabs.count()) < count);
+      });
+    }
+  }
+}
