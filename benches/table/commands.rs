@@ -1,0 +1,143 @@
+//! The rows that time whole commands.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use wait4::Wait4;
+
+use crate::inputs::{Kind, corpus, enlarged};
+use crate::{PTXLS, megabytes, percentile, print_row, time};
+
+const RUNS: usize = 5;
+
+#[derive(Clone, Copy)]
+struct Cost {
+    time: Duration,
+    /// The most that was resident.
+    bytes: u64,
+}
+
+impl std::fmt::Display for Cost {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}, {}", time(self.time), megabytes(self.bytes))
+    }
+}
+
+fn run_once(command: &mut Command) -> Result<Cost> {
+    let start = Instant::now();
+    let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    let ended = child.with_context(|| format!("cannot run {command:?}"))?.wait4()?;
+    ensure!(ended.status.success(), "{command:?} ended with {}", ended.status);
+    Ok(Cost { time: start.elapsed(), bytes: ended.rusage.maxrss })
+}
+
+/// The medians. The commands take turns, so a change in the machine's load touches them all.
+fn compare<const N: usize>(mut commands: [Command; N]) -> Result<[Cost; N]> {
+    let mut costs = [const { Vec::new() }; N];
+    for _ in 0..RUNS {
+        for (command, costs) in commands.iter_mut().zip(&mut costs) {
+            costs.push(run_once(command)?);
+        }
+    }
+    Ok(costs.map(|costs| {
+        let (times, bytes): (Vec<_>, Vec<_>) =
+            costs.iter().map(|cost| (cost.time, cost.bytes)).unzip();
+        Cost { time: percentile(&times, 50), bytes: percentile(&bytes, 50) }
+    }))
+}
+
+fn ptxls(verb: &str, kind: Kind, megabytes: f64) -> Result<Command> {
+    let mut command = Command::new(PTXLS);
+    command.arg(verb).arg(enlarged(kind, megabytes)?);
+    Ok(command)
+}
+
+/// The assembler's front end alone.
+fn ptxas(kind: Kind, megabytes: f64) -> Result<Command> {
+    let mut command = Command::new(std::env::var_os("PTXAS").unwrap_or("ptxas".into()));
+    command.arg("-arch=compute_80").arg(enlarged(kind, megabytes)?);
+    command.current_dir(env!("CARGO_TARGET_TMPDIR"));
+    Ok(command)
+}
+
+pub fn check_ptx() -> Result<()> {
+    let [ours, peer] = compare([ptxls("check", Kind::Ptx, 20.0)?, ptxas(Kind::Ptx, 20.0)?])?;
+    let (speed, share) =
+        (peer.time.div_duration_f64(ours.time), ours.bytes as f64 / peer.bytes as f64);
+    print_row(
+        "`check`, `ptx 20`",
+        &format!("{ours}; ptxas {peer}: {speed:.1}× as fast, in {share:.2} of its memory"),
+        "10×, in a third",
+        speed >= 10.0 && share <= 1.0 / 3.0,
+    );
+    Ok(())
+}
+
+pub fn check_kernel() -> Result<()> {
+    let [ours, peer] = compare([ptxls("check", Kind::Kernel, 4.0)?, ptxas(Kind::Kernel, 4.0)?])?;
+    let speed = peer.time.div_duration_f64(ours.time);
+    let measured = format!("{ours}; ptxas {peer}: {speed:.1}× as fast");
+    print_row("`check`, `kernel 4`", &measured, "3×", speed >= 3.0);
+    Ok(())
+}
+
+/// The peer is a crate of its own, which keeps `ptx-syntax` out of the workspace's build.
+pub fn parse() -> Result<()> {
+    let output = Command::new(env!("CARGO"))
+        .args(["run", "--quiet", "--release", "--locked", "--"])
+        .arg(corpus()?.join("ptx"))
+        .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/peer"))
+        .stderr(Stdio::inherit())
+        .output()?;
+    ensure!(output.status.success(), "benches/peer failed");
+    let (files, bytes, ours, peer): (u64, u64, f64, f64) = serde_json::from_slice(&output.stdout)?;
+    let [our_time, peer_time] = [ours, peer].map(|seconds| time(Duration::from_secs_f64(seconds)));
+    print_row(
+        &format!(
+            "Parsing the {files} files ({:.1} MB) that `ptx-syntax` accepts",
+            bytes as f64 / 1e6
+        ),
+        &format!("{our_time}; `ptx-syntax` {peer_time}: {:.1}× as fast", peer / ours),
+        "5×",
+        peer / ours >= 5.0,
+    );
+    Ok(())
+}
+
+pub fn translate() -> Result<()> {
+    let [check, sass, tesla] = compare([
+        ptxls("check", Kind::Ptx, 20.0)?,
+        ptxls("translate", Kind::Sass, 20.0)?,
+        ptxls("translate", Kind::Tesla, 20.0)?,
+    ])?;
+    for (kind, cost) in [(Kind::Sass, sass), (Kind::Tesla, tesla)] {
+        let ratio = cost.time.div_duration_f64(check.time);
+        let measured = format!("{cost}: {ratio:.2} of the time of `check` on `ptx 20`");
+        print_row(&format!("`translate`, `{kind} 20`"), &measured, "at most 1", ratio <= 1.0);
+    }
+    Ok(())
+}
+
+pub fn growth() -> Result<()> {
+    for (verb, kind, size) in [
+        ("check", Kind::Ptx, 5.0),
+        ("check", Kind::Kernel, 2.0),
+        ("check", Kind::Sass, 5.0),
+        ("check", Kind::Tesla, 5.0),
+        ("translate", Kind::Sass, 5.0),
+        ("translate", Kind::Tesla, 5.0),
+    ] {
+        let [small, large] = compare([ptxls(verb, kind, size)?, ptxls(verb, kind, size * 10.0)?])?;
+        let time = large.time.div_duration_f64(small.time);
+        let memory = large.bytes as f64 / small.bytes as f64;
+        print_row(
+            &format!("`{verb}`, `{kind} {}` against `{kind} {size}`", size * 10.0),
+            &format!("{large}: {time:.1}× the time, {memory:.1}× the memory"),
+            "at most 12×",
+            time.max(memory) <= 12.0,
+        );
+    }
+    Ok(())
+}
