@@ -4,6 +4,8 @@ pub mod analysis;
 mod cli;
 pub mod host;
 pub mod ide;
+#[doc(hidden)]
+pub mod internals;
 pub mod isa;
 mod server;
 pub mod translate;
