@@ -91,13 +91,6 @@ impl Mnemonic {
 
     /// All the opcode's forms, those that the modifiers are nearest to first.
     pub fn nearest(text: &str) -> Option<Mnemonic> {
-        let plain_word = |word| match word {
-            "half" | "exit" => None,
-            "ff64" => Some("f64"),
-            "bb64" => Some("b64"),
-            "bb128" => Some("b128"),
-            _ => Some(word),
-        };
         let plain: Vec<_> = text.split('.').take(MOST_MODIFIERS).collect();
         let (first, rest) = plain.split_first()?;
         let plain: Vec<_> =
@@ -215,6 +208,17 @@ impl Fit {
     }
 }
 
+/// What a modifier of PTXPlus is in the tables; `None` if it fits any form.
+pub(super) fn plain_word(word: &str) -> Option<&str> {
+    match word {
+        "half" | "exit" => None,
+        "ff64" => Some("f64"),
+        "bb64" => Some("b64"),
+        "bb128" => Some("b128"),
+        _ => Some(word),
+    }
+}
+
 /// ptxas minds a repeated modifier, except for these.
 fn without_harmless_repeats<'a>(words: &[&'a str]) -> Vec<&'a str> {
     const HARMLESS: [&str; 8] =
@@ -224,7 +228,7 @@ fn without_harmless_repeats<'a>(words: &[&'a str]) -> Vec<&'a str> {
 }
 
 /// Modifiers of one sequence keep their order: the first type is the result's.
-fn sequence_of(word: &str) -> Option<usize> {
+pub(super) fn sequence_of(word: &str) -> Option<usize> {
     match word {
         "row" | "col" => Some(0),
         _ if Space::from_name(word).is_some() => Some(1),

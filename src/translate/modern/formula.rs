@@ -57,6 +57,27 @@ fn cheapest_formulas(cost_of_inverted_input: u32) -> [Step; 256] {
 static FOR_WORDS: LazyLock<[Step; 256]> = LazyLock::new(|| cheapest_formulas(9));
 static FOR_PREDICATES: LazyLock<[Step; 256]> = LazyLock::new(|| cheapest_formulas(1));
 
+/// The shortest formula for a table, in C's notation.
+pub fn describe_table(table: u8, inputs: [&str; 3]) -> String {
+    let operand = |table: u8, outer: &str| match FOR_PREDICATES[usize::from(table)] {
+        Step::Binary(inner, ..) if inner != outer => format!("({})", describe_table(table, inputs)),
+        _ => describe_table(table, inputs),
+    };
+    match FOR_PREDICATES[usize::from(table)] {
+        Step::Constant => if table == 0 { "0" } else { "0xffffffff" }.to_owned(),
+        Step::Input(index) => inputs[index].to_owned(),
+        Step::Not(inner) => format!("~{}", operand(inner, "")),
+        Step::Binary(operation, left, right) => {
+            let sign = match operation {
+                "and" => '&',
+                "or" => '|',
+                _ => '^',
+            };
+            format!("{} {sign} {}", operand(left, operation), operand(right, operation))
+        }
+    }
+}
+
 /// The table of `table(a, b, c)`, where each argument is itself a table.
 pub(super) fn compose(table: u8, [a, b, c]: [u8; 3]) -> u8 {
     let row = |bit: u8| (a >> bit & 1) << 2 | (b >> bit & 1) << 1 | c >> bit & 1;
