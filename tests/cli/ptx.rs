@@ -84,8 +84,16 @@ fn fmt_is_a_filter_and_names_what_it_cannot_do() {
     assert_eq!(ptxls_in(folder.path(), &["fmt", "-"], UNFORMATTED).stdout, FORMATTED);
     let broken = ".version 8.0\n.entry k() {\nret ret ret\n}\n";
     let run = ptxls_in(folder.path(), &["fmt", "-"], broken);
-    assert!(run.stdout == broken && run.stderr.contains("-:3: the code around a syntax error"), "{}", run.stderr);
+    assert!(
+        run.stdout == broken && run.stderr.contains("-:3: the code around a syntax error"),
+        "{}",
+        run.stderr
+    );
     fs::write(folder.path().join("notes.md"), "hello").unwrap();
     let run = ptxls_in(folder.path(), &["fmt", "notes.md", "missing.ptx"], "");
-    assert!(run.status == 2 && run.stderr.contains("has no PTX") && run.stderr.contains("cannot read"), "{}", run.stderr);
+    assert!(
+        run.status == 2 && run.stderr.contains("has no PTX") && run.stderr.contains("cannot read"),
+        "{}",
+        run.stderr
+    );
 }

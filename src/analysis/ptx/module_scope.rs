@@ -139,6 +139,11 @@ impl ModuleScope {
         self.symbols.iter().map(|(name, symbol)| (name.as_str(), symbol))
     }
 
+    /// Each `%r<N>`, by its `%r`.
+    pub fn numbered_symbols(&self) -> impl Iterator<Item = (&str, &ModuleSymbol)> {
+        self.numbered.iter().map(|(name, symbol)| (name.as_str(), symbol))
+    }
+
     pub fn has_target_option(&self, option: &str) -> bool {
         self.target_options.iter().any(|own| own == option)
     }

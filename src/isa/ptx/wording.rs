@@ -19,37 +19,39 @@ fn register_types(ty: Type, may_be_wider: bool) -> String {
 }
 
 impl OperandSpec {
-/// Completes "it expects …".
-pub fn expectation(&self) -> String {
-    let types = register_types(self.ty, self.has(Flag::Wider));
-    let article = if types.starts_with(['8']) || types.starts_with("`.f") { "an" } else { "a" };
-    match &self.shape {
-        _ if self.has(Flag::Paired) => "a register and a predicate (`d|p`)".into(),
-        Shape::Scalar if self.ty.class() == TypeClass::Handle => {
-            format!("a `{}` or a 64-bit handle", self.ty)
+    /// Completes "it expects …".
+    pub fn expectation(&self) -> String {
+        let types = register_types(self.ty, self.has(Flag::Wider));
+        let article = if types.starts_with(['8']) || types.starts_with("`.f") { "an" } else { "a" };
+        match &self.shape {
+            _ if self.has(Flag::Paired) => "a register and a predicate (`d|p`)".into(),
+            Shape::Scalar if self.ty.class() == TypeClass::Handle => {
+                format!("a `{}` or a 64-bit handle", self.ty)
+            }
+            Shape::Scalar
+                if self.role.writes()
+                    || self.has(Flag::Register)
+                    || self.ty.class() == TypeClass::Format =>
+            {
+                format!("{article} {types} register")
+            }
+            Shape::Scalar => format!("{article} {types} value"),
+            Shape::Constant => "an integer constant".into(),
+            Shape::Vector(length) => {
+                format!(
+                    "a vector of {length} {types} register{}",
+                    if *length == 1 { "" } else { "s" }
+                )
+            }
+            Shape::Address(_) => "an address in brackets".into(),
+            Shape::Tuple(_) => format!("`{self}`"),
+            Shape::TensorMap => "the address of a tensor map".into(),
+            Shape::Label if self.name == "targets" => "the label of a `.branchtargets`".into(),
+            Shape::Label => "a label".into(),
+            Shape::Sink => "`_`".into(),
+            Shape::Any => "a list in parentheses".into(),
         }
-        Shape::Scalar
-            if self.role.writes()
-                || self.has(Flag::Register)
-                || self.ty.class() == TypeClass::Format =>
-        {
-            format!("{article} {types} register")
-        }
-        Shape::Scalar => format!("{article} {types} value"),
-        Shape::Constant => "an integer constant".into(),
-        Shape::Vector(length) => {
-            format!("a vector of {length} {types} register{}", if *length == 1 { "" } else { "s" })
-        }
-        Shape::Address(_) => "an address in brackets".into(),
-        Shape::Tuple(_) => format!("`{self}`"),
-        Shape::TensorMap => "the address of a tensor map".into(),
-        Shape::Label if self.name == "targets" => "the label of a `.branchtargets`".into(),
-        Shape::Label => "a label".into(),
-        Shape::Sink => "`_`".into(),
-        Shape::Any => "a list in parentheses".into(),
     }
-}
-
 }
 
 impl Signature {

@@ -1,0 +1,88 @@
+//! `ptxls fmt`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use ptxls_syntax::{ItemKind, Language};
+
+use super::{Outcome, printable, report, tell};
+use crate::analysis::{self, Workspace};
+use crate::host::{self, text};
+use crate::ide;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Files and folders to rewrite, or `-` to copy standard input to standard output
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Write nothing; list the files that would change, and exit with 1 if there are any
+    #[arg(long)]
+    check: bool,
+}
+
+pub fn run(arguments: Arguments) -> Result<Outcome> {
+    let mut outcome = Outcome::Clean;
+    for file in super::files_in(&arguments.paths) {
+        let result = file.and_then(|file| {
+            // A dump in a folder is a tool's record, and not someone's source.
+            let is_wanted = arguments.paths.contains(&file)
+                || host::fallback_kind(&file) == ItemKind::PtxDeclarations;
+            if is_wanted { format_file(&file, arguments.check) } else { Ok(Outcome::Clean) }
+        });
+        outcome = outcome.max(result.unwrap_or_else(|error| report(&error)));
+    }
+    Ok(outcome)
+}
+
+fn format_file(path: &Path, only_checks: bool) -> Result<Outcome> {
+    let is_piped = path == Path::new("-");
+    let bytes = text::read_bytes(path)?;
+    let Some(old) = text::decode(bytes.clone()) else {
+        bail!("{} is a binary file, not PTX", path.display())
+    };
+    let mut workspace = Workspace::default();
+    let file = workspace.open(
+        &old.text,
+        if is_piped { ItemKind::PtxDeclarations } else { host::fallback_kind(path) },
+    );
+    let snapshot = workspace.snapshot();
+    let entries = snapshot.document(file).entries();
+    let mut ptx = entries.iter().filter(|entry| entry.kind.language() == Language::Ptx).peekable();
+    if ptx.peek().is_none() && host::fallback_kind(path) != ItemKind::PtxDeclarations {
+        bail!("{} has no PTX to format", path.display());
+    }
+    let first_error = ptx.find_map(|entry| {
+        let offset = analysis::parse(snapshot.db(), entry.item).errors().first()?.range.start();
+        Some(
+            entry.first_line as usize
+                + 1
+                + entry.item.text(snapshot.db())[..offset.into()].matches('\n').count(),
+        )
+    });
+    if let Some(line) = first_error {
+        tell(
+            "warning",
+            &format!("{}:{line}: the code around a syntax error is left as it is", path.display()),
+        );
+    }
+
+    let (mut new, mut end) = (String::with_capacity(old.text.len()), 0);
+    for edit in ide::format(&snapshot, file, None) {
+        new.extend([&old.text[end..edit.range.start().into()], &edit.text]);
+        end = edit.range.end().into();
+    }
+    new += &old.text[end..];
+    let is_changed = new != old.text;
+    // Only a damaged UTF-16 file decodes with a loss.
+    if is_changed && !old.encoding.encode(&old.text).ends_with(&bytes) {
+        bail!("{} is not valid in its encoding, and cannot be rewritten safely", path.display());
+    }
+    match (only_checks, is_changed) {
+        (true, true) => writeln!(io::stdout(), "{}", printable(&path.to_string_lossy()))?,
+        (false, _) if is_piped => io::stdout().write_all(&old.encoding.encode(&new))?,
+        (false, true) => text::write(path, &old.encoding.encode(&new))?,
+        (_, false) => {}
+    }
+    Ok(Outcome::findings_if(only_checks && is_changed))
+}

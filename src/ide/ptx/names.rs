@@ -1,0 +1,373 @@
+//! Every name in an item, with what it refers to.
+
+use ptxls_syntax::ptx::{self as ast, Statement};
+use ptxls_syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token, Tree};
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use crate::analysis::ptx::{
+    Body, ModuleScope, Operand, OperandKind, Origin, Place, Symbol, SymbolId, SymbolKind,
+    split_numbered,
+};
+use crate::analysis::{self, Db, Item};
+use crate::ide::{Access, Cursor, Part};
+use crate::isa::ptx::SpecialRegister;
+
+#[derive(Default)]
+pub(super) struct Names {
+    /// Each function, with where it stands.
+    pub functions: Vec<(TextRange, Body)>,
+    /// In the order of the text.
+    pub uses: Vec<Use>,
+    referents: Vec<Referent>,
+}
+
+/// One appearance of a name, without any suffix such as `.x`.
+#[derive(Clone, Copy)]
+pub(super) struct Use {
+    pub range: TextRange,
+    pub access: Access,
+    pub is_declaration: bool,
+    referent: u32,
+}
+
+/// All members of `%r<N>` share one.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Referent {
+    Local { function: usize, symbol: SymbolId },
+    Module { name: SmolStr, is_numbered: bool },
+    Special(&'static str),
+}
+
+/// The name at a cursor.
+pub(super) struct Named<'a> {
+    pub part: Part<'a>,
+    pub names: &'a Names,
+    pub range: TextRange,
+    pub referent: &'a Referent,
+    /// The 5 of `%r5`, if `%r<N>` declares it.
+    pub member: Option<u64>,
+}
+
+#[salsa::tracked(returns(ref), lru = 4, no_eq)]
+fn kept_names(db: &dyn Db, item: Item) -> Names {
+    Names::new(db, item, analysis::tree(db, item))
+}
+
+impl Names {
+    /// Kept for the next request. A pass over many items calls [`Names::new`] instead.
+    pub fn of(part: Part<'_>) -> &Names {
+        kept_names(part.db, part.entry.item)
+    }
+
+    pub fn new(db: &dyn Db, item: Item, tree: &Tree) -> Names {
+        let module = analysis::module_scope(db, item.image(db));
+        let mut collector = Collector {
+            text: item.text(db),
+            module,
+            names: Names::default(),
+            numbers: FxHashMap::default(),
+        };
+        let item = analysis::position_in_image(db, item) as u32;
+        for (node, statement) in tree.root().child_nodes().zip(0..) {
+            collector.statement(node, Place { item, statement });
+        }
+        let mut names = collector.names;
+        names.uses.sort_by_key(|own| own.range.start());
+        names.uses.dedup_by_key(|own| own.range);
+        names
+    }
+
+    pub fn referent(&self, name: &Use) -> &Referent {
+        &self.referents[name.referent as usize]
+    }
+
+    pub fn uses_of<'a>(&'a self, referent: &Referent) -> impl Iterator<Item = &'a Use> + use<'a> {
+        let number = self.referents.iter().position(|own| own == referent);
+        self.uses.iter().filter(move |own| Some(own.referent as usize) == number)
+    }
+
+    /// Those that lie in `range`, or touch it.
+    pub fn uses_in(&self, range: TextRange) -> &[Use] {
+        let rest = &self.uses[self.uses.partition_point(|own| own.range.end() < range.start())..];
+        &rest[..rest.partition_point(|own| own.range.start() <= range.end())]
+    }
+
+    pub fn body_at(&self, offset: TextSize) -> Option<&Body> {
+        let (_, body) =
+            self.functions.iter().find(|(range, _)| range.contains_inclusive(offset))?;
+        Some(body)
+    }
+
+    pub fn symbol(&self, referent: &Referent) -> Option<&Symbol> {
+        match referent {
+            Referent::Local { function, symbol } => Some(&self.functions[*function].1[*symbol]),
+            _ => None,
+        }
+    }
+
+    /// `None` for a special register.
+    pub fn kind(&self, referent: &Referent, module: &ModuleScope) -> Option<SymbolKind> {
+        match referent {
+            Referent::Module { .. } => Some(referent.in_module(module)?.meaning.clone().into()),
+            _ => Some(self.symbol(referent)?.kind.clone()),
+        }
+    }
+}
+
+impl Referent {
+    pub fn in_module<'m>(
+        &self,
+        module: &'m ModuleScope,
+    ) -> Option<&'m analysis::ptx::ModuleSymbol> {
+        match self {
+            Referent::Module { name, is_numbered: true } => module.numbered(name),
+            Referent::Module { name, .. } => module.symbol(name),
+            _ => None,
+        }
+    }
+
+    fn of_module(name: &str, module: &ModuleScope) -> Option<Referent> {
+        let is_numbered = count_of(&module.symbol(name)?.meaning.clone().into()).is_some();
+        let name = if is_numbered { split_numbered(name)?.0 } else { name };
+        Some(Referent::Module { name: name.into(), is_numbered })
+    }
+}
+
+/// The N of `name<N>`.
+pub(super) fn count_of(kind: &SymbolKind) -> Option<u64> {
+    match kind {
+        SymbolKind::Variable(variable) => variable.count,
+        _ => None,
+    }
+}
+
+/// Whether `symbol` declares `name`, alone or among its members.
+pub(super) fn declares(symbol: &Symbol, name: &str) -> bool {
+    match count_of(&symbol.kind) {
+        Some(count) => split_numbered(name)
+            .is_some_and(|(prefix, number)| prefix == symbol.name && number < count),
+        None => symbol.name == name,
+    }
+}
+
+/// Whether a function's own symbol can be named at `offset`. Only a label can before its place.
+pub(super) fn is_visible(symbol: &Symbol, offset: TextSize) -> bool {
+    let is_declared =
+        |range: TextRange| range.start() <= offset || matches!(symbol.kind, SymbolKind::Label(_));
+    symbol.scope.contains(offset) && symbol.range.is_some_and(is_declared)
+}
+
+impl<'a> Named<'a> {
+    pub fn at(Cursor { part, offset }: Cursor<'a>) -> Option<Named<'a>> {
+        let names = Names::of(part);
+        let name = names.uses_in(TextRange::empty(offset)).last()?;
+        let mut named =
+            Named { part, names, range: name.range, referent: names.referent(name), member: None };
+        if named.count().is_some() && !name.is_declaration {
+            named.member = split_numbered(named.text()).map(|(_, number)| number);
+        }
+        Some(named)
+    }
+
+    pub fn text(&self) -> &'a str {
+        &self.part.text()[self.range]
+    }
+
+    pub fn kind(&self) -> Option<SymbolKind> {
+        self.names.kind(self.referent, super::module_of(self.part))
+    }
+
+    pub fn count(&self) -> Option<u64> {
+        count_of(&self.kind()?)
+    }
+
+    /// Its declarations and uses in one item: of all members, unless the cursor is on one.
+    pub fn uses_in(&self, names: &Names, text: &str) -> Vec<Use> {
+        let is_same = |other: &&Use| {
+            self.member.is_none()
+                || other.is_declaration
+                || split_numbered(&text[other.range]).map(|own| own.1) == self.member
+        };
+        names.uses_of(self.referent).filter(is_same).copied().collect()
+    }
+
+    /// Calls `visit` for each item that may have a use, in order.
+    pub fn for_each_item(&self, mut visit: impl FnMut(Part<'a>, &Names)) {
+        match self.referent {
+            Referent::Local { .. } => visit(self.part, self.names),
+            Referent::Module { name, .. } => for_each_mention(self.part, name, visit),
+            Referent::Special(name) => for_each_mention(self.part, name, visit),
+        }
+    }
+}
+
+/// Resolves only those items of `part`'s module whose text has `word`.
+pub(super) fn for_each_mention<'a>(
+    part: Part<'a>,
+    word: &str,
+    mut visit: impl FnMut(Part<'a>, &Names),
+) {
+    let finder = memchr::memmem::Finder::new(word);
+    for other in Part::all(part.snapshot, part.file, None) {
+        if other.entry.item == part.entry.item {
+            visit(part, Names::of(part));
+        } else if other.image() == part.image()
+            && crate::ide::is_ptx(&other)
+            && finder.find(other.text().as_bytes()).is_some()
+        {
+            visit(other, &Names::new(other.db, other.entry.item, &other.parse()));
+        }
+    }
+}
+
+struct Collector<'a> {
+    text: &'a str,
+    module: &'a ModuleScope,
+    names: Names,
+    numbers: FxHashMap<Referent, u32>,
+}
+
+impl Collector<'_> {
+    fn number(&mut self, referent: Referent) -> u32 {
+        *self.numbers.entry(referent).or_insert_with_key(|referent| {
+            self.names.referents.push(referent.clone());
+            self.names.referents.len() as u32 - 1
+        })
+    }
+
+    fn mention(&mut self, range: TextRange, referent: Referent, is_declaration: bool) {
+        let referent = self.number(referent);
+        self.names.uses.push(Use { range, access: Access::Mention, is_declaration, referent });
+    }
+
+    fn declare_in_module(&mut self, name: Token, is_numbered: bool) {
+        self.mention(name.range(), Referent::Module { name: name.text.into(), is_numbered }, true);
+    }
+
+    fn statement(&mut self, node: Node, place: Place) {
+        match Statement::from_node(node) {
+            Statement::Function(function) => {
+                function.name.into_iter().for_each(|name| self.declare_in_module(name, false));
+                return self.function(&function, place);
+            }
+            Statement::Declaration(declaration) => {
+                declaration
+                    .variables
+                    .iter()
+                    .for_each(|own| self.declare_in_module(own.name, own.count.is_some()));
+            }
+            Statement::Directive(directive) if directive.keyword.text == ".constptr" => {
+                directive
+                    .arguments
+                    .first()
+                    .into_iter()
+                    .for_each(|name| self.declare_in_module(*name, false));
+            }
+            _ => {}
+        }
+        for name in loose_names(node) {
+            if let Some(referent) = Referent::of_module(name.text, self.module) {
+                self.mention(name.range(), referent, false);
+            }
+        }
+    }
+
+    fn function(&mut self, syntax: &ast::Function, place: Place) {
+        let (function, body) = (self.names.functions.len(), Body::new(syntax, self.module, place));
+        let mut numbers = Vec::with_capacity(body.symbols.len());
+        for (symbol, id) in body.symbols.iter().zip(0..) {
+            let in_module = (symbol.origin == Origin::Module)
+                .then(|| Referent::of_module(&symbol.name, self.module));
+            let referent =
+                in_module.flatten().unwrap_or(Referent::Local { function, symbol: SymbolId(id) });
+            symbol.range.into_iter().for_each(|range| self.mention(range, referent.clone(), true));
+            numbers.push(self.number(referent));
+        }
+        for instruction in &body.instructions {
+            body.visit_registers(instruction, &mut |operand, _, role| {
+                self.operand(
+                    &body,
+                    &numbers,
+                    operand,
+                    if role.writes() { Access::Write } else { Access::Read },
+                );
+            });
+            for (operand, spec) in
+                body.specified_operands(instruction).filter(|(_, spec)| spec.access().is_some())
+            {
+                let access = if spec.role.writes() { Access::Write } else { Access::Read };
+                let variable =
+                    body[operand.parts].first().filter(|base| body.symbol_of(base).is_some());
+                variable.into_iter().for_each(|base| self.operand(&body, &numbers, base, access));
+            }
+        }
+        // Of two uses at one place, the first is kept.
+        for operand in body.all_operands() {
+            match operand.kind {
+                OperandKind::Symbol(_) => self.operand(&body, &numbers, operand, Access::Mention),
+                OperandKind::Special(..) => self.operand(&body, &numbers, operand, Access::Read),
+                _ => {}
+            }
+        }
+        let mut by_name: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+        for name in loose_names(syntax.node) {
+            if by_name.is_empty() {
+                body.symbols
+                    .iter()
+                    .enumerate()
+                    .for_each(|(id, own)| by_name.entry(&own.name).or_default().push(id));
+            }
+            let keys = [Some(name.text), split_numbered(name.text).map(|(prefix, _)| prefix)];
+            let candidates = keys.into_iter().filter_map(|key| by_name.get(key?)).flatten();
+            let visible = candidates.filter(|&&id| {
+                declares(&body.symbols[id], name.text) && is_visible(&body.symbols[id], name.start)
+            });
+            let local = visible.min_by_key(|&&id| body.symbols[id].scope.len());
+            let local = local.map(|&id| Referent::Local { function, symbol: SymbolId(id as u32) });
+            if let Some(referent) = local.or_else(|| Referent::of_module(name.text, self.module)) {
+                self.mention(name.range(), referent, false);
+            }
+        }
+        self.names.functions.push((syntax.node.range(), body));
+    }
+
+    fn operand(&mut self, body: &Body, numbers: &[u32], operand: &Operand, access: Access) {
+        let referent = match operand.kind {
+            OperandKind::Register(register, _) => numbers[body[register].symbol.0 as usize],
+            OperandKind::Symbol(symbol) => numbers[symbol.0 as usize],
+            OperandKind::Special(SpecialRegister { name, .. }, _) => {
+                self.number(Referent::Special(name))
+            }
+            _ => return,
+        };
+        let text = &self.text[operand.range];
+        let name = &text[..text.find('.').unwrap_or(text.len())];
+        let range = TextRange::at(operand.range.start(), TextSize::of(name));
+        self.names.uses.push(Use { range, access, is_declaration: false, referent });
+    }
+}
+
+/// The names that are neither operands nor being declared: in initial values, `.alias`, debug
+/// sections and text that a syntax error cut off.
+fn loose_names(node: Node) -> Vec<Token> {
+    let names = |skipped: usize| {
+        node.tokens()
+            .filter(|token| token.kind == K::Name)
+            .skip(skipped)
+            .map(|name| name.split_at_dot().0)
+            .collect()
+    };
+    match node.kind() {
+        K::Initializer | K::Error | K::Section => names(0),
+        K::Directive => match node.child_token(K::DotName).map(|keyword| keyword.text) {
+            Some(".alias") => names(0),
+            Some(".constptr") => names(1),
+            _ => Vec::new(),
+        },
+        K::Function | K::Block | K::Instruction | K::Declaration | K::Variable => {
+            node.child_nodes().flat_map(loose_names).collect()
+        }
+        _ => Vec::new(),
+    }
+}

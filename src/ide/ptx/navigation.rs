@@ -1,0 +1,184 @@
+//! Definitions, references and highlights.
+
+use std::borrow::Cow;
+
+use ptxls_syntax::ptx::{self as ast, Statement};
+use ptxls_syntax::{ItemKind, Tree};
+
+use super::module_of;
+use super::names::{Named, Referent};
+use crate::analysis::ptx::Place;
+use crate::ide::{Cursor, Highlight, Location, Part};
+
+pub fn definition(cursor: Cursor) -> Vec<Location> {
+    let locate = |named: Named| match named.referent {
+        Referent::Module { name, .. } => {
+            let symbol = named.referent.in_module(module_of(named.part))?;
+            let place = symbol.definition.unwrap_or(symbol.declaration);
+            let (part, tree) = item_at(named.part, place)?;
+            let names = match Statement::from_node(
+                tree.root().child_nodes().nth(place.statement as usize)?,
+            ) {
+                Statement::Function(function) => function.name.into_iter().collect(),
+                Statement::Declaration(declaration) => {
+                    declaration.variables.iter().map(|own| own.name).collect()
+                }
+                Statement::Directive(directive) => directive.arguments,
+                _ => Vec::new(),
+            };
+            Some(part.location(names.iter().find(|own| own.text == name)?.range()))
+        }
+        local => Some(named.part.location(named.names.symbol(local)?.range?)),
+    };
+    Named::at(cursor).and_then(locate).into_iter().collect()
+}
+
+/// The item that holds a place in `part`'s module, and its tree without the bodies.
+pub(super) fn item_at(part: Part<'_>, place: Place) -> Option<(Part<'_>, Cow<'_, Tree>)> {
+    let home = part.of(*part.image().items(part.db).get(place.item as usize)?)?;
+    let tree = match home.entry.kind {
+        ItemKind::PtxFunction => Cow::Owned(ast::parse_without_bodies(home.text())),
+        _ => Cow::Borrowed(home.tree()),
+    };
+    Some((home, tree))
+}
+
+pub fn references(cursor: Cursor, with_declaration: bool) -> Vec<Location> {
+    let Some(named) = Named::at(cursor) else { return Vec::new() };
+    let mut locations = Vec::new();
+    named.for_each_item(|part, names| {
+        let uses = named.uses_in(names, part.text()).into_iter();
+        locations.extend(
+            uses.filter(|own| with_declaration || !own.is_declaration)
+                .map(|own| part.location(own.range)),
+        );
+    });
+    locations
+}
+
+/// Only in the item at the cursor.
+pub fn highlights(cursor: Cursor) -> Vec<Highlight> {
+    let Some(named) = Named::at(cursor) else { return Vec::new() };
+    let uses = named.uses_in(named.names, named.part.text()).into_iter();
+    uses.map(|own| Highlight { range: named.part.absolute(own.range), access: own.access })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    use super::super::tests::kernel;
+    use super::*;
+    use crate::ide::testing::Fixture;
+
+    /// The definition, a rule, then the references.
+    fn check(fixture: Fixture, expected: Expect) {
+        let (definition, references) =
+            (definition(fixture.cursor()), references(fixture.cursor(), false));
+        expected.assert_eq(&format!(
+            "{}--\n{}",
+            fixture.show(definition),
+            fixture.show(references)
+        ));
+    }
+
+    #[test]
+    fn a_member_is_not_its_siblings_nor_what_hides_it() {
+        let body =
+            "mov.b32 %r<CURSOR>1, %r2;\n{ .reg .b32 %r1;\nmov.b32 %r1, 0; }\nadd.u32 %r2, %r1, 1;";
+        check(
+            kernel(body),
+            expect![[r#"
+            .reg .b32 «%r»<3>;
+            --
+            mov.b32 «%r1», %r2;
+            add.u32 %r2, «%r1», 1;
+        "#]],
+        );
+    }
+
+    #[test]
+    fn a_label_is_found_before_its_place() {
+        check(
+            kernel("bra done<CURSOR>;\nlist: .branchtargets done;\ndone: ret;"),
+            expect![[r#"
+            «done»: ret;
+            --
+            bra «done»;
+            list: .branchtargets «done»;
+        "#]],
+        );
+    }
+
+    #[test]
+    fn a_function_is_defined_by_its_body() {
+        let text = ".version 8.0\n.target sm_80\n.func f();\n.func g();\n.global .u64 table[] = {f};\n\
+            .entry k() { call <CURSOR>f; }\n.func f() { ret; }\n.alias g, f;\n.entry other() { .reg .u32 f; mov.u32 f, 0; }";
+        check(
+            Fixture::new(text),
+            expect![[r#"
+            .func «f»() { ret; }
+            --
+            .global .u64 table[] = {«f»};
+            .entry k() { call «f»; }
+            .alias g, «f»;
+        "#]],
+        );
+    }
+
+    #[test]
+    fn half_typed_code_keeps_its_names() {
+        check(
+            kernel("add.f32 sum, <CURSOR>sum,\nmov.f32 sum 1.0 sum;"),
+            expect![[r#"
+            .reg .f32 «sum»;
+            --
+            add.f32 «sum», sum,
+            add.f32 sum, «sum»,
+            mov.f32 «sum» 1.0 sum;
+            mov.f32 sum 1.0 «sum»;
+        "#]],
+        );
+    }
+
+    #[test]
+    fn each_module_of_a_translation_has_its_own_names() {
+        let module = ".version 1.4+\n.target sm_13\n.const .u32 constant0[4];\n.constptr scale, constant0, 4;\n\
+            .entry k() { .reg .u32 $r<2>;\nadd.u32 $r1, -$r1.lo, constant0[0x4]; }\n";
+        check(
+            Fixture::new(&(module.to_owned() + &module.replace("0[0x4", "<CURSOR>0[0x8"))),
+            expect![[r#"
+                .const .u32 «constant0»[4];
+                --
+                .constptr scale, «constant0», 4;
+                add.u32 $r1, -$r1.lo, «constant0»[0x8]; }
+            "#]],
+        );
+    }
+
+    #[test]
+    fn reads_and_writes_are_told_apart() {
+        let show = |body: &str| {
+            let fixture = kernel(body);
+            let line = |Highlight { range, access }| {
+                format!("{access:?} {}", fixture.show([Location { file: fixture.file, range }]))
+            };
+            highlights(fixture.cursor()).into_iter().map(line).collect::<String>()
+        };
+        let register = show("ld.global.u64 <CURSOR>%rd1, [%rd1];\nst.global.u32 [%rd1], 0;");
+        let variable = show(
+            "ld.shared.u32 %r1, [<CURSOR>tile];\nst.shared.u32 [tile+4], 0;\nmov.u32 %r1, tile;",
+        );
+        expect![[r#"
+            Mention .reg .u64 «%rd»<2>;
+            Write ld.global.u64 «%rd1», [%rd1];
+            Read ld.global.u64 %rd1, [«%rd1»];
+            Read st.global.u32 [«%rd1»], 0;
+            Read ld.shared.u32 %r1, [«tile»];
+            Write st.shared.u32 [«tile»+4], 0;
+            Mention mov.u32 %r1, «tile»;
+        "#]]
+        .assert_eq(&(register + &variable));
+    }
+}
