@@ -19,8 +19,9 @@ pub(super) struct Abilities {
 }
 
 impl Abilities {
-    pub fn of(client: &ClientCapabilities) -> Abilities {
-        let client = serde_json::to_value(client).unwrap_or_default();
+    pub fn of(params: &InitializeParams) -> Abilities {
+        let client = serde_json::to_value(&params.capabilities).unwrap_or_default();
+        let is_helix = params.client_info.as_ref().is_some_and(|info| info.name == "helix");
         let has = |path: &str| client.pointer(path) == Some(&Value::Bool(true));
         let encodings = client.pointer("/general/positionEncodings").and_then(Value::as_array);
         Abilities {
@@ -30,7 +31,8 @@ impl Abilities {
             progress: has("/window/workDoneProgress"),
             refreshes_hints: has("/workspace/inlayHint/refreshSupport"),
             refreshes_lenses: has("/workspace/codeLens/refreshSupport"),
-            shows_documents: has("/window/showDocument/support"),
+            // Helix shows them without saying that it can.
+            shows_documents: has("/window/showDocument/support") || is_helix,
             has_views: has("/experimental/ptxlsViews"),
         }
     }

@@ -60,7 +60,7 @@ fn folder_paths(folders: Vec<WorkspaceFolder>) -> Vec<std::path::PathBuf> {
 #[tower_lsp::async_trait]
 impl LanguageServer for Session {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let abilities = Abilities::of(&params.capabilities);
+        let abilities = Abilities::of(&params);
         let root = params.root_uri.map(|uri| vec![WorkspaceFolder { uri, name: String::new() }]);
         self.change(|state| {
             state.abilities = abilities;
