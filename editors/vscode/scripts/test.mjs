@@ -17,5 +17,11 @@ await build({
   sourcemap: "inline",
 });
 const files = tests.map((name) => path.join(outdir, name.replace(/\.ts$/, ".js")));
-const options = ["--enable-source-maps", "--test", "--test-concurrency=1", "--test-reporter=spec", ...process.argv.slice(2)];
+const options = [
+  "--enable-source-maps",
+  "--test",
+  "--test-concurrency=1",
+  "--test-reporter=spec",
+  ...process.argv.slice(2),
+];
 process.exit(spawnSync(process.execPath, [...options, ...files], { stdio: "inherit" }).status ?? 1);

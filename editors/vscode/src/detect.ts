@@ -29,7 +29,10 @@ export function detectLanguages(onOwnDocument: () => void): vscode.Disposable {
     vscode.workspace.onDidOpenTextDocument(examine),
     vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
       // Pasted or piped text arrives after the document opens.
-      if (!switched.has(document) && contentChanges.some(({ range, text }) => text.length > 1 && range.start.line < LINES_READ)) {
+      if (
+        !switched.has(document) &&
+        contentChanges.some(({ range, text }) => text.length > 1 && range.start.line < LINES_READ)
+      ) {
         examine(document);
       }
     }),

@@ -1,8 +1,7 @@
 // The listing of a binary, which the server gets from the user's cuobjdump or nvdisasm.
 
-import { posix } from "node:path";
 import * as vscode from "vscode";
-import { sourceOf, viewUri, withProgress } from "./editors";
+import { sourceOf, viewUri } from "./editors";
 import type { Server } from "./server";
 
 const SCHEME = "ptxls-listing";
@@ -44,9 +43,7 @@ export class Disassemblies implements vscode.TextDocumentContentProvider, vscode
   }
 
   private async disassemble(binary: vscode.Uri): Promise<string> {
-    const title = `Disassembling ${posix.basename(binary.path)}`;
-    const { text } = await withProgress(title, (token) => this.server.execute("disassemble", binary, [], token));
-    return text;
+    return (await this.server.execute("disassemble", binary, [])).text;
   }
 }
 

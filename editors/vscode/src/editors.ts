@@ -14,7 +14,8 @@ export function editorsOf(uri: vscode.Uri): vscode.TextEditor[] {
 
 /** A code lens gives a URI as text and a position, a menu gives a URI, and the palette gives neither. */
 export function placeOf(given?: vscode.Uri | string, position?: unknown): Place {
-  const uri = typeof given === "string" ? vscode.Uri.parse(given) : (given ?? vscode.window.activeTextEditor?.document.uri);
+  const uri =
+    typeof given === "string" ? vscode.Uri.parse(given) : (given ?? vscode.window.activeTextEditor?.document.uri);
   if (!uri) {
     throw new Error("Open a listing or a PTX file first.");
   }
@@ -31,21 +32,24 @@ function isPosition(value: unknown): value is Position {
 /** Uses the editor that already shows the document, if there is one. */
 export async function reveal({ uri, range }: vscode.Location, otherwise?: vscode.ViewColumn): Promise<void> {
   const selection = new vscode.Range(range.start, range.start);
-  const editor = await vscode.window.showTextDocument(uri, { selection, viewColumn: editorsOf(uri)[0]?.viewColumn ?? otherwise });
+  const editor = await vscode.window.showTextDocument(uri, {
+    selection,
+    viewColumn: editorsOf(uri)[0]?.viewColumn ?? otherwise,
+  });
   editor.revealRange(range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
 }
 
 /** The URI of a read-only view of `source`, which `sourceOf` gives back. */
 export function viewUri(scheme: string, source: vscode.Uri, extension: string): vscode.Uri {
-  return vscode.Uri.from({ scheme, path: `${source.path.replace(/^\/*/, "/")}.${extension}`, query: source.toString() });
+  return vscode.Uri.from({
+    scheme,
+    path: `${source.path.replace(/^\/*/, "/")}.${extension}`,
+    query: source.toString(),
+  });
 }
 
 export function sourceOf(view: vscode.Uri): vscode.Uri {
   return vscode.Uri.parse(view.query);
-}
-
-export function withProgress<T>(title: string, work: (token: vscode.CancellationToken) => Promise<T>): Thenable<T> {
-  return vscode.window.withProgress({ title, location: vscode.ProgressLocation.Window, cancellable: true }, (_, token) => work(token));
 }
 
 export function messageOf(error: unknown): string {

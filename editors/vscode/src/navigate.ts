@@ -54,7 +54,9 @@ export async function goToRelated(server: Server, { uri, position }: Place, kind
   const locations = related.filter((line) => line.kind === kind).map((line) => toLocation(line.location));
   const [first, second] = locations;
   if (!first) {
-    throw new Error(`No ${LANGUAGE_NAMES[kind]} is known for this line. Compile with -lineinfo, and keep the listing open.`);
+    throw new Error(
+      `No ${LANGUAGE_NAMES[kind]} is known for this line. Compile with -lineinfo, and keep the listing open.`,
+    );
   }
   if (second) {
     const start = new vscode.Position(position.line, position.character);

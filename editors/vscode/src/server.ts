@@ -74,7 +74,9 @@ export class Server {
     if (!change || change.affectsConfiguration("ptxls.serverPath")) {
       await this.restart();
     } else if (change.affectsConfiguration("ptxls")) {
-      await (await this.client).sendNotification(DidChangeConfigurationNotification.type, { settings: serverSettings() });
+      await (
+        await this.client
+      ).sendNotification(DidChangeConfigurationNotification.type, { settings: serverSettings() });
     }
   }
 

@@ -23,7 +23,9 @@ function settings(): vscode.WorkspaceConfiguration {
  * relative, and so lead into that workspace.
  */
 function pathSetting(name: "serverPath" | "cudaPath"): string | undefined {
-  const value = settings().get(name, "").replace(/^~(?=[/\\])/, homedir);
+  const value = settings()
+    .get(name, "")
+    .replace(/^~(?=[/\\])/, homedir);
   if (path.isAbsolute(value)) {
     return value;
   }

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Position } from "vscode-languageclient";
-import { editorsOf, messageOf, plain, sourceOf, viewUri, withProgress } from "./editors";
+import { editorsOf, messageOf, plain, sourceOf, viewUri } from "./editors";
 import type { LineMapping, Translation } from "./protocol";
 import type { Server } from "./server";
 
@@ -65,19 +65,18 @@ export class Translations implements vscode.TextDocumentContentProvider, vscode.
 
   /** Without a position, every image is translated. */
   async show(listing: vscode.Uri, position?: Position): Promise<void> {
-    const { text, lineMap, line, notes } = await withProgress("Translating", (token) =>
-      this.translate(listing, position, token),
-    );
+    const { text, lineMap, line, notes } = await this.translate(listing, position);
     const uri = viewUri(SCHEME, listing, "ptxplus");
     this.views.get(uri.toString())?.refresh?.cancel();
     this.views.set(uri.toString(), { listing, uri, position, text, lineMap });
     this.changes.fire(uri);
-    await vscode.window.showTextDocument(uri, {
+    const editor = await vscode.window.showTextDocument(uri, {
       viewColumn: editorsOf(uri)[0]?.viewColumn ?? vscode.ViewColumn.Beside,
       selection: new vscode.Range(line ?? 0, 0, line ?? 0, 0),
       preserveFocus: true,
       preview: false,
     });
+    editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
     this.followCursor();
     if (notes.length > 0) {
       void vscode.window.showInformationMessage(plain(notes.join(" ")));

@@ -11,6 +11,7 @@ before(() =>
     files: {
       "theme.sass": ".version\n  color: red\n.visible .entry\n  margin: 0\n",
       "book.ptx": '<?xml version="1.0"?>\n<pretext/>\n',
+      "markup.ptx": `.version 8.0\n.target sm_80\n.func f(.reg .pred p) {\n@p bra /* <img src=x> */ end;\nmembar.gl;\nend:\nret;\n}\n`,
       _cuobjdump_complete_output_Ab3xYz: `Fatbin ptx code:\n.version 8.0\n.target sm_80\n.func f() { ret; }\nFatbin elf code:\n${listing}`,
     },
   }),
@@ -31,7 +32,8 @@ test("claims and colours a dump with no extension, and leaves stylesheets and Pr
   await vscode.open("book.ptx", "XML");
   await vscode.open("theme.sass", "(Sass|SCSS|Plain Text)");
   await vscode.open("_cuobjdump_complete_output_Ab3xYz", "NVIDIA SASS");
-  const colour = (text: string) => vscode.lines(0).getByText(text, { exact: true }).first().getAttribute("class", { timeout: 1000 });
+  const colour = (text: string) =>
+    vscode.lines(0).getByText(text, { exact: true }).first().getAttribute("class", { timeout: 1000 });
   await eventually(async () => {
     assert.equal(await colour("ret"), await colour("S2R"));
     assert.equal(new Set(await Promise.all(["S2R", "R2", "0x118", ".WIDE"].map(colour))).size, 4);
@@ -68,4 +70,69 @@ test("the code lens opens the translation", async () => {
   await vscode.open("dot.sass", "NVIDIA SASS");
   await vscode.page.locator(".codelens-decoration a", { hasText: "PTXPlus" }).click();
   await expectText(vscode.lines(1), /\.entry dot/);
+});
+
+test("an address leads to its parameter, and a faulting one to its source", async () => {
+  await vscode.open("dot.sass", "NVIDIA SASS");
+  await expectText(vscode.lines(0), /c\[0x0\]\[0x168\].*(dot_param_1|param 1)/);
+  await vscode.run("PTX: Go to address…");
+  await vscode.answer("c[0x3][0x4]");
+  await expectText(vscode.notifications(), /weights\+0x4/);
+  await expectText(vscode.cursorLine(0), /\.const .* weights/);
+
+  await vscode.open("dot.nvdisasm", "NVIDIA SASS");
+  await vscode.run("PTX: Go to address…");
+  await vscode.answer("dot+0x90");
+  await expectText(vscode.cursorLine(0), /LDG\.E R4/);
+  await vscode.run("PTX: Go to source line");
+  await expectText(vscode.cursorLine(1), /product = x\[i\]/);
+});
+
+test("the graph's blocks lead to their code, and a file's markup stays text", async () => {
+  await vscode.open("markup.ptx", "PTX");
+  await vscode.find("bra");
+  await vscode.run("PTX: Show control-flow graph");
+  const panel = vscode.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  await expectText(panel.locator("main"), /<img src=x>/);
+  assert.equal(await panel.locator("main button").count(), 3);
+  assert.equal(await panel.locator("polyline").count(), 3);
+  assert.equal(await panel.locator("img").count(), 0);
+  await panel.locator("main button", { hasText: "membar" }).click();
+  await expectText(vscode.cursorLine(0), /membar/);
+});
+
+test("a cubin is disassembled", { skip: !process.env.PTXLS_CUDA_PATH && "PTXLS_CUDA_PATH is not set" }, async () => {
+  await vscode.page.getByRole("treeitem", { name: "dot.cubin" }).click();
+  await vscode.expectActive("dot.cubin");
+  await vscode.run("PTX: Disassemble");
+  await vscode.expectActive("dot.cubin.nvsass");
+  await expectText(vscode.cursorLine(0), /Function : dot/);
+  await vscode.find("IMAD R2, R2");
+  await vscode.expectHover(/mad\.lo\.s32/);
+});
+
+test("inlay hints can be chosen", async () => {
+  await vscode.open("dot.sass", "NVIDIA SASS");
+  for (const pattern of [/mad\.lo\.s32/, /^(?!.*mad\.lo)/s]) {
+    await vscode.run("PTX: Choose inlay hints…");
+    await vscode.page.locator(".quick-input-list").getByText("PTXPlus", { exact: true }).click();
+    await vscode.page.getByRole("button", { name: "OK" }).click();
+    await expectText(vscode.lines(0), pattern);
+  }
+});
+
+test("PTX is checked and completed as it is typed", async () => {
+  const { keyboard } = vscode.page;
+  const problems = vscode.page.locator("#status\\.problems");
+  await vscode.open("dot.ptx", "PTX");
+  await vscode.find("ld.param.u32");
+  await keyboard.press("Control+Enter");
+  await keyboard.type("ld.sha");
+  await expectText(problems, /^\s*[1-9]/);
+  await keyboard.press("Control+Space");
+  await expectText(vscode.page.locator(".suggest-widget .monaco-list-row.focused"), /^\.?shared\b/);
+  await keyboard.press("Enter");
+  await keyboard.insertText(".f32 %f1, [%r1];");
+  await expectText(vscode.cursorLine(0), /ld\.shared\.f32/);
+  await expectText(problems, /^\s*0/);
 });

@@ -15,12 +15,18 @@ test("claims files by their content, and leaves others alone", () => {
 
 const corpus = process.env.PTXLS_CORPUS ?? "";
 
-test("knows the corpus's files with their extensions taken away", { skip: !corpus && "PTXLS_CORPUS is not set" }, () => {
-  const names = readdirSync(corpus, { recursive: true, encoding: "utf8" }).filter(
-    (name) => /\.(d?sass|elf|txt|nvdisasm|cuasm|ptxplus)$/.test(name) && !name.startsWith("decuda"),
-  );
-  assert.ok(names.length > 300);
-  const expected = (name: string) => (name.includes("ptxplus") ? "ptx" : "nvsass");
-  const missed = names.filter((name) => languageOf("", () => readFileSync(path.join(corpus, name), "utf8")) !== expected(name));
-  assert.deepEqual(missed, []);
-});
+test(
+  "knows the corpus's files with their extensions taken away",
+  { skip: !corpus && "PTXLS_CORPUS is not set" },
+  () => {
+    const names = readdirSync(corpus, { recursive: true, encoding: "utf8" }).filter(
+      (name) => /\.(d?sass|elf|txt|nvdisasm|cuasm|ptxplus)$/.test(name) && !name.startsWith("decuda"),
+    );
+    assert.ok(names.length > 300);
+    const expected = (name: string) => (name.includes("ptxplus") ? "ptx" : "nvsass");
+    const missed = names.filter(
+      (name) => languageOf("", () => readFileSync(path.join(corpus, name), "utf8")) !== expected(name),
+    );
+    assert.deepEqual(missed, []);
+  },
+);

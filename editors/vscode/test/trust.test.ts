@@ -22,7 +22,10 @@ test("a program that the workspace names runs only once the workspace is trusted
   assert.ok(!existsSync(witness));
 
   await vscode.run("Workspaces: Manage Workspace Trust");
-  await vscode.page.getByRole("button", { name: /^Trust\b/ }).first().click();
+  await vscode.page
+    .getByRole("button", { name: /^Trust\b/ })
+    .first()
+    .click();
   await eventually(() => {
     assert.ok(existsSync(witness));
   });

@@ -36,7 +36,10 @@ interface Setup {
 }
 
 function onPath(program: string): string {
-  const found = (process.env.PATH ?? "").split(path.delimiter).map((folder) => path.join(folder, program)).find(existsSync);
+  const found = (process.env.PATH ?? "")
+    .split(path.delimiter)
+    .map((folder) => path.join(folder, program))
+    .find(existsSync);
   assert.ok(found, `${program} is not on PATH`);
   return found;
 }
@@ -91,7 +94,14 @@ export class Workbench {
 
   private async serve(isTrusted: boolean): Promise<string> {
     const inHome = (name: string) => path.join(this.home, name);
-    const folders = ["--user-data-dir", inHome("data"), "--extensions-dir", inHome("extensions"), "--config", inHome("config.yaml")];
+    const folders = [
+      "--user-data-dir",
+      inHome("data"),
+      "--extensions-dir",
+      inHome("extensions"),
+      "--config",
+      inHome("config.yaml"),
+    ];
     // code-server needs the Node.js beside it.
     const PATH = [path.dirname(onPath("code-server")), process.env.PATH].join(path.delimiter);
     const env = { ...process.env, PATH, EXTENSIONS_GALLERY: "{}" };
@@ -99,7 +109,11 @@ export class Workbench {
     const options = ["--auth=none", "--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check"];
     const trust = isTrusted ? ["--disable-workspace-trust"] : [];
     // Its own process group, so that `stop` ends the extension host too.
-    const server = spawn("code-server", [...folders, ...options, ...trust], { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
+    const server = spawn("code-server", [...folders, ...options, ...trust], {
+      env,
+      detached: true,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
     this.server = server;
     for await (const line of createInterface(server.stdout)) {
       const address = /listening on (http:\S+)/.exec(line)?.[1];
@@ -135,7 +149,9 @@ export class Workbench {
   /** Types into the palette, and takes the row that shows `label`. */
   private async pick(query: string, label: string): Promise<void> {
     const input = this.page.locator(".quick-input-widget input[type=text]");
-    const row = this.page.locator(".quick-input-list .monaco-list-row").filter({ has: this.page.getByText(label, { exact: true }) });
+    const row = this.page
+      .locator(".quick-input-list .monaco-list-row")
+      .filter({ has: this.page.getByText(label, { exact: true }) });
     // The palette lists what is there when it opens, and closes when something takes the focus.
     await eventually(async () => {
       await this.page.keyboard.press("F1");
@@ -201,7 +217,10 @@ export class Workbench {
   /** The text of a group's lines on screen that have a decoration matching `selector`. */
   private decorated(group: number, selector: string): Promise<string> {
     return this.group(group).evaluate((editor, selector) => {
-      const tops = Array.from(editor.querySelectorAll(`.view-overlays ${selector}`), (mark) => mark.parentElement?.style.top);
+      const tops = Array.from(
+        editor.querySelectorAll(`.view-overlays ${selector}`),
+        (mark) => mark.parentElement?.style.top,
+      );
       const lines = Array.from(editor.querySelectorAll<HTMLElement>(".view-lines .view-line"));
       return lines
         .filter((line) => tops.includes(line.style.top))

@@ -1,6 +1,6 @@
 // Draws a control-flow graph, inside its panel. Text from the file is only ever set as `textContent`.
 
-import { type EdgeLabel, type GraphLabel, type NodeLabel, graphlib, layout } from "@dagrejs/dagre";
+import { type EdgeLabel, type GraphLabel, type NodeLabel, type Point, graphlib, layout } from "@dagrejs/dagre";
 import type { Block, Graph } from "../protocol";
 import type { FromPanel, ToPanel } from "./messages";
 
@@ -9,6 +9,7 @@ declare function acquireVsCodeApi(): { postMessage(message: FromPanel): void };
 /** Past this, the layout takes minutes. */
 const MAX_BLOCKS = 1000;
 const MAX_LINES = 24;
+const LOOP_WIDTH = 18;
 const ZOOM_STEP = 1.25;
 
 const extension = acquireVsCodeApi();
@@ -17,7 +18,11 @@ const canvas = add(document.body, "main");
 const boxes = new Map<number, HTMLElement>();
 let zoom = 1;
 
-function add<Tag extends keyof HTMLElementTagNameMap>(parent: Element, tag: Tag, text = ""): HTMLElementTagNameMap[Tag] {
+function add<Tag extends keyof HTMLElementTagNameMap>(
+  parent: Element,
+  tag: Tag,
+  text = "",
+): HTMLElementTagNameMap[Tag] {
   const element = parent.appendChild(document.createElement(tag));
   element.textContent = text;
   return element;
@@ -53,7 +58,7 @@ function addBox({ id, title, lines }: Block): void {
   boxes.set(id, box);
 }
 
-function addArrow(svg: SVGElement, points: { x: number; y: number }[], isTaken: boolean): void {
+function addArrow(svg: SVGElement, points: Point[], isTaken: boolean): void {
   const [before, tip] = points.slice(-2);
   if (!before || !tip) {
     return;
@@ -65,12 +70,27 @@ function addArrow(svg: SVGElement, points: { x: number; y: number }[], isTaken: 
   addShape(arrow, "path", { d: "M0 0 L-9 -4 V4 Z", transform: `translate(${tip.x} ${tip.y}) rotate(${degrees})` });
 }
 
+/** The layout tangles an edge from a block to itself, so that one runs beside the block. */
+function loopOf({ x = 0, y = 0, width, height }: NodeLabel): Point[] {
+  const [side, top, bottom] = [x + width / 2, y - height / 2 + 12, y + height / 2 - 12];
+  return [
+    { x: side, y: bottom },
+    { x: side + LOOP_WIDTH, y: bottom },
+    { x: side + LOOP_WIDTH, y: top },
+    { x: side, y: top },
+  ];
+}
+
 function draw({ blocks, edges }: Graph): void {
   blocks.forEach(addBox);
   const picture = new graphlib.Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
-  picture.setGraph({ marginx: 16, marginy: 16, nodesep: 32, ranksep: 36 });
+  picture.setGraph({ marginx: LOOP_WIDTH + 8, marginy: 16, nodesep: 2 * LOOP_WIDTH, ranksep: 36 });
   boxes.forEach((box, id) => picture.setNode(String(id), { width: box.offsetWidth, height: box.offsetHeight }));
-  edges.forEach(({ from, to }, index) => picture.setEdge(String(from), String(to), {}, String(index)));
+  edges.forEach(({ from, to }, index) => {
+    if (from !== to) {
+      picture.setEdge(String(from), String(to), {}, String(index));
+    }
+  });
   layout(picture);
 
   const { width = 0, height = 0 } = picture.graph();
@@ -83,7 +103,9 @@ function draw({ blocks, edges }: Graph): void {
   });
   const svg = addShape(canvas, "svg", { width, height });
   edges.forEach(({ from, to, isTaken }, index) => {
-    addArrow(svg, picture.edge(String(from), String(to), String(index)).points ?? [], isTaken);
+    const route =
+      from === to ? loopOf(picture.node(String(from))) : picture.edge(String(from), String(to), String(index)).points;
+    addArrow(svg, route ?? [], isTaken);
   });
   fitWidth();
   setZoom(Math.max(zoom, 0.6));
@@ -95,7 +117,11 @@ function show(graph: Graph): void {
     extension.postMessage({ kind: "dot" });
   };
   if (graph.blocks.length > MAX_BLOCKS) {
-    add(canvas, "p", `${graph.blocks.length} blocks are too many to draw here; the limit is ${MAX_BLOCKS}. Graphviz can draw the DOT.`);
+    add(
+      canvas,
+      "p",
+      `${graph.blocks.length} blocks are too many to draw here; the limit is ${MAX_BLOCKS}. Graphviz can draw the DOT.`,
+    );
     return;
   }
   add(toolbar, "button", "Fit").onclick = fitWidth;
