@@ -30,7 +30,7 @@ pub struct Document {
 impl Client {
     pub fn start() -> Result<Client> {
         let mut server =
-            Command::new(crate::PTXLS).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+            crate::ptxls_command().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (input, output) = server.stdin.take().zip(server.stdout.take()).context("no pipes")?;
         let mut client = Client {
             server,

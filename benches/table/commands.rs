@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use wait4::Wait4;
 
 use crate::inputs::{Kind, corpus, enlarged};
-use crate::{PTXLS, megabytes, percentile, print_row, time};
+use crate::{megabytes, percentile, print_row, ptxls_command, time};
 
 const RUNS: usize = 5;
 
@@ -49,7 +49,7 @@ fn compare<const N: usize>(mut commands: [Command; N]) -> Result<[Cost; N]> {
 }
 
 fn ptxls(verb: &str, kind: Kind, megabytes: f64) -> Result<Command> {
-    let mut command = Command::new(PTXLS);
+    let mut command = ptxls_command();
     command.arg(verb).arg(enlarged(kind, megabytes)?);
     Ok(command)
 }

@@ -1,6 +1,7 @@
 //! Prints the table of speed and memory, with the peers measured in the same run.
 //!
 //! `cargo bench` runs every row, and `cargo bench -- check typing` those whose names start so.
+//! `PTXLS_CORPUS` names the corpus, `PTXAS` the assembler, and `PTXLS_SERVER` another build to measure.
 
 mod client;
 mod commands;
@@ -11,8 +12,6 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-
-const PTXLS: &str = env!("CARGO_BIN_EXE_ptxls");
 
 /// Marks the process that measures one row.
 const ROW_VARIABLE: &str = "PTXLS_BENCH_ROW";
@@ -56,6 +55,10 @@ fn main() -> Result<()> {
     }
     ensure!(failed.is_empty(), "not measured: {}", failed.join(", "));
     Ok(())
+}
+
+fn ptxls_command() -> Command {
+    Command::new(std::env::var_os("PTXLS_SERVER").unwrap_or(env!("CARGO_BIN_EXE_ptxls").into()))
 }
 
 fn print_row(work: &str, measured: &str, target: &str, is_met: bool) {
