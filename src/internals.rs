@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use ptxls_syntax::{ItemKind, TextRange};
+use ptxls_syntax::{ItemKind, TextRange, TextSize};
 
 use crate::analysis::config::Config;
 use crate::analysis::diagnostic::Edit;
 use crate::analysis::{self, Companions, FileId, Workspace};
+use crate::ide::{self, Cursor, InlayHintKinds, lookup::Scope};
 use crate::translate::{self, Options, Style};
 
 fn open(text: &str) -> (Workspace, FileId) {
@@ -47,4 +48,37 @@ pub fn translate(text: &str, cubin: &[u8]) -> [String; 2] {
     let images = translate::sass_images(snapshot.db(), snapshot.document(file));
     [Options::default(), Options { style: Style::Compatible, annotate: true }]
         .map(|options| translate::translate(&snapshot, &images, options).text)
+}
+
+/// Asks for each of the editor's features: on the whole text, and at each of `offsets`.
+pub fn features(text: &str, offsets: &[usize]) {
+    let (workspace, file) = open(text);
+    let (snapshot, whole) = (&workspace.snapshot(), TextRange::up_to(TextSize::of(text)));
+    let hints =
+        InlayHintKinds { symbols: true, live_registers: true, scheduling: true, translation: true };
+    ide::inlay_hints(snapshot, file, whole, hints);
+    ide::semantic_tokens(snapshot, file, whole);
+    ide::outline(snapshot, file);
+    ide::folding_ranges(snapshot, file);
+    ide::source_links(snapshot, file);
+    ide::format(snapshot, file, None);
+    for &offset in offsets {
+        let word = text[offset..].split([' ', ',', ';', '\n']).next().unwrap_or_default();
+        let offset = TextSize::of(&text[..offset]);
+        let cursor = Cursor::new(snapshot, file, offset);
+        ide::hover(cursor);
+        ide::definition(cursor);
+        ide::references(cursor, true);
+        ide::highlights(cursor);
+        ide::completions(cursor);
+        ide::signature_help(cursor);
+        ide::selection_ranges(cursor);
+        ide::incoming_calls(cursor);
+        ide::outgoing_calls(cursor);
+        ide::related_lines(cursor);
+        ide::function_figures(cursor);
+        let _ = ide::rename(cursor, "renamed");
+        let _ = ide::graph::near(snapshot, file, offset).map(|graph| graph.dot());
+        let _ = ide::lookup::lookup(snapshot, file, word, Scope::Near(offset));
+    }
 }

@@ -11,15 +11,16 @@ fn assert_lossless(language: Language, text: &str) {
     }
 }
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let text = String::from_utf8_lossy(bytes);
+fn parse_all(text: &str) {
     let mut end = 0;
-    for (kind, range) in scan::items(&text, ItemKind::Text) {
+    for (kind, range) in scan::items(text, ItemKind::Text) {
         assert_eq!(std::mem::replace(&mut end, range.end), range.start);
         assert_lossless(kind.language(), &text[range]);
     }
     assert_eq!(end, text.len());
     for language in [Language::Ptx, Language::Sass, Language::Elf] {
-        assert_lossless(language, &text);
+        assert_lossless(language, text);
     }
-});
+}
+
+ptxls_fuzz::text_target!(parse_all);
