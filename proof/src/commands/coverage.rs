@@ -12,6 +12,9 @@ use ptxls_syntax::scan::{self, ItemKind};
 
 use super::tools::{Tools, read, sm_number};
 
+/// The extensions of the files that are read in a folder.
+const LISTINGS: [&str; 5] = ["sass", "nvdisasm", "cuasm", "dsass", "txt"];
+
 #[derive(clap::Args)]
 pub struct Options {
     /// Listings, or folders of them. A folder with a VERDICTS.tsv is PTX, whose accepted files are compiled
@@ -87,6 +90,10 @@ fn collect(
             fs::read_dir(path).with_context(|| format!("cannot read {}", path.display()))?;
         let mut entries = entries.map(|it| Ok(it?.path())).collect::<Result<Vec<_>>>()?;
         entries.sort();
+        let is_listing = |path: &PathBuf| {
+            path.extension().is_some_and(|it| LISTINGS.iter().any(|known| it == *known))
+        };
+        entries.retain(|entry| entry.is_dir() || is_listing(entry));
         return entries.iter().try_for_each(|it| collect(it, options, tools, listings));
     }
     for row in read(&verdicts)?.lines() {

@@ -51,6 +51,9 @@ pub(super) type Exchange = Box<dyn Fn(usize, u32, &[Inputs; WARP_SIZE]) -> Outpu
 /// From the old value and the operands, to the new value.
 pub(super) type Update = Box<dyn Fn(u64, Inputs) -> u64>;
 
+/// What the hardware keeps of an operand.
+pub(super) type Significance = fn(u64) -> u64;
+
 pub(super) enum Action {
     Nothing,
     Compute {
@@ -72,6 +75,19 @@ pub(super) enum Action {
         ty: Type,
         operands: Operands,
         update: Update,
+    },
+    /// `cp.async`, done at once. Zeros follow the `source_size` bytes that it reads.
+    Copy {
+        to: Address,
+        from: Address,
+        size: usize,
+        source_size: Operand,
+    },
+    /// Gives each destination a hash of the operation's name, the destination's place and the sources.
+    Scramble {
+        name: String,
+        destinations: Vec<Operand>,
+        sources: Vec<(Operand, Significance)>,
     },
     ActiveMask(Operand),
     /// Waits for the lanes of `members` to reach an operation of the same name.

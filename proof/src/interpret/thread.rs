@@ -1,5 +1,7 @@
 //! One thread's state, and the instructions that it runs on its own.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::memory::{Memory, set_value, value_of};
@@ -123,6 +125,26 @@ impl<'p> Thread<'p> {
                 let old = ty.extend(value_of(bytes));
                 set_value(bytes, update(old, inputs));
                 self.set_outputs(operands, [old, 0]);
+            }
+            Action::Copy { to, from, size, source_size } => {
+                let (mut copied, read) = ([0; 16], self.read(source_size, spaces)? as u32 as usize);
+                ensure!(read <= *size, "it reads {read} bytes of {size}");
+                if read > 0 {
+                    copied[..read]
+                        .copy_from_slice(&self.access(from, *size, false, spaces)?[..read]);
+                }
+                self.access(to, *size, true, spaces)?.copy_from_slice(&copied[..*size]);
+            }
+            Action::Scramble { name, destinations, sources } => {
+                let mut hasher = DefaultHasher::new();
+                name.hash(&mut hasher);
+                for (source, significance) in sources {
+                    significance(self.read(source, spaces)?).hash(&mut hasher);
+                }
+                for destination in destinations {
+                    hasher.write_u8(0);
+                    self.write(destination, hasher.finish());
+                }
             }
             Action::Branch(target) => self.next = *target,
             Action::IndexedBranch { index, targets } => {

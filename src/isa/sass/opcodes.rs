@@ -33,6 +33,7 @@ pub(super) static OPCODES: &[Opcode] = &[
     row("IMADSP", "r", "Multiplies parts of two integers and adds part of a third."),
     row("IMUL", "r", "Multiplies two integers.").widths(Widths::MultiplyAdd),
     row("IMUL32I", "r", "Multiplies an integer by a 32-bit immediate."),
+    row("CLMAD", "r", "Multiplies two 64-bit values without carries, and XORs one half of the product with a third.").widths(Widths::Double),
     row("XMAD", "r", "Multiplies two 16-bit halves and adds a 32-bit value. Three of them make a 32-bit multiply."),
     row("IDP", "r", "Adds a dot product of packed bytes or halves to an integer."),
     row("IDP4A", "r", "Adds the dot product of two sets of four bytes to an integer."),

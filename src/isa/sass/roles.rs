@@ -102,7 +102,8 @@ fn widen(instruction: &Instruction, row: &Opcode, target: Target, roles: &mut [R
                 .and_then(|count| count.parse().ok())
                 .unwrap_or(1)
                 .clamp(1, 4);
-            (count, count)
+            let registers = count * pair_or_single(has("MT1616"));
+            (registers, registers)
         }
         Widths::TransactionBarrier => (2, pair_or_single(has("EXCH"))),
         Widths::TensorMemory => {
@@ -151,6 +152,9 @@ fn widen_by_position(instruction: &Instruction, row: &Opcode, target: Target, ro
                 (false, _) => &[d, a, b, c],
             };
             sizes.iter().enumerate().for_each(|(index, &registers)| set(index, registers));
+            if has("SF") && has("SP") {
+                set(4, 2);
+            }
         }
         Widths::Texture => {
             let Some(texture) = texture(instruction, target) else { return };
@@ -176,6 +180,8 @@ fn widen_by_position(instruction: &Instruction, row: &Opcode, target: Target, ro
         Widths::Bulk if row.name.starts_with("UTMA") => {
             let dimensions =
                 instruction.modifiers().find_map(|it| it.strip_suffix('D')?.parse::<u8>().ok());
+            // One column and four rows.
+            let dimensions = if has("GATHER4") || has("SCATTER4") { Some(5) } else { dimensions };
             // The tile's shared address and its barrier come before the coordinates.
             let leading = match row.name {
                 "UTMALDG" => 2,

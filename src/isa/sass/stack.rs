@@ -1,5 +1,7 @@
 //! Where `SYNC`, `BRK` and `CONT` go. Before Volta they name no address: an earlier instruction pushed it.
 
+use std::collections::BTreeMap;
+
 use smallvec::SmallVec;
 
 use super::Flow;
@@ -27,15 +29,22 @@ pub fn popped_targets(count: usize, step: impl Fn(usize) -> Step) -> Vec<Option<
     let mut popped = vec![None; count];
     let mut is_seen = vec![false; count];
     let mut entries: Vec<Entry> = Vec::new();
-    // What the entry does not reach is a callee, or dead, and starts with an empty stack.
-    let mut pending: Vec<(usize, Option<usize>)> =
-        (0..count).rev().map(|index| (index, None)).collect();
-    while let Some((index, mut top)) = pending.pop() {
+    let mut pending: Vec<(usize, Option<usize>)> = Vec::new();
+    // The stack at each jump whose targets are unknown.
+    let mut blind_jumps: BTreeMap<usize, usize> = BTreeMap::new();
+    let mut starts = 0..count;
+    // What no path reaches is a case of the nearest such jump whose region holds it, or else a callee.
+    while let Some((index, mut top)) = pending.pop().or_else(|| {
+        let start = starts.find(|&start| !is_seen[start])?;
+        let mut tops = blind_jumps.range(..start).rev().take(DEEPEST_SEARCH).map(|(_, &top)| top);
+        Some((start, tops.find(|&top| start < entries[top].target)))
+    }) {
         if is_seen.get_mut(index).is_none_or(|is_seen| std::mem::replace(is_seen, true)) {
             continue;
         }
         let Step { flow, is_conditional, targets } = step(index);
         match (flow, targets.first()) {
+            (Flow::IndirectJump, None) => blind_jumps.extend(top.map(|top| (index, top))),
             (Flow::Jump | Flow::IndirectJump, _) | (Flow::Push("PRET"), _) => {
                 pending.extend(targets.iter().map(|&target| (target, top)));
             }

@@ -12,6 +12,16 @@ pub struct Geometry {
     pub coordinates: u32,
 }
 
+impl Geometry {
+    pub fn is_array(self) -> bool {
+        self.ptx.starts_with('a')
+    }
+
+    pub fn dimensions(self) -> u32 {
+        self.coordinates - u32::from(self.is_array())
+    }
+}
+
 /// Reads a texture's `ARRAY_2D` operand, or a surface's `2D_ARRAY` modifier.
 pub fn geometry(word: &str) -> Option<Geometry> {
     let (ptx, coordinates) = match word {
@@ -32,9 +42,12 @@ pub struct Texture {
     pub geometry: Geometry,
     /// A bit for each of red, green, blue and alpha that is fetched.
     pub channels: u32,
+    /// Whether the handle is among the arguments.
+    pub is_bindless: bool,
     /// Operand indexes and register counts, in the order of the channels.
     pub results: SmallVec<[(usize, u32); 2]>,
-    /// Likewise for the coordinates, then the handle if it is in a register, then the mipmap level and the rest.
+    /// Likewise for the layer and coordinates, the handle, the mipmap level, the offsets, and the depth or sample.
+    /// `TXD` has the handle, the coordinates and layer, and then the gradients.
     pub arguments: SmallVec<[(usize, u32); 2]>,
 }
 
@@ -45,7 +58,12 @@ pub fn texture(instruction: &Instruction, target: Target) -> Option<Texture> {
         _ => None,
     };
     let shape = (0..operands.len()).find_map(|index| Some((index, geometry(word(index)?)?)));
-    let (shape_index, geometry) = shape.or(geometry("2D").map(|flat| (operands.len(), flat)))?;
+    let implied = || {
+        geometry("2D")
+            .filter(|_| instruction.opcode() == "TLD4S")
+            .map(|flat| (operands.len(), flat))
+    };
+    let (shape_index, geometry) = shape.or_else(implied)?;
     let channels = match (word(shape_index + 1), operands.get(shape_index + 1)) {
         (Some(letters), _) => {
             letters.chars().try_fold(0, |mask, letter| Some(mask | 1 << "RGBA".find(letter)?))?
@@ -61,22 +79,29 @@ pub fn texture(instruction: &Instruction, target: Target) -> Option<Texture> {
     let count = channels.count_ones();
     let results = if is_scalar || target.generation() == Generation::Volta {
         let (upper, lower) = (registers.next()?, registers.next()?);
-        smallvec![(lower, count.min(2)), (upper, count.saturating_sub(2))]
+        let each = if instruction.has_modifier("F16") { 1 } else { 2 };
+        let count = count.div_ceil(3 - each);
+        smallvec![(lower, count.min(each)), (upper, count.saturating_sub(each))]
     } else {
         smallvec![(registers.next()?, count)]
     };
 
-    let is_gather = instruction.opcode().starts_with("TLD4");
-    let has_register = |name: &&str| {
-        matches!(*name, "LL" | "LB" | "AOFFI" | "DC" | "MS") || *name == "B" && !is_gather
-    };
-    let extras = instruction.modifiers().filter(has_register).count() as u32;
-    let total = geometry.coordinates + extras;
-    let first = if is_scalar || instruction.has_modifier("SCR") {
+    // A gather's first letter names a channel.
+    let mut letters = instruction.modifiers().filter(|it| matches!(*it, "R" | "G" | "B" | "A"));
+    let is_bindless = letters.nth(instruction.opcode().starts_with("TLD4").into()) == Some("B");
+    let extras =
+        instruction.modifiers().filter(|it| matches!(*it, "LL" | "LB" | "AOFFI" | "DC" | "MS"));
+    let mut total = geometry.coordinates + u32::from(is_bindless) + extras.count() as u32;
+    let first = if instruction.opcode() == "TXD" {
+        // The offsets share the layer's register.
+        let first = total - u32::from(geometry.is_array() && instruction.has_modifier("AOFFI"));
+        total = first + 2 * geometry.dimensions();
+        first
+    } else if is_scalar || instruction.has_modifier("SCR") {
         total.div_ceil(2)
     } else {
         geometry.coordinates
     };
     let arguments = registers.zip([first, total - first]).collect();
-    Some(Texture { geometry, channels, results, arguments })
+    Some(Texture { geometry, channels, is_bindless, results, arguments })
 }

@@ -13,6 +13,8 @@ use crate::isa::sass::{DriverWord, Word, driver_word};
 pub(super) enum Place {
     /// What is there, known without a load.
     Known(Value),
+    /// The bits of a known word from this position up.
+    Field(Value, i32),
     Parameter(Argument),
     Bank(Value),
 }
@@ -22,6 +24,7 @@ impl Builder<'_> {
     pub fn constant(&mut self, bank: u32, address: &Address, size: u32) -> Option<Value> {
         Some(match self.constant_place(bank, address, size)? {
             Place::Known(value) | Place::Bank(value) => value,
+            Place::Field(..) => return None,
             Place::Parameter(address) => {
                 let value = self.temporary(Width::pair_if(size == 8));
                 emit!(self, ("ld.param.b{}", size * 8), value, address);
@@ -73,10 +76,15 @@ impl Builder<'_> {
                 self.needs.parameter_bytes.max(offset - function.parameters.base + u64::from(size));
             return Some(Place::Parameter(Argument::Variable(name.clone(), within)));
         }
-        if size < 4 {
-            return Some(self.unknown_place(bank, in_bank));
-        }
         let word_at = |offset: u64| driver_word(function.listing.target, bank, offset as u32);
+        if size < 4 {
+            return Some(match word_at(offset & !3) {
+                Some(word @ DriverWord::Special(_)) => {
+                    Place::Field(self.driver_value(word), (offset % 4 * 8) as i32)
+                }
+                _ => self.unknown_place(bank, in_bank),
+            });
+        }
         let known = match (word_at(offset), width) {
             (Some(DriverWord::GlobalDescriptor(_)), _) => return Some(Place::Bank(in_bank)),
             (Some(word), Width::Word) => Some(self.driver_value(word)),

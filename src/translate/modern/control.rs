@@ -1,7 +1,7 @@
 //! Branches, calls, and the instructions that bring diverged lanes together again.
 
 use ptxls_syntax::sass::{OperandKind, RegisterClass};
-use smol_str::format_smolstr;
+use smol_str::{SmolStr, format_smolstr};
 
 use super::builder::{Argument, Builder, emit, emit_if};
 use super::formula::{A, B};
@@ -17,7 +17,27 @@ const LOOKBEHIND: usize = 512;
 impl Builder<'_> {
     /// The instruction that the next operand names.
     pub fn target(&mut self) -> Option<usize> {
-        self.function.listing.index_of_target(&self.bare()?.kind)
+        self.function.index_of_target(&self.bare()?.kind)
+    }
+
+    /// The label that the next operand names, which in an excerpt may lie outside the listing.
+    fn jump_label(&mut self) -> Option<Argument> {
+        let kind = &self.bare()?.kind;
+        let name = match (self.function.index_of_target(kind), kind) {
+            (Some(index), _) => return Some(self.label(index)),
+            (None, OperandKind::Hex(address @ 0..)) => format_smolstr!("l0x{address:08x}"),
+            (None, OperandKind::Symbol(label)) => identifier(label.text),
+            (None, OperandKind::Word(label)) if self.generation() == Generation::Volta => {
+                identifier(label)
+            }
+            _ => return None,
+        };
+        Some(self.outside_label(name))
+    }
+
+    fn outside_label(&mut self, name: SmolStr) -> Argument {
+        self.needs.outside_labels.insert(name.clone());
+        Argument::Symbol(name, 0)
     }
 
     fn label(&mut self, index: usize) -> Argument {
@@ -46,7 +66,7 @@ impl Builder<'_> {
         let mut above =
             self.preceding().take(if self.generation() < Generation::Volta { 16 } else { 0 });
         let push = above.find(|it| flow(it) != Flow::Next).filter(|it| it.opcode() == "PRET")?;
-        self.function.listing.index_of_target(&push.operands.first()?.kind)
+        self.function.index_of_target(&push.operands.first()?.kind)
     }
 }
 
@@ -61,13 +81,19 @@ pub(super) fn branch(b: &mut Builder) -> Option<()> {
     }
     if let Some(test) = b.choose(&[("DIV", "ne"), ("CONV", "eq")]) {
         let mask = if b.next_is_register() { b.signed_word()? } else { Value::Integer(-1) };
-        let (members, has_all) = (b.active_lanes(), b.temporary_predicate());
+        // Lanes whose guard is false count as absent, and still go where the others go.
+        let (guard, mut members, has_all) =
+            (b.take_guard(), b.active_lanes(), b.temporary_predicate());
+        if guard != TRUE {
+            let willing = b.temporary(Width::Word);
+            b.vote("ballot.b32", willing, guard, members);
+            members = willing;
+        }
         let present = b.bitwise(A & B, [members, mask, mask]);
         emit!(b, ("setp.{test}.b32"), has_all, present, mask);
         condition = b.logical(A & B, [has_all, condition, TRUE]);
     }
-    let target = b.target()?;
-    let label = b.label(target);
+    let label = b.jump_label()?;
     match b.pushed_return() {
         Some(back) => call_and_continue(b, condition, label, back),
         None => emit_if!(b, condition, "bra", label),
@@ -191,7 +217,7 @@ pub(super) fn call(b: &mut Builder) -> Option<()> {
     let operand = b.bare()?;
     let patched =
         b.function.code.and_then(|code| code.relocation_at(listing.instructions[b.index].address));
-    let callee = match (&operand.kind, patched, listing.index_of_target(&operand.kind)) {
+    let callee = match (&operand.kind, patched, b.function.index_of_target(&operand.kind)) {
         (OperandKind::Hex(_), Some(relocation), _) => function(b, &relocation.symbol),
         (OperandKind::Hex(_), None, _) if is_absolute => {
             b.approximate("without the ELF the callee's name is unknown");
@@ -206,6 +232,9 @@ pub(super) fn call(b: &mut Builder) -> Option<()> {
             label
         }
         (OperandKind::Symbol(name), ..) => function(b, name.text),
+        (OperandKind::Hex(address @ 0..), ..) => {
+            b.outside_label(format_smolstr!("l0x{address:08x}"))
+        }
         _ => return None,
     };
     emit_if!(b, condition, "callp", callee);
@@ -262,11 +291,10 @@ pub(super) fn trap(b: &mut Builder) -> Option<()> {
 
 /// `SSY`, `PBK`, `PCNT` and `PRET`. The jump after a `PRET` becomes the call.
 pub(super) fn push(b: &mut Builder) -> Option<()> {
-    let target = b.target()?;
-    if b.opcode() != "PRET" {
-        let label = b.label(target);
-        emit!(b, "ssy", label);
+    if b.opcode() == "PRET" {
+        return b.target().map(drop);
     }
+    emit!(b, "ssy", b.jump_label()?);
     Some(())
 }
 
@@ -277,8 +305,13 @@ pub(super) fn pop(b: &mut Builder) -> Option<()> {
         [only] => listing.index_at(only),
         _ => None,
     };
-    let target = stated.or(*b.function.popped_targets.get(b.index)?)?;
-    let label = b.label(target);
+    let label = match stated.or(*b.function.popped_targets.get(b.index)?) {
+        Some(target) => b.label(target),
+        None => {
+            b.approximate("this listing does not show which instruction pushed the address");
+            b.outside_label("pushed_address".into())
+        }
+    };
     emit_if!(b, condition, "bra", label);
     Some(())
 }
@@ -310,8 +343,8 @@ pub(super) fn nothing(b: &mut Builder) -> Option<()> {
 }
 
 pub(super) fn sleep(b: &mut Builder) -> Option<()> {
-    // This wakes early when a barrier changes, as any sleep may.
-    b.ignore(&["SYNCS"]);
+    // These wake early when a barrier changes, or sleep as a warp, and any sleep may do either.
+    b.ignore(&["SYNCS", "WARP"]);
     let nanoseconds = b.word()?;
     emit!(b, "nanosleep.u32", nanoseconds);
     Some(())
@@ -335,5 +368,23 @@ pub(super) fn set_register_count(b: &mut Builder) -> Option<()> {
     if let Some(succeeded) = succeeded {
         b.copy_predicate(succeeded, TRUE);
     }
+    Some(())
+}
+
+/// `PMTRIG`.
+pub(super) fn count_event(b: &mut Builder) -> Option<()> {
+    emit!(b, "pmevent.mask", Value::Bits(u16::try_from(b.immediate()?).ok()?.into()));
+    Some(())
+}
+
+/// `UGETNEXTWORKID`.
+pub(super) fn cancel_cluster(b: &mut Builder) -> Option<()> {
+    let multicast = b.choose(&[("SELFCAST", ""), ("BROADCAST", ".multicast::cluster::all")])?;
+    let operands = vec![b.address_of_width(Width::Word)?, b.address_of_width(Width::Word)?];
+    b.needs.shared_memory = true;
+    b.push_once(
+        format!("clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes{multicast}.b128"),
+        operands,
+    );
     Some(())
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use ptxls_syntax::sass::OperandKind;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::builder::translate_instruction;
@@ -45,6 +46,8 @@ pub(super) struct Needs {
     pub registers: [u16; File::ALL.len()],
     /// The instructions that are jumped to.
     pub labels: Vec<usize>,
+    /// The places that are jumped to and that the listing does not show.
+    pub outside_labels: BTreeSet<SmolStr>,
     pub shared_memory: bool,
     pub stack: bool,
     /// How far into the parameters it reads.
@@ -94,6 +97,14 @@ impl<'a> Surroundings<'a> {
     /// Each function has its own literals: in bank 16 on Fermi, and in bank 2 since.
     fn owns_bank(&self, bank: u32) -> bool {
         bank == if self.listing.target.generation() == Generation::Fermi { 16 } else { 2 }
+    }
+
+    /// The instruction that a branch names. Lines pasted with no name and no addresses could lie anywhere.
+    pub fn index_of_target(&self, operand: &OperandKind) -> Option<usize> {
+        let index = self.listing.index_of_target(operand)?;
+        let is_placed = self.listing.name.is_some()
+            || self.listing.instructions[index].syntax.address.is_some();
+        (is_placed || !matches!(operand, OperandKind::Hex(_))).then_some(index)
     }
 
     pub fn label(&self, index: usize) -> SmolStr {
@@ -155,7 +166,23 @@ pub(in crate::translate) fn translate_function(context: &Context, listing: &List
         .requirements
         .insert(Requirement::Defined { name: function.name.clone(), is_kernel: listing.is_kernel });
     let requirements = needs.requirements.iter().map(Requirement::encode).collect();
-    Function { opening, instructions, closing: "}\n".to_owned(), requirements }
+    Function { opening, instructions, closing: closing(&function, &needs), requirements }
+}
+
+fn closing(function: &Surroundings, needs: &Needs) -> String {
+    let mut text = String::new();
+    let is_defined = |name: &str| {
+        let address =
+            name.strip_prefix("l0x").and_then(|digits| u64::from_str_radix(digits, 16).ok());
+        let index = address.and_then(|address| function.listing.index_at(address));
+        index.is_some_and(|index| {
+            function.label(index) == name && needs.labels.binary_search(&index).is_ok()
+        })
+    };
+    for label in needs.outside_labels.iter().filter(|name| !is_defined(name)) {
+        let _ = writeln!(text, "{label}:\n\ttrap; // not in this listing");
+    }
+    text + "}\n"
 }
 
 fn opening(function: &Surroundings, needs: &mut Needs) -> String {

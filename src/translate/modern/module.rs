@@ -7,11 +7,11 @@ use ptxls_syntax::elf::SymbolKind;
 use smol_str::{SmolStr, format_smolstr};
 
 use crate::analysis::elf::{AddressPart, Elf, Relocation, Section};
+use crate::isa::ptx::Version;
 use crate::isa::sass::parameter_base;
 use crate::isa::{Generation, Target};
 use crate::translate::Context;
 
-const VERSION: &str = "9.2";
 const VALUES_PER_LINE: usize = 16;
 
 /// Something that a function needs the module to declare, or to know.
@@ -144,7 +144,7 @@ pub(in crate::translate) fn module_header(
     let elf = context.elf;
     let requirements: BTreeSet<Requirement> =
         requirements.iter().filter_map(Requirement::decode).collect();
-    let mut text = format!(".version {VERSION}+\n.target {target}\n.address_size 64\n\n");
+    let mut text = format!(".version {}+\n.target {target}\n.address_size 64\n\n", Version::LATEST);
     let banks = requirements
         .iter()
         .filter_map(|it| if let Requirement::Bank(bank) = it { Some(*bank) } else { None });
@@ -173,7 +173,12 @@ pub(in crate::translate) fn module_header(
         let is_users = bank == if target.generation() == Generation::Fermi { 2 } else { 3 };
         for symbol in data.iter().filter(|_| is_users).flat_map(|data| elf.symbols_in(data.section))
         {
-            let _ = writeln!(text, "// constant{bank}[{:#06x}] is {}", symbol.offset, identifier(&symbol.name));
+            let _ = writeln!(
+                text,
+                "// constant{bank}[{:#06x}] is {}",
+                symbol.offset,
+                identifier(&symbol.name)
+            );
         }
     }
     text.truncate(text.trim_end().len());

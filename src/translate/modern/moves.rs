@@ -4,7 +4,7 @@ use ptxls_syntax::sass::{OperandKind, RegisterClass};
 
 use super::builder::{Builder, emit, emit_if};
 use super::sources::{Width, name_of};
-use super::value::{File, Name, Value, ZERO};
+use super::value::{File, Name, TRUE, Value, ZERO};
 use crate::isa::Generation;
 use crate::isa::sass::{Word, special_register};
 
@@ -19,19 +19,32 @@ pub(super) fn copy(b: &mut Builder) -> Option<()> {
     Some(())
 }
 
-/// `R2UR`. The whole warp gets the value, even where a guard lets only some lanes supply it.
+/// `R2UR`. The whole warp gets one lane's value, even where a guard lets only some lanes supply it. A predicate
+/// result says that the lane's own value is another.
 pub(super) fn to_uniform(b: &mut Builder) -> Option<()> {
+    b.ignore(&["BROADCAST"]);
+    let differs = b.optional_predicate_result()?;
     let (result, source) = (b.result(Width::Word)?, b.word()?);
-    if !b.is_guarded() {
+    if !b.is_guarded() && differs.is_none() {
         b.copy(result, source, Width::Word);
         return Some(());
     }
-    let (guard, members) = (b.take_guard(), b.active_lanes());
-    let (lane, is_any) = (b.temporary(Width::Word), b.temporary_predicate());
-    emit!(b, "vote.sync.ballot.b32", lane, guard, members);
-    emit!(b, "setp.ne.b32", is_any, lane, 0);
-    emit!(b, "bfind.u32", lane, lane);
+    let (guard, members, lane) = (b.take_guard(), b.active_lanes(), b.temporary(Width::Word));
+    let (mut suppliers, mut is_any) = (members, TRUE);
+    if guard != TRUE {
+        (suppliers, is_any) = (lane, b.temporary_predicate());
+        b.vote("ballot.b32", suppliers, guard, members);
+        emit!(b, "setp.ne.b32", is_any, suppliers, 0);
+    }
+    emit!(b, "bfind.u32", lane, suppliers);
     emit_if!(b, is_any, "shfl.sync.idx.b32", result, source, lane, 31, members);
+    match differs {
+        Some(differs) if b.take("OR") => {
+            emit_if!(b, guard, "setp.ne.or.b32", differs, source, result, differs)
+        }
+        Some(differs) => emit_if!(b, guard, "setp.ne.b32", differs, source, result),
+        None => {}
+    }
     Some(())
 }
 
@@ -54,6 +67,8 @@ pub(super) fn read_special(b: &mut Builder) -> Option<()> {
             let high = b.window_word("shared", Word::High);
             b.copy(result, high, width);
         }
+        // Debug builds compare the stack pointer with this.
+        ("SR_LMEMHIOFF", ..) => b.copy(result, ZERO, width),
         ("SR_VIRTID", ..) if b.generation() == Generation::Volta => {
             fields(b, result, Value::Special("%laneid"), &[("%warpid", 8, 7)]);
         }
@@ -118,7 +133,12 @@ pub(super) fn copy_state(b: &mut Builder) -> Option<()> {
 /// `LEPC`. Code has its offset in the listing for an address.
 pub(super) fn load_code_address(b: &mut Builder) -> Option<()> {
     let result = b.result(Width::Pair)?;
-    let index = if b.peek().is_some() { b.target()? } else { b.index };
-    b.copy(result, Value::Bits(b.function.listing.instructions[index].address), Width::Pair);
+    let instructions = &b.function.listing.instructions;
+    let address = match b.peek().map(|operand| &operand.kind) {
+        None => instructions[b.index].address,
+        Some(OperandKind::Hex(_)) => b.immediate()? as u64,
+        Some(_) => instructions[b.target()?].address,
+    };
+    b.copy(result, Value::Bits(address), Width::Pair);
     Some(())
 }

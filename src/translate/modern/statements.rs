@@ -15,6 +15,8 @@ pub(super) enum Argument {
     Both(Value, Value),
     /// `_|b`.
     Second(Value),
+    /// A video instruction's `a.b1`.
+    Selected(Value, &'static str),
     Vector(Vec<Value>),
     /// `[base+offset]`.
     Address(Value, i64),
@@ -39,9 +41,10 @@ impl Argument {
 
     fn mentions(&self, other: Value) -> bool {
         match self {
-            Argument::Value(value) | Argument::Second(value) | Argument::Address(value, _) => {
-                value.overlaps(other)
-            }
+            Argument::Value(value)
+            | Argument::Second(value)
+            | Argument::Selected(value, _)
+            | Argument::Address(value, _) => value.overlaps(other),
             Argument::Both(first, second) => first.overlaps(other) || second.overlaps(other),
             Argument::Vector(values) => values.iter().any(|value| value.overlaps(other)),
             Argument::Coordinates(handle, values) => {
@@ -206,6 +209,7 @@ impl Namer<'_> {
             Argument::Value(value) => self.value(value),
             Argument::Both(first, second) => self.value(first).join("|", self.value(second)),
             Argument::Second(second) => Operand::name("_").join("|", self.value(second)),
+            Argument::Selected(value, part) => self.value(value).join(".", Operand::name(part)),
             Argument::Vector(values) => self.vector(values),
             Argument::Address(base, offset) => Operand::memory(
                 "",

@@ -1,9 +1,15 @@
 //! What threads do together: barriers, shuffles, votes and reductions.
 
+use ptxls_syntax::sass::Instruction;
+
 use super::builder::{Argument, Builder, emit};
-use super::sources::Width;
+use super::sources::{Width, data_register, is_bare, register_value};
 use super::value::{File, TRUE, Value};
 use crate::isa::Generation;
+use crate::isa::sass::{Flow, flow, register_uses};
+
+/// Compilers put one operation, and a few moves, under an exclusive `WARPSYNC`.
+const LONGEST_REGION: usize = 16;
 
 const BARRIER_RESULT: Value = Value::single(File::BarrierResult);
 
@@ -13,6 +19,34 @@ impl Builder<'_> {
         let members = self.temporary(Width::Word);
         emit!(self, "activemask.b32", members);
         members
+    }
+
+    /// The lanes of a vote, shuffle or reduction. Just below a `WARPSYNC` that lets one group of lanes run alone,
+    /// that is its mask.
+    fn members(&mut self) -> Value {
+        self.exclusive_mask().unwrap_or_else(|| self.active_lanes())
+    }
+
+    fn exclusive_mask(&self) -> Option<Value> {
+        let ends_region = |it: &Instruction| {
+            flow(it) != Flow::Next || matches!(it.opcode(), "WARPSYNC" | "BSYNC" | "ENDCOLLECTIVE")
+        };
+        let distance = self.preceding().take(LONGEST_REGION).position(ends_region)?;
+        let start =
+            self.preceding().nth(distance).filter(|it| it.guard.is_none() && !self.is_guarded())?;
+        matches!(start.mnemonic.text, "WARPSYNC.EXCLUSIVE" | "WARPSYNC.COLLECTIVE").then_some(())?;
+        let register = start.operands.first().filter(|it| is_bare(it)).and_then(data_register)?;
+        let index = register.index?;
+        let mut uses = self
+            .preceding()
+            .take(distance)
+            .flat_map(|it| register_uses(it, self.function.listing.target));
+        let is_overwritten = uses.any(|it| {
+            it.is_written
+                && it.class == register.class
+                && (it.first..it.first + it.count).contains(&index)
+        });
+        (!is_overwritten).then(|| register_value(register, Width::Word))
     }
 
     pub fn vote(&mut self, mode: &str, result: Value, source: Value, members: Value) {
@@ -113,7 +147,7 @@ pub(super) fn warp_barrier(b: &mut Builder) -> Option<()> {
     let members = if b.take("ALL") { Value::Bits(0xffff_ffff) } else { b.signed_word()? };
     if is_collective {
         // Where the region ends, which `ENDCOLLECTIVE` says too.
-        b.target()?;
+        b.bare()?;
     }
     emit!(b, "bar.warp.sync", members);
     Some(())
@@ -126,7 +160,7 @@ fn with_predicate(value: Value, predicate: Option<Value>) -> Argument {
 pub(super) fn shuffle(b: &mut Builder) -> Option<()> {
     let mode = b.choose(&[("IDX", "idx"), ("UP", "up"), ("DOWN", "down"), ("BFLY", "bfly")])?;
     let (is_in_range, result) = (b.predicate_result()?, b.result(Width::Word)?);
-    let (source, lane, bounds, members) = (b.word()?, b.word()?, b.word()?, b.active_lanes());
+    let (source, lane, bounds, members) = (b.word()?, b.word()?, b.word()?, b.members());
     emit!(
         b,
         ("shfl.sync.{mode}.b32"),
@@ -146,7 +180,12 @@ pub(super) fn vote(b: &mut Builder) -> Option<()> {
     } else {
         None
     };
-    let (outcome, source, members) = (b.predicate_result()?, b.predicate()?, b.active_lanes());
+    let (outcome, source, mut members) = (b.predicate_result()?, b.predicate()?, b.members());
+    if outcome.is_some() && ballot.is_some_and(|(_, ballot)| ballot.overlaps(members)) {
+        let saved = b.temporary(Width::Word);
+        b.copy(saved, members, Width::Word);
+        members = saved;
+    }
     match ballot {
         Some((false, ballot)) if source == TRUE => b.copy(ballot, members, Width::Word),
         Some((false, ballot)) => b.vote("ballot.b32", ballot, source, members),
@@ -163,7 +202,7 @@ pub(super) fn match_lanes(b: &mut Builder) -> Option<()> {
         (b.choose(&[("ANY", "any"), ("ALL", "all")])?, Width::pair_if(b.take("U64")));
     let are_all_equal =
         b.optional_predicate_result().filter(|predicate| mode == "all" || predicate.is_none())?;
-    let (result, source, members) = (b.result(Width::Word)?, b.integer(width)?, b.active_lanes());
+    let (result, source, members) = (b.result(Width::Word)?, b.integer(width)?, b.members());
     emit!(
         b,
         ("match.{mode}.sync.b{}", width.bits()),
@@ -188,7 +227,7 @@ pub(super) fn reduce(b: &mut Builder) -> Option<()> {
     let (operation, nan) = (b.choose(&operations).unwrap_or("and"), b.spell("NAN", ".NaN"));
     let ty = b.choose(&[("S32", "s32"), ("F32", "f32")]).unwrap_or("u32");
     let ty = if matches!(operation, "and" | "or" | "xor") { "b32" } else { ty };
-    let (result, source, members) = (b.result(Width::Word)?, b.word()?, b.active_lanes());
+    let (result, source, members) = (b.result(Width::Word)?, b.word()?, b.members());
     emit!(b, ("redux.sync.{operation}{nan}.{ty}"), result, source, members);
     Some(())
 }

@@ -5,8 +5,8 @@ use ptxls_syntax::ptx::ExprKind;
 
 use super::Decoder;
 use crate::interpret::float::{Format, NEAREST};
-use crate::interpret::program::{Action, Operands, Update};
-use crate::interpret::types::{F32, Space, Type};
+use crate::interpret::program::{Action, Operand, Operands, Update};
+use crate::interpret::types::{F32, Space, Type, U32};
 
 /// Orderings, scopes and cache policies. Memory here is sequentially consistent, which satisfies all.
 const HINTS: &[&str] = &[
@@ -80,5 +80,23 @@ fn add_floats(ty: Type, format: Format, flushes: bool, a: u64, b: u64) -> u64 {
     let flush = |value| if flushes { format.flush(value) } else { value };
     super::map_elements(ty, [a, b, 0, 0, 0], |[a, b, ..]| {
         flush(format.add(flush(a), flush(b), NEAREST))
+    })
+}
+
+pub(super) fn asynchronous_copy(d: &mut Decoder) -> Result<Action> {
+    if d.flag("commit_group") || d.flag("wait_group") || d.flag("wait_all") {
+        return Ok(Action::Nothing);
+    }
+    d.modifiers.retain(|it| !HINTS.contains(it) && !it.starts_with("L2::"));
+    let spaces = (d.space(), d.space());
+    let [to, from, size, rest @ ..] = d.terms else { bail!("expected at least 3 operands") };
+    let Operand::Immediate(bytes @ (4 | 8 | 16)) = d.scope.source(size, U32)? else {
+        bail!("the size must be 4, 8 or 16");
+    };
+    Ok(Action::Copy {
+        to: d.scope.address(to, spaces.0)?,
+        from: d.scope.address(from, spaces.1)?,
+        size: bytes as usize,
+        source_size: d.scope.source(rest.first().unwrap_or(size), U32)?,
     })
 }

@@ -67,7 +67,8 @@ fn multiply(d: &mut Decoder, opcode: &str, ty: Type) -> Result<Action> {
     })
 }
 
-/// `add.cc`, `subc`, `madc` and their kin. After a subtraction the flag is a borrow.
+/// `add.cc`, `subc`, `madc` and their kin. After a subtraction the flag says that nothing was borrowed:
+/// NVIDIA's own 128-bit division passes it from `subc.cc` to `addc`, and relies on that.
 fn with_carry(d: &mut Decoder, opcode: &str, ty: Type) -> Result<Action> {
     let shift = match opcode.starts_with("mad") {
         true => Some(d.one_of(&[("lo", 0), ("hi", ty.bits())])?),
@@ -80,14 +81,15 @@ fn with_carry(d: &mut Decoder, opcode: &str, ty: Type) -> Result<Action> {
     if d.flag("cc") {
         operands.destinations.push((CARRY, Type::Predicate));
     }
-    let sign = if opcode.starts_with("sub") { -1 } else { 1 };
+    let (subtracts, is_first) = (opcode.starts_with("sub"), !opcode.ends_with('c'));
     let unsigned = move |value| i128::from(value & low_bits(ty.bits()));
     Ok(super::action(operands, move |[a, b, c, carry, _]| {
         let sum = match shift {
             Some(shift) => {
                 unsigned(product(ty, a, b, shift) as u64) + unsigned(c) + unsigned(carry)
             }
-            None => unsigned(a) + sign * (unsigned(b) + unsigned(c)),
+            None if subtracts => unsigned(a) + unsigned(!b) + unsigned(c) + i128::from(is_first),
+            None => unsigned(a) + unsigned(b) + unsigned(c),
         };
         [sum as u64, u64::from(sum >> ty.bits() != 0)]
     }))

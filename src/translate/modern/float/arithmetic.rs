@@ -109,7 +109,7 @@ pub fn minimum_or_maximum(b: &mut Builder) -> Option<()> {
 
 impl Builder<'_> {
     /// The source of a `|R0|`, for `.xorsign.abs`, which takes the magnitude itself and needs the sign.
-    pub fn magnitude_operand(&mut self) -> Option<Value> {
+    fn magnitude_operand(&mut self) -> Option<Value> {
         let operand =
             self.next().filter(|it| it.is_absolute && !it.is_negated && it.suffixes.is_empty())?;
         self.unsigned_float(operand, Width::Word)

@@ -79,29 +79,27 @@ pub fn float_to_integer(b: &mut Builder) -> Option<()> {
     Some(())
 }
 
-/// An integer source and its type, which changes if its signs need more room.
+/// An integer source and its type. Signs wrap in a signed type, and move an unsigned source to a wider one.
 fn integer_source(b: &mut Builder, ty: &Type) -> Option<(Value, Type)> {
     let operand = b.next().filter(|operand| !operand.is_inverted)?;
     let value = b.unsigned_value(operand, ty.width())?;
-    let value = b.picked_part(value, &operand.suffixes)?;
-    if !operand.is_negated && !operand.is_absolute {
-        return Some((value, ty.clone()));
+    let (mut value, mut ty) = (b.picked_part(value, &operand.suffixes)?, ty.clone());
+    let is_signed = ty.0.starts_with('s');
+    let steps = [("abs", operand.is_absolute && is_signed), ("neg", operand.is_negated)];
+    if operand.is_negated && !is_signed || ty.bits() < 32 && steps[0].1 {
+        let (wider, width) =
+            if ty.bits() < 32 { ("s32", Width::Word) } else { ("s64", Width::Pair) };
+        let wide = b.temporary(width);
+        (ty.bits() < 64).then(|| emit!(b, ("cvt.{wider}.{ty}"), wide, value))?;
+        value = wide;
+        ty = if is_signed && b.opcode() != "I2I" { ty } else { Type(wider.to_owned()) };
     }
-    if !operand.is_negated && ty.bits() >= 32 && ty.0.starts_with('s') {
-        let magnitude = b.temporary(ty.width());
-        emit!(b, ("abs.{ty}"), magnitude, value);
-        return Some((magnitude, Type(format!("u{}", ty.bits()))));
+    for (opcode, _) in steps.into_iter().filter(|step| step.1) {
+        let changed = b.temporary(ty.width());
+        emit!(b, ("{opcode}.s{}", ty.width().bits()), changed, value);
+        value = changed;
     }
-    let wide = b.temporary(Width::Pair);
-    emit!(b, ("cvt.s64.{ty}"), wide, value);
-    for (opcode, applies) in
-        [("abs", operand.is_absolute && ty.0.starts_with('s')), ("neg", operand.is_negated)]
-    {
-        if applies {
-            emit!(b, ("{opcode}.s64"), wide, wide);
-        }
-    }
-    Some((wide, Type("s64".to_owned())))
+    Some((value, ty))
 }
 
 /// `I2F` and `I2FP`.
@@ -135,6 +133,10 @@ pub fn integer_to_integer(b: &mut Builder) -> Option<()> {
                 source
             );
         }
+        // `cvt` fills the register with the sign, where `I2I` leaves zeros.
+        if to.bits() < 32 && to.0.starts_with('s') {
+            emit!(b, "and.b32", result, result, Value::Bits((1 << to.bits()) - 1));
+        }
     }
     if sets_flags {
         b.set_flags(result, false);
@@ -167,7 +169,16 @@ pub fn pack_integers(b: &mut Builder) -> Option<()> {
             integer
         })
     };
-    let rest = b.word()?;
+    // With 4- and 2-bit parts, a suffix says how many bits of the last source remain.
+    let remaining: &[&str] = match &to[1..] {
+        "4" => &["24"],
+        "2" => &["28"],
+        _ => &[],
+    };
+    let rest = b.next().filter(|it| {
+        !it.is_negated && !it.is_inverted && !it.is_absolute && it.suffixes[..] == *remaining
+    })?;
+    let rest = b.unsigned_value(rest, Width::Word)?;
     match to.ends_with("16") {
         true => rest
             .is_zero()
@@ -194,18 +205,37 @@ const PACKED_FLOATS: &[(&str, &str)] = &[
 pub fn pack_floats(b: &mut Builder) -> Option<()> {
     let (to, from) =
         (b.choose(PACKED_FLOATS).unwrap_or("f16"), b.choose(PACKED_FLOATS).unwrap_or("f32"));
+    let is_stochastic = b.take("RS");
     let modifiers = format!(
         "{}{}{}",
-        b.rounding(),
+        if is_stochastic { ".rs" } else { b.rounding() },
         b.spell("RELU", ".relu"),
         b.spell("SATFINITE", ".satfinite")
     );
-    let layout =
-        b.take_any(&["PACK_AB", "PACK_B", "PACK_AB_MERGE_C", "UNPACK_B", "UNPACK_B_MERGE_C"])?;
+    let layout = b.take_any(&[
+        "PACK_AB",
+        "PACK_B",
+        "PACK_AB_MERGE_C",
+        "MERGE_C",
+        "UNPACK_B",
+        "UNPACK_B_MERGE_C",
+    ])?;
     let result = b.result(Width::Word)?;
     let narrow = b.temporary(Width::Word);
     let packed = b.half(narrow, Word::Low);
     match layout {
+        _ if is_stochastic => {
+            let (high, low, noise) = (b.float(Width::Word)?, b.float(Width::Word)?, b.word()?);
+            (layout == "PACK_AB")
+                .then(|| emit!(b, ("cvt{modifiers}.{to}x2.{from}"), result, high, low, noise))?;
+        }
+        "MERGE_C" => {
+            let source = b.float(Width::Word)?;
+            return b
+                .word()?
+                .is_zero()
+                .then(|| emit!(b, ("cvt{modifiers}.{to}.{from}"), result, source));
+        }
         "PACK_B" => {
             let source = b.float(Width::Word)?;
             emit!(b, ("cvt{modifiers}.{to}.{from}"), result, source);

@@ -2,6 +2,7 @@
 
 use ptxls_syntax::sass::{Operand, OperandKind};
 
+use crate::isa::Generation;
 use crate::isa::sass::Word;
 use crate::translate::modern::builder::{Argument, Builder, emit};
 use crate::translate::modern::compare::TESTS;
@@ -99,13 +100,27 @@ fn pair(b: &mut Builder, ty: &str) -> Option<Value> {
     if let Some(high) = immediate(operand, ty) {
         return Some(Value::word(high << 16 | immediate(b.next()?, ty)?));
     }
+    arranged_pair(b, operand, ty)
+}
+
+/// A register's or a constant's halves, in the order that its suffix asks for.
+fn arranged_pair(b: &mut Builder, operand: &Operand, ty: &str) -> Option<Value> {
     let value = b.unsigned_value(operand, Width::Word).filter(|_| operand.integer().is_none())?;
-    let (word, flips) = match operand.suffixes[..] {
+    // Before Volta a constant is always one float, for both halves.
+    let is_float = b.generation() < Generation::Volta
+        && operand.address().is_some()
+        && operand.suffixes.is_empty();
+    let (word, flips) = match if is_float { &["F32"] } else { &operand.suffixes[..] } {
         [] | ["H1_H0"] => return apply_signs(b, operand, value, ty),
         ["H0_H0"] => ([Word::Low; 2], 0),
         ["H1_H1"] => ([Word::High; 2], 0),
         ["H0_NH1"] if !operand.is_absolute => ([Word::High, Word::Low], SIGN),
         ["F32"] if ty == "f16" => {
+            if let Some(bits) =
+                value.number32().and_then(|bits| encode(f32::from_bits(bits).into(), ty))
+            {
+                return apply_signs(b, operand, Value::word(bits * 0x1_0001), ty);
+            }
             let narrowed = b.temporary(Width::Word);
             emit!(b, "cvt.rz.f16x2.f32", narrowed, value, value);
             return apply_signs(b, operand, narrowed, ty);
@@ -134,15 +149,25 @@ fn in_registers<const N: usize>(b: &mut Builder, sources: [Value; N]) -> [Value;
 /// `HADD2`, `HMUL2` and `HFMA2`.
 pub fn arithmetic(b: &mut Builder) -> Option<()> {
     let ty = element_type(b);
-    if b.take("F32") {
+    let widens = b.take("F32");
+    if widens
+        && b.opcode() == "HADD2"
+        && !b.instruction().has_modifier("FTZ")
+        && b.instruction().operands.iter().any(is_minus_zero)
+    {
         return widen(b, ty);
     }
-    let modifiers =
-        format!(".rn{}{}{}.{ty}x2", b.flush(), b.saturation(), b.spell("RELU", ".relu"));
+    let modifiers = format!(
+        ".rn{}{}{}{}.{ty}x2",
+        b.spell("OOB", ".oob"),
+        b.flush(),
+        b.saturation(),
+        b.spell("RELU", ".relu")
+    );
     let is_plain = modifiers.len() == ".rn.x2".len() + ty.len();
     let merged = b.choose(&[("MRG_H0", Word::Low), ("MRG_H1", Word::High)]);
     let result = b.result(Width::Word)?;
-    let value = if merged.is_some() { b.temporary(Width::Word) } else { result };
+    let value = if merged.is_some() || widens { b.temporary(Width::Word) } else { result };
     let (first, second) = (pair(b, ty)?, pair(b, ty)?);
     let third = if b.opcode().starts_with("HFMA2") { Some(pair(b, ty)?) } else { None };
     let ones = Some(encode(1.0, ty)? * 0x1_0001);
@@ -168,6 +193,10 @@ pub fn arithmetic(b: &mut Builder) -> Option<()> {
         let [first, second] = in_registers(b, sources);
         emit!(b, ("{opcode}{modifiers}"), value, first, second);
     }
+    if widens {
+        let low = merged.is_none().then(|| b.half(value, Word::Low))?;
+        emit!(b, ("cvt.f32.{ty}"), result, low);
+    }
     if let Some(word) = merged {
         let (kept, written) = (b.half(result, word), b.half(value, word));
         emit!(b, "mov.b16", kept, written);
@@ -175,13 +204,13 @@ pub fn arithmetic(b: &mut Builder) -> Option<()> {
     Some(())
 }
 
+fn is_minus_zero(operand: &Operand) -> bool {
+    operand.is_negated && data_register(operand).is_some_and(|it| it.index.is_none())
+}
+
 /// `HADD2.F32` of a half and minus zero, which is how compilers convert one to a float.
 fn widen(b: &mut Builder, ty: &str) -> Option<()> {
-    let is_minus_zero = |operand: &Operand| {
-        operand.is_negated && data_register(operand).is_some_and(|it| it.index.is_none())
-    };
-    let (flush, saturation) = (b.flush(), b.saturation());
-    let result = b.result(Width::Word).filter(|_| b.opcode() == "HADD2" && flush.is_empty())?;
+    let (saturation, result) = (b.saturation(), b.result(Width::Word)?);
     let is_zero_first = is_minus_zero(b.peek()?) && b.next().is_some();
     let source = b.half_float(ty)?;
     if !is_zero_first && !is_minus_zero(b.next()?) {
@@ -198,7 +227,13 @@ pub fn minimum_or_maximum(b: &mut Builder) -> Option<()> {
     let result = b.result(Width::Word)?;
     let mut sources = Vec::new();
     for _ in 0..if b.opcode() == "VHMNMX" { 3 } else { 2 } {
-        let source = if xors_signs { b.magnitude_operand()? } else { pair(b, ty)? };
+        let source = if xors_signs {
+            // `.xorsign.abs` takes the magnitudes itself, and needs the signs.
+            let operand = b.next().filter(|it| it.is_absolute && !it.is_negated)?;
+            arranged_pair(b, &Operand { is_absolute: false, ..operand.clone() }, ty)?
+        } else {
+            pair(b, ty)?
+        };
         sources.extend(in_registers(b, [source]));
     }
     let (is_minimum, signs) = (b.predicate()?, if xors_signs { ".xorsign.abs" } else { "" });

@@ -245,13 +245,7 @@ impl Sum {
 /// `IADD`, `IADD32I` and `ISUB`.
 pub fn add(b: &mut Builder) -> Option<()> {
     if b.take("SAT") {
-        let (result, first, second) = (b.result(Width::Word)?, b.word()?, b.term(Width::Word)?);
-        let opcode = [(Sign::Plain, "add"), (Sign::Negated, "sub")]
-            .iter()
-            .find(|row| row.0 == second.sign)?
-            .1;
-        emit!(b, ("{opcode}.sat.s32"), result, first, second.value);
-        return Some(());
+        return add_or_subtract(b, ".sat.s32");
     }
     let width = Width::pair_if(b.take("64"));
     let mut sum = Sum::start(b, width)?;
@@ -265,10 +259,46 @@ pub fn add(b: &mut Builder) -> Option<()> {
     sum.finish(b)
 }
 
+/// An addition that PTX has as it is, given its modifiers.
+pub(super) fn add_or_subtract(b: &mut Builder, modifiers: &str) -> Option<()> {
+    let (result, first, second) =
+        (b.result(Width::Word)?, b.term(Width::Word)?, b.term(Width::Word)?);
+    match (first.sign, second.sign) {
+        (Sign::Plain, Sign::Plain) => {
+            emit!(b, ("add{modifiers}"), result, first.value, second.value)
+        }
+        (Sign::Plain, Sign::Negated) => {
+            emit!(b, ("sub{modifiers}"), result, first.value, second.value)
+        }
+        (Sign::Negated, Sign::Plain) => {
+            emit!(b, ("sub{modifiers}"), result, second.value, first.value)
+        }
+        _ => return None,
+    }
+    Some(())
+}
+
+/// A term that on Maxwell may be one half of a register.
+fn term_or_half(b: &mut Builder, width: Width) -> Option<Term> {
+    let operand = b.peek()?;
+    if operand.suffixes.is_empty() {
+        return b.term(width);
+    }
+    b.next().filter(|it| !it.is_absolute && !it.is_inverted && width == Width::Word)?;
+    let (whole, value) = (b.unsigned_value(operand, width)?, b.temporary(width));
+    match operand.suffixes[..] {
+        ["H0"] => emit!(b, "and.b32", value, whole, Value::Bits(0xffff)),
+        ["H1"] => emit!(b, "shr.u32", value, whole, 16),
+        _ => return None,
+    }
+    Some(Term { value, sign: if operand.is_negated { Sign::Negated } else { Sign::Plain } })
+}
+
 pub fn add_three(b: &mut Builder) -> Option<()> {
     let width = Width::pair_if(b.take("64"));
     let mut sum = Sum::start(b, width)?;
-    let [first, second, third] = [b.term(width)?, b.term(width)?, b.term(width)?];
+    let [first, second, third] =
+        [term_or_half(b, width)?, term_or_half(b, width)?, term_or_half(b, width)?];
     sum.terms = match b.choose(&[("RS", true), ("LS", false)]) {
         None => smallvec![first, second, third],
         Some(is_right) => {

@@ -3,7 +3,7 @@
 use super::add;
 use crate::translate::modern::builder::{Builder, emit, emit_if};
 use crate::translate::modern::formula::{A, B};
-use crate::translate::modern::sources::{Sign, Width};
+use crate::translate::modern::sources::Width;
 use crate::translate::modern::value::{SIGN_FLAG, TRUE, Value, ZERO_FLAG};
 
 const TYPES: &[(&str, &str)] = &[
@@ -80,6 +80,10 @@ pub fn minimum_or_maximum(b: &mut Builder) -> Option<()> {
 fn extended(b: &mut Builder, ty: &str, word: &str) -> Option<()> {
     let (result, sets_flags) = b.result_with_flags(Width::Word)?;
     let (first, second, is_minimum) = (b.word()?, b.word()?, b.predicate()?);
+    if word == "XHI" && !sets_flags {
+        b.extreme(result, &format!(".{ty}"), &[first, second], is_minimum, Width::Word);
+        return Some(());
+    }
     if sets_flags != (word != "XLO") {
         return None;
     }
@@ -101,24 +105,11 @@ pub fn absolute(b: &mut Builder) -> Option<()> {
 
 /// `VIADD`.
 pub fn packed_add(b: &mut Builder) -> Option<()> {
-    let ty = b.choose(&[("16x2", "s16x2")]).or_else(|| b.choose(TYPES)).unwrap_or("s32");
+    let ty =
+        b.choose(&[("16x2", "u16x2"), ("32", "u32")]).or_else(|| b.choose(TYPES)).unwrap_or("s32");
     let saturation = if b.take("ISAT") { ".sat" } else { "" };
     if !ty.contains('x') && saturation.is_empty() {
         return add::add(b);
     }
-    let (result, first, second) =
-        (b.result(Width::Word)?, b.term(Width::Word)?, b.term(Width::Word)?);
-    match (first.sign, second.sign) {
-        (Sign::Plain, Sign::Plain) => {
-            emit!(b, ("add{saturation}.{ty}"), result, first.value, second.value)
-        }
-        (Sign::Plain, Sign::Negated) => {
-            emit!(b, ("sub{saturation}.{ty}"), result, first.value, second.value)
-        }
-        (Sign::Negated, Sign::Plain) => {
-            emit!(b, ("sub{saturation}.{ty}"), result, second.value, first.value)
-        }
-        _ => return None,
-    }
-    Some(())
+    add::add_or_subtract(b, &format!("{saturation}.{ty}"))
 }

@@ -117,3 +117,12 @@ pub fn dot_product(b: &mut Builder) -> Option<()> {
     emit!(b, ("{opcode}.{first_type}.{second_type}"), result, first, second, addend);
     Some(())
 }
+
+/// `CLMAD`.
+pub fn carryless(b: &mut Builder) -> Option<()> {
+    let (part, result) = (b.choose(&[("LO", "lo"), ("HI", "hi")])?, b.result(Width::Pair)?);
+    let (first, second, addend) =
+        (b.integer(Width::Pair)?, b.integer(Width::Pair)?, b.integer(Width::Pair)?);
+    emit!(b, ("clmad.{part}.u64"), result, first, second, addend);
+    Some(())
+}

@@ -1,7 +1,8 @@
 //! The video instructions, which pick bytes or halves and can chain a second operation.
 
 use crate::isa::Generation;
-use crate::translate::modern::builder::{Builder, emit};
+use crate::translate::modern::builder::{Argument, Builder, emit};
+use crate::translate::modern::compare::TESTS;
 use crate::translate::modern::sources::Width;
 use crate::translate::modern::value::Value;
 
@@ -44,19 +45,33 @@ fn source(b: &mut Builder, (sign, bits): (char, u32)) -> Option<Value> {
     Some(word)
 }
 
-/// `VABSDIFF`, `ISAD`, `VADD`, `VMAD`, `VMNMX`, `VSHL` and `VSHR`, in their forms that do not saturate.
+/// `VABSDIFF`, `ISAD`, `VADD`, `VMAD`, `VMNMX`, `VSET`, `VSHL` and `VSHR`. Compilers use these for ordinary
+/// arithmetic too, and then they read as that.
 pub fn scalar(b: &mut Builder) -> Option<()> {
-    let result_sign = b.choose(&[("UD", 'u'), ("SD", 's')]).unwrap_or('s');
+    let default_sign = if b.opcode() == "VABSDIFF" { 'u' } else { 's' };
+    let result_sign = b.choose(&[("UD", 'u'), ("SD", 's')]).unwrap_or(default_sign);
     let first_type = b.choose(SOURCE_TYPES).unwrap_or(('s', 32));
     let second_type = b.choose(SOURCE_TYPES).unwrap_or((first_type.0, 32));
-    let (result, sets_flags) = b.result_with_flags(Width::Word)?;
-    let (first, second, third) = (source(b, first_type)?, source(b, second_type)?, b.word()?);
     // Narrow sources of either sign fit a signed word. Whole words of both signs have no common type.
     let sign = match (first_type, second_type) {
         ((first, _), (second, _)) if first == second => Some(first),
         (('u', 32), _) | (_, ('u', 32)) => None,
         _ => Some('s'),
     };
+    let instruction = b.instruction();
+    let needs_video = |modifier: &str| match modifier {
+        "MIN" | "MAX" => b.opcode() != "VMNMX" || sign != Some(result_sign),
+        _ => matches!(modifier, "SAT" | "W" | "PO") || modifier.contains('_'),
+    };
+    let is_ordinary = b.opcode() != "VSET"
+        && (sign.is_some() || !matches!(b.opcode(), "VABSDIFF" | "VMNMX"))
+        && !instruction.modifiers().any(needs_video)
+        && !instruction.operands.iter().any(|operand| operand.is_negated);
+    if !is_ordinary {
+        return as_video(b, result_sign, [first_type, second_type]);
+    }
+    let (result, sets_flags) = b.result_with_flags(Width::Word)?;
+    let (first, second, third) = (source(b, first_type)?, source(b, second_type)?, b.word()?);
     let accumulates = b.take("ACC") || b.opcode() == "ISAD" || b.generation() == Generation::Volta;
     let value = b.temporary(Width::Word);
     match b.opcode() {
@@ -76,8 +91,7 @@ pub fn scalar(b: &mut Builder) -> Option<()> {
             let opcode = if b.take("MX") { "max" } else { "min" };
             emit!(b, ("{opcode}.{}32", sign?), value, first, second);
             if let Some(opcode) = b.choose(&[("MIN", "min"), ("MAX", "max")]) {
-                (sign? == result_sign)
-                    .then(|| emit!(b, ("{opcode}.{result_sign}32"), value, value, third))?;
+                emit!(b, ("{opcode}.{result_sign}32"), value, value, third);
             }
         }
     }
@@ -88,6 +102,72 @@ pub fn scalar(b: &mut Builder) -> Option<()> {
     if sets_flags {
         b.set_flags(result, false);
     }
+    Some(())
+}
+
+/// PTX's own video instruction.
+fn as_video(b: &mut Builder, result_sign: char, types: [(char, u32); 2]) -> Option<()> {
+    let merges = [("MRG_8B0", "b0"), ("MRG_8B2", "b2"), ("MRG_16L", "h0"), ("MRG_16H", "h1")];
+    let (merged, saturation) = (b.choose(&merges), b.saturation());
+    let second_step = b.choose(&[("ACC", ".add"), ("MIN", ".min"), ("MAX", ".max")]).unwrap_or("");
+    let result = b.result(Width::Word)?;
+    let [first, second, third] = [b.next()?, b.next()?, b.next()?];
+    let signs = [first, second, third].map(|operand| operand.is_negated);
+    let sources = format!(".{}32.{}32", types[0].0, types[1].0);
+    let all = format!(".{result_sign}32{sources}");
+    let mnemonic = match (b.opcode(), signs) {
+        ("VMAD", _) => {
+            let (plus_one, shift) =
+                (b.spell("PO", ".po"), b.choose(&[("SHR_7", ".shr7"), ("SHR_15", ".shr15")]));
+            format!("vmad{all}{plus_one}{saturation}{}", shift.unwrap_or(""))
+        }
+        ("VADD", [false, true, false]) => format!("vsub{all}{saturation}"),
+        (_, [true, _, _] | [_, true, _] | [_, _, true]) => return None,
+        ("VADD", _) => format!("vadd{all}{saturation}"),
+        ("VABSDIFF", _) if b.generation() < Generation::Volta => {
+            format!("vabsdiff{all}{saturation}")
+        }
+        ("VMNMX", _) => format!("{}{all}{saturation}", if b.take("MX") { "vmax" } else { "vmin" }),
+        ("VSET", _) if saturation.is_empty() => format!("vset{sources}.{}", b.choose(&TESTS[..6])?),
+        (opcode @ ("VSHL" | "VSHR"), _) => {
+            let mode = if b.take("W") { "wrap" } else { "clamp" };
+            format!(
+                "{}.{result_sign}32.{}32.u32{saturation}.{mode}",
+                opcode.to_lowercase(),
+                types[0].0
+            )
+        }
+        _ => return None,
+    };
+    let is_multiply = b.opcode() == "VMAD";
+    let mut operands = vec![merged.map_or(result.into(), |part| Argument::Selected(result, part))];
+    for (operand, bits) in [(first, types[0].1), (second, types[1].1), (third, 32)] {
+        let mut value = b
+            .unsigned_value(operand, Width::Word)
+            .filter(|_| !operand.is_inverted && !operand.is_absolute)?;
+        let part = match (bits, &operand.suffixes[..]) {
+            (_, []) if bits == 32 || operand.integer().is_some() => "",
+            (8, [] | ["B0"]) => "b0",
+            (8, ["B1"]) => "b1",
+            (8, ["B2"]) => "b2",
+            (8, ["B3"]) => "b3",
+            (16, [] | ["H0"]) => "h0",
+            (16, ["H1"]) => "h1",
+            _ => return None,
+        };
+        let is_negated = is_multiply && operand.is_negated;
+        if is_negated || !part.is_empty() {
+            let name = b.in_register(value, Width::Word);
+            value = if is_negated { Value::Negated(name) } else { Value::Register(name) };
+        }
+        operands.push(if part.is_empty() { value.into() } else { Argument::Selected(value, part) });
+    }
+    operands.truncate(if is_multiply || merged.is_some() || !second_step.is_empty() {
+        4
+    } else {
+        3
+    });
+    b.push(format!("{mnemonic}{second_step}").into(), operands);
     Some(())
 }
 

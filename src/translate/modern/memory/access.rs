@@ -131,6 +131,10 @@ fn read(b: &mut Builder, result: Argument, place: Place, ty: &str, width: Width)
     match (place, result) {
         (Place::Known(value), Argument::Value(result)) => b.copy(result, value, width),
         (Place::Known(_), _) => return None,
+        (Place::Field(word, position), result) => {
+            let (sign, length) = (&ty[1..2], ty[2..].parse::<i32>().ok()?);
+            emit!(b, ("bfe.{sign}32"), result, word, position, length);
+        }
         (Place::Parameter(address), result) => emit!(b, ("ld.param{ty}"), result, address),
         (Place::Bank(address), result) => emit!(b, ("ld.const{ty}"), result, address),
     }

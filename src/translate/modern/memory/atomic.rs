@@ -44,7 +44,7 @@ const TYPES: &[(&str, (&str, u32))] = &[
 /// Takes the type, as PTX spells it for this operation.
 pub(super) fn operand_type(b: &mut Builder, operation: &str) -> (&'static str, u32) {
     let (ty, words) = b.choose(TYPES).unwrap_or((".u32", 1));
-    // PTX's float atomics round to nearest, and flush subnormals exactly where these say so.
+    // PTX's float atomics round to nearest, and flush subnormal `f32`s unless told not to.
     b.ignore(&["RN", "FTZ"]);
     match (operation, words) {
         ("and" | "or" | "xor" | "exch" | "cas", 1) => (".b32", 1),
@@ -67,13 +67,17 @@ pub fn atomic(b: &mut Builder) -> Option<()> {
         return compare_and_store(b, space, &prefix);
     }
     if b.take("ARRIVE") {
+        b.optional_predicate_result()?.is_none().then_some(())?;
         let (state, address) = (b.result(Width::Pair).filter(|_| b.take("64"))?, b.address(space)?);
-        emit!(b, "mbarrier.arrive.shared.b64", state, address);
+        emit!(b, ("mbarrier.arrive{}.b64", space_modifier(space)), state, address);
         return Some(());
     }
     let counts_lanes = b.take("POPC") && b.take("INC");
     let operation = if counts_lanes { "add" } else { b.choose(OPERATIONS)? };
     let (ty, words) = operand_type(b, operation);
+    let keeps_subnormals =
+        ty.ends_with("f32") && space != Space::Shared && !b.instruction().has_modifier("FTZ");
+    let ty = format!("{}{ty}", if keeps_subnormals { ".noftz" } else { "" });
     let is_vector = ty.contains(".v");
     let (mut was_done, mut result) = (None, None);
     if b.opcode().starts_with("ATOM") {
@@ -129,12 +133,20 @@ fn compare_and_store(b: &mut Builder, space: Space, prefix: &str) -> Option<()> 
 
 /// `LDGMC`.
 pub fn load_multicast(b: &mut Builder) -> Option<()> {
-    let operation = b.choose(OPERATIONS)?;
+    let is_precise = b.take_any(&["HPADD", "F32ADD"]).is_some();
+    let operation = if is_precise { "add" } else { b.choose(OPERATIONS)? };
     let ((ty, words), ordering) =
         (operand_type(b, operation), if b.take("STRONG") { ".relaxed" } else { ".weak" });
-    let (scope, result, address) =
-        (b.scope().unwrap_or(""), b.data_result(words)?, b.address(Space::Global)?);
-    (!ty.contains('f')).then(|| {
-        emit!(b, ("multimem.ld_reduce{ordering}{scope}.global.{operation}{ty}"), result, address)
-    })
+    let (scope, ty) = (b.scope().unwrap_or(""), ty.trim_start_matches(".noftz"));
+    let precision = if is_precise { ty.contains("f16").then_some(".acc::f32")? } else { "" };
+    let result =
+        if ty.contains(".v") { Argument::Vector(b.results(words)?) } else { b.data_result(words)? };
+    let address = b.address(Space::Global)?;
+    emit!(
+        b,
+        ("multimem.ld_reduce{ordering}{scope}.global.{operation}{precision}{ty}"),
+        result,
+        address
+    );
+    Some(())
 }

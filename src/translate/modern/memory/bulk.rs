@@ -1,7 +1,7 @@
 //! Bulk and tensor copies. Their operands lie in runs of uniform registers, and each is issued once for the warp.
 
 use super::atomic::{OPERATIONS, operand_type};
-use crate::isa::sass::Word;
+use crate::isa::sass::{Word, operand_roles};
 use crate::translate::modern::builder::{Argument, Builder, emit};
 use crate::translate::modern::sources::{Width, consecutive, register_value};
 use crate::translate::modern::value::Value;
@@ -73,11 +73,16 @@ pub fn copy(b: &mut Builder) -> Option<()> {
         operands.push(b.half(packed, Word::High).into());
     }
     let hint = cache_hint(b, &mut operands)?;
+    let ordering = if b.take("STRONG") { format!(".relaxed{}", b.scope()?) } else { String::new() };
     let mnemonic = if b.opcode() == "UBLKRED" {
-        let operation = b.choose(OPERATIONS)?;
-        format!("cp.reduce.async.bulk{route}{hint}.{operation}{}", operand_type(b, operation).0)
+        let operation = b.choose(OPERATIONS).filter(|_| multicast.is_empty())?;
+        format!(
+            "cp.reduce.async.bulk{ordering}{route}{hint}.{operation}{}",
+            operand_type(b, operation).0
+        )
     } else {
-        format!("cp.async.bulk{route}{multicast}{hint}")
+        let unit = if ordering.is_empty() { "" } else { ".b128" };
+        format!("cp.async.bulk{ordering}{route}{multicast}{hint}{unit}")
     };
     b.push_once(mnemonic, operands);
     Some(())
@@ -87,33 +92,50 @@ pub fn copy(b: &mut Builder) -> Option<()> {
 pub fn copy_tile(b: &mut Builder) -> Option<()> {
     let dimensions = b.choose(&[("1D", 1), ("2D", 2), ("3D", 3), ("4D", 4), ("5D", 5)])?;
     let (is_load, is_prefetch) = (b.opcode() == "UTMALDG", b.opcode() == "UTMAPF");
+    let modes = [
+        ("IM2COL", if is_load || is_prefetch { ".im2col" } else { ".im2col_no_offs" }),
+        ("W", ".im2col::w"),
+        ("W128", ".im2col::w::128"),
+        ("GATHER4", ".tile::gather4"),
+        ("SCATTER4", ".tile::scatter4"),
+    ];
+    let (mode, multicast) =
+        (b.choose(&modes).unwrap_or(""), b.spell("MULTICAST", ".multicast::cluster"));
     // The tile's shared address and, for a load, its barrier come before the coordinates.
     let leading = if is_load { 2 } else { usize::from(!is_prefetch) };
-    let (run, map) = (b.uniform_run("", leading as u32 + dimensions)?, b.uniform_run("", 2)?);
-    let tensor = Argument::Coordinates(b.pair(map[0], map[1]), run[leading..].to_vec());
+    let count = operand_roles(b.instruction(), b.function.listing.target).first()?.registers;
+    let (run, map) = (b.uniform_run("", count)?, b.uniform_run("", 2)?);
+    let tensor = Argument::Coordinates(b.pair(map[0], map[1]), run.get(leading..)?.to_vec());
     let mut operands = match leading {
         2 => vec![at(run[0]), tensor, at(run[1])],
         1 => vec![tensor, at(run[0])],
         _ => vec![tensor],
     };
-    let (unfolds, multicast) = (b.take("IM2COL"), b.spell("MULTICAST", ".multicast::cluster"));
     let extra = if b.next_is_register() { Some(b.word()?) } else { None };
-    if unfolds && leading != 1 {
-        // Only the one offset of a three-dimensional tensor is known to lie in the low half.
-        operands
-            .push(Argument::Vector(vec![b.half(extra.filter(|_| dimensions == 3)?, Word::Low)]));
+    // The offsets of a convolution share the low half.
+    let lengths: &[i32] = match (mode, dimensions) {
+        (".im2col", 3) => &[16],
+        (".im2col", 4) => &[8, 8],
+        (".im2col", _) => &[5, 5, 5],
+        (".im2col::w" | ".im2col::w::128", _) => &[11, 5],
+        _ => &[],
+    };
+    if !lengths.is_empty() {
+        let (packed, mut position) = (extra?, 0);
+        let offsets = lengths.iter().map(|&length| {
+            let offset = b.temporary(Width::Word);
+            emit!(b, "bfe.u32", offset, packed, position, length);
+            position += length;
+            b.half(offset, Word::Low)
+        });
+        operands.push(Argument::Vector(offsets.collect()));
+    } else if multicast.is_empty() && extra.is_some_and(|extra| !extra.is_zero()) {
+        return None;
     }
     if !multicast.is_empty() {
         operands.push(b.half(extra?, Word::High).into());
     }
     let (group, hint) = (b.spell("2CTA", ".cta_group::2"), cache_hint(b, &mut operands)?);
-    let mode = if !unfolds {
-        ""
-    } else if leading == 1 {
-        ".im2col_no_offs"
-    } else {
-        ".im2col"
-    };
     let mnemonic = match b.opcode() {
         "UTMALDG" => format!(
             "cp.async.bulk.tensor.{dimensions}d.shared::cluster.global{mode}{REPORT}{multicast}{group}{hint}"

@@ -2,6 +2,7 @@
 
 use ptxls_syntax::sass::{Instruction, OperandKind};
 
+use super::space_modifier;
 use crate::isa::Generation;
 use crate::isa::sass::Space;
 use crate::translate::modern::builder::{Builder, emit};
@@ -41,20 +42,25 @@ pub fn proxy_fence(b: &mut Builder) -> Option<()> {
     Some(())
 }
 
-/// `CCTL`.
+/// `CCTL` and `CCTLL`.
 pub fn cache_control(b: &mut Builder) -> Option<()> {
-    match b.take_any(&["IVALL", "PF1", "PF2", "RML2", "DML2"])? {
+    let operation = b.take_any(&["IVALL", "PF1", "PF2", "PML2", "RML2", "DML2", "LDCU"])?;
+    if operation == "IVALL" {
         // Dropping the L1 cache is the hardware's half of an acquire.
-        "IVALL" => emit!(b, "fence.acquire.gpu"),
-        operation => {
-            let address = b.address(Space::Generic)?;
-            match operation {
-                "PF1" => emit!(b, "prefetch.L1", address),
-                "PF2" => emit!(b, "prefetch.L2", address),
-                "RML2" => emit!(b, "discard.L2", address, 128),
-                _ => emit!(b, "applypriority.L2::evict_normal", address, 128),
-            }
-        }
+        return (b.opcode() == "CCTL").then(|| emit!(b, "fence.acquire.gpu"));
+    }
+    let space = if b.opcode() == "CCTLL" { Space::Local } else { Space::Generic };
+    let (address, space_name) = (b.address(space)?, space_modifier(space));
+    match operation {
+        "PF1" => emit!(b, ("prefetch{space_name}.L1"), address),
+        "PF2" => emit!(b, ("prefetch{space_name}.L2"), address),
+        _ if space == Space::Local => return None,
+        "PML2" => emit!(b, "prefetch.L2::evict_last", address),
+        "RML2" => emit!(b, "discard.L2", address, 128),
+        "DML2" => emit!(b, "applypriority.L2::evict_normal", address, 128),
+        // Blackwell reads tensor maps through the constant cache too.
+        _ => (b.take("C") && b.take("IV") && b.take("DEEP"))
+            .then(|| emit!(b, "fence.proxy.tensormap::generic.acquire.gpu", address, 128))?,
     }
     Some(())
 }

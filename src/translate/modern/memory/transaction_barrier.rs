@@ -15,13 +15,15 @@ pub fn operate(b: &mut Builder) -> Option<()> {
         "ARRIVE" => arrive(b),
         "PHASECHK" => {
             let opcode = if b.take("TRYWAIT") { "try_wait" } else { "test_wait" };
-            let (is_complete, address, state) =
-                (b.predicate_result()??, b.address(Space::Shared)?, b.word()?);
+            let is_complete = b.predicate_result()?.unwrap_or_else(|| b.temporary_predicate());
+            let (address, state) = (b.address(Space::Shared)?, b.word()?);
             let parity = b.temporary(Width::Word);
             emit!(b, "shr.u32", parity, state, 31);
             emit!(b, ("mbarrier.{opcode}.parity.shared.b64"), is_complete, address, parity);
             Some(())
         }
+        // The barriers' own cache, which PTX does not show.
+        _ if b.take("IVALL") => Some(()),
         _ => {
             let address = b.address(Space::Shared).filter(|_| b.take("IV"))?;
             emit!(b, "mbarrier.inval.shared.b64", address);
@@ -45,15 +47,16 @@ fn arrive(b: &mut Builder) -> Option<()> {
     let is_remote = b.take("RED");
     let space = if is_remote { ".shared::cluster.b64" } else { ".shared.b64" };
     let arrive = if b.take("OPTOUT") { "arrive_drop" } else { "arrive" };
-    let is_discarded = b.next_is_discarded();
+    let (is_discarded, patience) = (b.next_is_discarded(), b.spell("TMASK", ".noComplete"));
     let state = b.result(Width::Pair).filter(|_| is_discarded || !is_remote)?;
     let (address, count) = (b.address(Space::Shared)?, b.word()?);
     let counts = b.take_any(&["A1T0", "ART0", "A0TR", "A0TX", "A0T1"]);
     let state = if is_discarded { Argument::sink() } else { state.into() };
     match counts {
+        Some("ART0") => emit!(b, ("mbarrier.{arrive}{patience}{space}"), state, address, count),
+        _ if !patience.is_empty() => return None,
         None => emit!(b, ("mbarrier.{arrive}.expect_tx{space}"), state, address, count),
         Some("A1T0") => emit!(b, ("mbarrier.{arrive}{space}"), state, address),
-        Some("ART0") => emit!(b, ("mbarrier.{arrive}{space}"), state, address, count),
         _ if !is_discarded || arrive != "arrive" => return None,
         Some("A0TR") => emit!(b, ("mbarrier.expect_tx{space}"), address, count),
         Some("A0TX") => emit!(b, ("mbarrier.complete_tx{space}"), address, count),

@@ -35,8 +35,15 @@ pub fn multiply_add(b: &mut Builder) -> Option<()> {
     };
     let (addend, adds) = (b.words(matrix.registers[2])?, b.optional_predicate(TRUE)?);
     let adds = if addend[0].is_zero() { FALSE } else { (addend == sum).then_some(adds)? };
-    let mut operands =
-        vec![Argument::Vector(sum), first, b.pair(words[2], words[3]).into(), adds.into()];
+    let mut operands = vec![Argument::Vector(sum), first, b.pair(words[2], words[3]).into()];
+    let sparse = b.spell("SP", ".sp");
+    if !sparse.is_empty() {
+        let metadata = b.word()?;
+        let selector =
+            if b.peek().is_some_and(|it| it.integer().is_some()) { b.word()? } else { 0.into() };
+        operands.extend([metadata, selector].map(Argument::from));
+    }
+    operands.push(adds.into());
     let scale = |is_negated: bool| Argument::from(if is_negated { -1 } else { 1 });
     let flag = |suffix: &str| Argument::from(i32::from(descriptors.has_suffix(suffix)));
     if matrix.d != "s32" {
@@ -51,7 +58,8 @@ pub fn multiply_add(b: &mut Builder) -> Option<()> {
     }
     let types = [matrix.d, matrix.a, matrix.b].join(".");
     b.push(
-        format!("wgmma.mma_async.sync.aligned{shape}{saturation}.{types}{operation}").into(),
+        format!("wgmma.mma_async{sparse}.sync.aligned{shape}{saturation}.{types}{operation}")
+            .into(),
         operands,
     );
     // The last of a group names the scoreboard that counts groups.
