@@ -5,6 +5,8 @@ use super::types::{Space, Type};
 pub(super) const WARP_SIZE: usize = 32;
 /// Each frame's first register is PTX's hidden carry flag.
 pub(super) const CARRY: Operand = Operand::Register { index: 0, bits: 1 };
+/// The name of a wait on one of PTXPlus's `$b` registers.
+pub(super) const CONVERGENCE: &str = "convergence";
 /// The address of a function is this plus its index.
 pub(super) const FUNCTION_ADDRESSES: u64 = 0x7000_0000;
 

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 
 use anyhow::{Context, Result, ensure};
 
-use super::program::{Action, Inputs, Instruction, Program, WARP_SIZE};
+use super::program::{Action, CONVERGENCE, Inputs, Instruction, Program, WARP_SIZE};
 use super::thread::{Reconvergence, Spaces, State, Thread};
 
 pub(super) fn lanes_of(mask: u32) -> impl Iterator<Item = usize> {
@@ -23,8 +23,11 @@ impl<'p> Warp<'_, 'p> {
     /// Runs one instruction, or returns false if no lane can. `clock` differs on each call.
     pub(super) fn step(&mut self, clock: u64) -> Result<bool> {
         self.reconverge();
-        self.finish_warp_operations()?;
+        self.finish_warp_operations(0)?;
         self.reconverge();
+        if self.lanes_where(|it| it.state == State::Ready) == 0 {
+            self.finish_warp_operations(self.lanes_where(|it| self.is_held_elsewhere(it)))?;
+        }
         let ready = self.threads.iter().filter(|thread| thread.state == State::Ready);
         let Some((_, next)) = ready.map(|it| (Reverse(it.call_depth()), it.next)).min() else {
             return Ok(false);
@@ -104,8 +107,17 @@ impl<'p> Warp<'_, 'p> {
         }
     }
 
-    /// Completes the operations whose members have all arrived or exited.
-    fn finish_warp_operations(&mut self) -> Result<()> {
+    /// Whether the thread waits for something other than a convergence barrier.
+    fn is_held_elsewhere(&self, thread: &Thread) -> bool {
+        match (thread.state, self.program.instructions.get(thread.next).map(|it| &it.action)) {
+            (State::AtWarpOperation, Some(Action::Warp { name, .. })) => name != CONVERGENCE,
+            (state, _) => state == State::AtBarrier,
+        }
+    }
+
+    /// Completes the operations whose members have all arrived or exited. Convergence barriers do without the
+    /// `excused` lanes too.
+    fn finish_warp_operations(&mut self, excused: u32) -> Result<()> {
         let mut waiting = self.lanes_where(|it| it.state == State::AtWarpOperation);
         if waiting == 0 {
             return Ok(());
@@ -131,7 +143,8 @@ impl<'p> Warp<'_, 'p> {
         while let Some(first) = lanes_of(waiting).next() {
             let alike = lanes_of(waiting).filter(|&lane| awaited[lane] == awaited[first]);
             let arrived = alike.fold(0, |mask, lane| mask | 1 << lane);
-            if awaited[first].1 & live == arrived {
+            let (name, members) = awaited[first];
+            if members & live & !(if name == CONVERGENCE { excused } else { 0 }) == arrived {
                 self.exchange(arrived)?;
             }
             waiting &= !arrived;

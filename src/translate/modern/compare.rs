@@ -176,7 +176,7 @@ pub(super) fn compare_integers(b: &mut Builder) -> Option<()> {
     let outcome = Outcome::read(b)?;
     let (sources, other) = ([b.integer(width)?, b.integer(width)?], b.optional_predicate(TRUE)?);
     let lower = if b.take("EX") {
-        b.predicate()?
+        b.optional_predicate(TRUE)?
     } else if b.take("X") {
         let (carry, zero) = (A, B);
         let tables = [zero, !zero, !carry, !carry | zero, carry & !zero, carry];

@@ -20,6 +20,15 @@ impl Builder<'_> {
         self.function.index_of_target(&self.bare()?.kind)
     }
 
+    /// Takes an address or a label that has no bearing on the result.
+    pub fn skip_code_address(&mut self) -> Option<()> {
+        matches!(
+            self.bare()?.kind,
+            OperandKind::Hex(_) | OperandKind::Symbol(_) | OperandKind::Word(_)
+        )
+        .then_some(())
+    }
+
     /// The label that the next operand names, which in an excerpt may lie outside the listing.
     fn jump_label(&mut self) -> Option<Argument> {
         let kind = &self.bare()?.kind;
@@ -267,7 +276,7 @@ pub(super) fn leave_function(b: &mut Builder) -> Option<()> {
     let condition = b.branch_condition()?;
     // From Volta on, registers hold the address that `callp` keeps on its stack, and an operand its origin.
     if b.next_is_register() {
-        b.bare().and(b.bare())?;
+        b.bare().and(b.skip_code_address())?;
     }
     emit_if!(b, condition, "retp");
     Some(())
@@ -328,7 +337,7 @@ pub(super) fn convergence_barrier(b: &mut Builder) -> Option<()> {
         "BSYNC" => emit_if!(b, condition, "bar.warp.sync", barrier),
         "BREAK" => emit_if!(b, condition, "break", barrier),
         // The address is a hint: the lanes meet wherever the `BSYNC` is.
-        _ => b.bare().map(|_| emit_if!(b, condition, "activemask.b32", barrier))?,
+        _ => b.skip_code_address().map(|()| emit_if!(b, condition, "activemask.b32", barrier))?,
     }
     Some(())
 }

@@ -86,7 +86,7 @@ pub(super) fn barrier(b: &mut Builder) -> Option<()> {
         return b.word().map(|number| emit!(b, "bar.sync", number));
     }
     let mut operands = vec![b.word()?];
-    if b.peek().is_some() && !b.next_is_predicate() {
+    if mode == "arrive" || b.peek().is_some() && !b.next_is_predicate() {
         operands.push(b.word()?);
     }
     // One register holds both the number, in its low bits, and the count of threads.
@@ -147,7 +147,7 @@ pub(super) fn warp_barrier(b: &mut Builder) -> Option<()> {
     let members = if b.take("ALL") { Value::Bits(0xffff_ffff) } else { b.signed_word()? };
     if is_collective {
         // Where the region ends, which `ENDCOLLECTIVE` says too.
-        b.bare()?;
+        b.skip_code_address()?;
     }
     emit!(b, "bar.warp.sync", members);
     Some(())

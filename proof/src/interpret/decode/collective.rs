@@ -3,7 +3,9 @@
 use anyhow::{Context, Result, bail};
 
 use super::Decoder;
-use crate::interpret::program::{Action, Barrier, Exchange, Operand, Operands, Reduction};
+use crate::interpret::program::{
+    Action, Barrier, CONVERGENCE, Exchange, Operand, Operands, Reduction,
+};
 use crate::interpret::types::{Type, U32};
 use crate::interpret::warp::lanes_of;
 
@@ -11,6 +13,8 @@ pub(super) fn warp_operation(d: &mut Decoder, opcode: &str) -> Result<Action> {
     let name = format!("{opcode}.{}", d.modifiers.join("."));
     d.one_of(&[("sync", ())])?;
     let (members, rest) = d.terms.split_last().context("the member mask is missing")?;
+    let is_convergence = members.name().is_some_and(|it| it.text.starts_with("$b"));
+    let name = if is_convergence { CONVERGENCE.to_owned() } else { name };
     let members = d.scope.source(members, U32)?;
     d.terms = rest;
     if d.flag("warp") {

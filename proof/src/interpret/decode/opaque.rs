@@ -58,6 +58,8 @@ pub(super) fn fetch(d: &mut Decoder, opcode: &str) -> Result<Action> {
     if opcode != "suld" {
         d.ty()?;
     }
+    // Compilers fetch only as many results as are used.
+    d.choice(&[("v2", ()), ("v4", ())]);
     let [results, place, extras @ ..] = d.terms else { bail!("expected at least 2 operands") };
     let ExprKind::Address { elements: place, .. } = &place.kind else {
         bail!("expected an address")

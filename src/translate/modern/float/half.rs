@@ -205,7 +205,9 @@ pub fn arithmetic(b: &mut Builder) -> Option<()> {
 }
 
 fn is_minus_zero(operand: &Operand) -> bool {
-    operand.is_negated && data_register(operand).is_some_and(|it| it.index.is_none())
+    operand.is_negated
+        && matches!(operand.suffixes[..], [] | ["H0_H0"])
+        && data_register(operand).is_some_and(|it| it.index.is_none())
 }
 
 /// `HADD2.F32` of a half and minus zero, which is how compilers convert one to a float.

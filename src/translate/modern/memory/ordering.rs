@@ -85,7 +85,9 @@ pub fn commit_group(b: &mut Builder) -> Option<()> {
 pub fn wait_for_scoreboard(b: &mut Builder) -> Option<()> {
     if b.take("LE") {
         let OperandKind::Word(scoreboard) = b.bare()?.kind else { return None };
-        let pending = Value::Integer(b.immediate().filter(|_| scoreboard.starts_with("SB"))?);
+        let pending = Value::Integer(
+            b.immediate().filter(|_| matches!(scoreboard.as_bytes(), [b'S', b'B', b'0'..=b'5']))?,
+        );
         let [has_copies, has_bulk_copies] =
             b.function.commits_groups.map(|commits| commits && scoreboard == "SB0");
         if has_copies {

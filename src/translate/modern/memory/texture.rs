@@ -131,7 +131,7 @@ pub fn fetch(b: &mut Builder) -> Option<()> {
     }
     let multisample = b.spell("MS", "ms");
     if !multisample.is_empty() {
-        coordinates.insert(0, arguments.next()?);
+        coordinates.insert(0, arguments.next().filter(|_| shape.dimensions() == 2)?);
     }
     if b.take("DC") {
         extras.push(arguments.next()?.into());
