@@ -88,6 +88,10 @@ impl<'a> Parser<'a> {
         }
     }
 
+    pub(crate) fn is_after_trivia(&self) -> bool {
+        self.current > 0 && self.kind_at(self.current - 1).is_trivia()
+    }
+
     /// The trivia between the last token and the current one.
     pub(crate) fn gap(&self) -> &'a str {
         &self.text[TextRange::new(self.previous().1.end(), self.start_of(self.current))]
@@ -182,17 +186,26 @@ struct TokenCache {
 
 impl TokenCache {
     const INDEX_BITS: u32 = 12;
-    const LONGEST: usize = 64;
+    const LONGEST: usize = 128;
 
     fn new() -> TokenCache {
         TokenCache { slots: vec![None; 1 << Self::INDEX_BITS] }
     }
 
     fn token(&mut self, kind: SyntaxKind, text: &str) -> GreenToken {
-        if text.len() > Self::LONGEST {
+        // Encodings hardly repeat, and would only push other tokens out.
+        if text.len() > Self::LONGEST || kind == SyntaxKind::Encoding {
             return GreenToken::new(kind.raw(), text);
         }
-        let folded = text.bytes().fold(0u64, |hash, byte| hash.rotate_left(7) ^ u64::from(byte));
+        let bytes = text.as_bytes();
+        let folded = match (bytes.first_chunk(), bytes.last_chunk()) {
+            (Some(&first), Some(&last)) => {
+                let middle = u64::from(bytes[bytes.len() / 2]) << 8 | bytes.len() as u64;
+                u64::from_le_bytes(first).rotate_left(29).wrapping_add(u64::from_be_bytes(last))
+                    ^ middle << 40
+            }
+            _ => bytes.iter().fold(0u64, |hash, &byte| hash.rotate_left(7) ^ u64::from(byte)),
+        };
         let index = folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - Self::INDEX_BITS);
         match &mut self.slots[index as usize] {
             Some(token) if token.kind() == kind.raw() && token.text() == text => token.clone(),

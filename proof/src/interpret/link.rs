@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, bail, ensure};
+use ptxls_syntax::Token;
 use ptxls_syntax::ptx::{self, Block, Declaration, Directive, Statement};
 
 use super::Module;
@@ -25,7 +26,14 @@ pub(super) fn link(module: &Module, kernel: &str) -> Result<(Program, Spaces)> {
                 }
             }
             Statement::Declaration(declaration) => declarations.push(declaration),
-            Statement::Directive(directive) => check_directive(&directive)?,
+            Statement::Directive(directive) => {
+                check_directive(&directive)?;
+                let is_old = |token: &Token| {
+                    matches!(token.text.as_bytes(), [b's', b'm', b'_', b'1'..=b'5', _])
+                };
+                linker.scope.spaces.windows.are_low |=
+                    directive.keyword.text == ".target" && directive.arguments.iter().any(is_old);
+            }
             _ => {}
         }
     }
@@ -47,6 +55,8 @@ pub(super) fn link(module: &Module, kernel: &str) -> Result<(Program, Spaces)> {
 fn check_directive(directive: &Directive) -> Result<()> {
     match directive.keyword.text {
         ".version" | ".target" | ".file" | ".loc" | ".pragma" => Ok(()),
+        // This names a part of a bank for readers; statements use the bank.
+        ".constptr" => Ok(()),
         ".address_size" if directive.number(0) == Some(64) => Ok(()),
         keyword => bail!("this `{keyword}` is unknown"),
     }

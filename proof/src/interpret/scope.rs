@@ -200,7 +200,9 @@ impl Scope<'_> {
         };
         let name = name.context("the initial value is unknown")?.text;
         let address = match self.find(name) {
-            Some(Symbol::Variable { space, address, .. }) if is_generic => space.window() + address,
+            Some(Symbol::Variable { space, address, .. }) if is_generic => {
+                self.spaces.windows.start(*space) + address
+            }
             Some(Symbol::Variable { address, .. }) => *address,
             _ => self.function_address(name).with_context(|| format!("`{name}` is not defined"))?,
         };

@@ -9,7 +9,7 @@ use super::program::{
     Action, Address, FUNCTION_ADDRESSES, Function, Inputs, Operand, Operands, Outputs, Position,
     Program, Slot,
 };
-use super::types::{Space, Type, low_bits};
+use super::types::{Space, Type, Windows, low_bits};
 
 const DEEPEST_CALL: usize = 256;
 
@@ -20,6 +20,7 @@ pub(super) struct Spaces {
     pub constant: Memory,
     pub parameters: Memory,
     pub shared: Memory,
+    pub windows: Windows,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -315,9 +316,9 @@ impl<'p> Thread<'p> {
         spaces: &'a mut Spaces,
     ) -> Result<&'a mut [u8]> {
         let (size, value) = (size as u64, self.read(&address.value, spaces)?);
-        let space = match address.space {
-            Space::Generic => Space::of_generic(value),
-            space => space,
+        let (space, value) = match address.space {
+            Space::Generic => spaces.windows.resolve(value),
+            space => (space, value),
         };
         let value = if space == Space::Global { value } else { value & low_bits(32) };
         let memory = match space {

@@ -9,7 +9,11 @@ pub(super) enum Type {
     Signed(u32),
     Float(Format),
     FloatPair(Format),
-    HalfWordPair { signed: bool },
+    /// A word of narrower integers.
+    Packed {
+        bits: u32,
+        signed: bool,
+    },
 }
 
 pub(super) const U32: Type = Type::Unsigned(32);
@@ -34,7 +38,8 @@ impl Type {
         }
         match (name, name.split_at_checked(1)?) {
             ("pred", _) => Some(Type::Predicate),
-            ("u16x2" | "s16x2", (kind, _)) => Some(Type::HalfWordPair { signed: kind == "s" }),
+            ("u16x2" | "s16x2", (kind, _)) => Some(Type::Packed { bits: 16, signed: kind == "s" }),
+            ("u8x4" | "s8x4", (kind, _)) => Some(Type::Packed { bits: 8, signed: kind == "s" }),
             (_, ("b" | "u", bits @ ("8" | "16" | "32" | "64"))) => {
                 bits.parse().ok().map(Type::Unsigned)
             }
@@ -53,7 +58,7 @@ impl Type {
             Type::Unsigned(bits) | Type::Signed(bits) => bits,
             Type::Float(format) => format.bits(),
             Type::FloatPair(format) => 2 * format.bits(),
-            Type::HalfWordPair { .. } => 32,
+            Type::Packed { .. } => 32,
         }
     }
 
@@ -76,7 +81,7 @@ impl Type {
     pub(super) fn elements(self) -> (Type, u32) {
         match self {
             Type::FloatPair(format) => (Type::Float(format), 2),
-            Type::HalfWordPair { signed } => (Type::integer(16, signed), 2),
+            Type::Packed { bits, signed } => (Type::integer(bits, signed), 32 / bits),
             _ => (self, 1),
         }
     }
@@ -138,21 +143,36 @@ impl Space {
             _ => None,
         }
     }
+}
 
-    /// Where the space lies among generic addresses.
-    pub(super) fn window(self) -> u64 {
-        match self {
-            Space::Generic | Space::Global => 0,
-            Space::Shared => 0x7f01 << 32,
-            Space::Local => 0x7f02 << 32,
-            Space::Constant => 0x7f03 << 32,
-            Space::Parameter => 0x7f04 << 32,
-        }
+/// Where the other spaces lie among generic addresses.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Windows {
+    /// Before sm_60 they lie in the first 4 GiB, and compilers rely on that.
+    pub are_low: bool,
+}
+
+impl Windows {
+    fn size_in_bits(self) -> u32 {
+        if self.are_low { 24 } else { 32 }
     }
 
-    pub(super) fn of_generic(address: u64) -> Space {
-        let windows = [Space::Shared, Space::Local, Space::Constant, Space::Parameter];
-        let holds = |space: &Space| space.window() >> 32 == address >> 32;
-        windows.into_iter().find(holds).unwrap_or(Space::Global)
+    pub(super) fn start(self, space: Space) -> u64 {
+        let number = match space {
+            Space::Generic | Space::Global => return 0,
+            Space::Shared => 0xf1,
+            Space::Local => 0xf2,
+            Space::Constant => 0xf3,
+            Space::Parameter => 0xf4,
+        };
+        number << self.size_in_bits()
+    }
+
+    /// The space that a generic address points to, and the address there.
+    pub(super) fn resolve(self, address: u64) -> (Space, u64) {
+        let spaces = [Space::Shared, Space::Local, Space::Constant, Space::Parameter];
+        let holds = |space: &Space| self.start(*space) == address & !low_bits(self.size_in_bits());
+        let space = spaces.into_iter().find(holds).unwrap_or(Space::Global);
+        (space, address - self.start(space))
     }
 }

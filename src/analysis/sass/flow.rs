@@ -151,15 +151,7 @@ impl Listing<'_> {
         let mut accesses = Accesses::default();
         let mut clobbers = Clobbers::new(self);
         for index in 0..self.instructions.len() {
-            let is_conditional = self.is_conditional(index);
-            for used in self.register_uses(index) {
-                for register in register_ids(&used) {
-                    match used.is_written {
-                        true => accesses.write(register, is_conditional),
-                        false => accesses.read(register),
-                    }
-                }
-            }
+            self.add_accesses(index, &mut accesses);
             if self.flow(index) == Flow::Call {
                 clobbers.of_call(index).iter().for_each(|&register| accesses.write(register, true));
             }
@@ -169,22 +161,72 @@ impl Listing<'_> {
         accesses
     }
 
+    fn add_accesses(&self, index: usize, accesses: &mut Accesses) {
+        let is_conditional = self.is_conditional(index);
+        for used in self.register_uses(index) {
+            for register in register_ids(&used) {
+                match used.is_written {
+                    true => accesses.write(register, is_conditional),
+                    false => accesses.read(register),
+                }
+            }
+        }
+    }
+
     /// For each instruction, how many general registers are live, as `nvdisasm -plr` counts them.
     pub fn live_registers(&self) -> Vec<u32> {
         let stack_pointer = register_id(STACK_POINTER).filter(|_| !self.is_tesla());
-        // The calling convention keeps the stack pointer to the end.
+        let preserved = self.preserved_registers();
+        let partner = |index: usize| {
+            Some(index + 1).filter(|&next| {
+                self.instructions[index].syntax.opens_pair && next < self.instructions.len()
+            })
+        };
         let accesses = self.accesses(|index, accesses| {
-            if let (Flow::Exit | Flow::Return | Flow::Jump, Some(stack_pointer)) =
-                (self.flow(index), stack_pointer)
-            {
-                accesses.read(stack_pointer);
+            // The calling convention keeps these to the end.
+            let flow = self.flow(index);
+            if matches!(flow, Flow::Exit | Flow::Return | Flow::Jump) {
+                stack_pointer.into_iter().for_each(|register| accesses.read(register));
+            }
+            if flow == Flow::Return {
+                preserved.iter().for_each(|&register| accesses.read(register));
+            }
+            // Two instructions that issue together count as one.
+            if let Some(next) = partner(index) {
+                self.add_accesses(next, accesses);
             }
         });
         let is_general =
             |id| register_of(id).is_some_and(|register| register.class == RegisterClass::General);
-        flow::live_registers(&self.graph(), &accesses, is_general)
+        let mut counts = flow::live_registers(&self.graph(), &accesses, is_general);
+        for index in 0..counts.len() {
+            if let Some(next) = partner(index) {
+                counts[next] = counts[index];
+            }
+        }
+        counts
+    }
+
+    /// The registers that a function compiled on its own must give back unchanged.
+    fn preserved_registers(&self) -> Vec<RegisterId> {
+        if self.is_kernel || self.is_tesla() {
+            return Vec::new();
+        }
+        let uses = (0..self.instructions.len()).flat_map(|index| self.register_uses(index));
+        let ends = uses
+            .filter(|it| it.class == RegisterClass::General)
+            .map(|it| it.first.saturating_add(it.count));
+        let end = ends.max().unwrap_or(0).clamp(FEWEST_REGISTERS, 256);
+        let is_preserved =
+            |&index: &u16| matches!(index, 2 | 16..32) || index >= 32 && index % 8 >= 4;
+        let register =
+            |index| register_id(Register { class: RegisterClass::General, index: Some(index) });
+        (0..end).filter(is_preserved).filter_map(register).collect()
     }
 }
+
+/// What the calling convention gives every function.
+const FEWEST_REGISTERS: u16 = 24;
 
 pub const STACK_POINTER: Register = Register { class: RegisterClass::General, index: Some(1) };
 
@@ -255,61 +297,4 @@ impl<'a> Clobbers<'a> {
 }
 
 #[cfg(test)]
-mod tests {
-    use ptxls_syntax::ItemKind;
-
-    use super::*;
-    use crate::analysis::{self, Workspace};
-    use crate::testing::{corpus, read};
-
-    /// `PTXLS_PLR` names another output of `nvdisasm -plr`.
-    #[test]
-    fn live_registers_agree_with_nvdisasm() {
-        let Some(corpus) = corpus() else { return };
-        let path = std::env::var_os("PTXLS_PLR")
-            .map_or(corpus.join("generated/shapes/lineinfo.plr.nvdisasm"), Into::into);
-        let mut workspace = Workspace::default();
-        let file = workspace.open(&read(&path), ItemKind::SassFunction);
-        let snapshot = workspace.snapshot();
-        let (mut compared, mut differences) = (0, Vec::new());
-        for entry in snapshot
-            .document(file)
-            .entries()
-            .iter()
-            .filter(|entry| entry.kind == ItemKind::SassFunction)
-        {
-            let (text, tree) =
-                (entry.item.text(snapshot.db()), analysis::parse(snapshot.db(), entry.item));
-            let listing = analysis::listing(snapshot.db(), entry.item, &tree);
-            if (0..listing.instructions.len()).any(|index| listing.flow(index) == Flow::Call) {
-                continue;
-            }
-            for (listed, ours) in listing.instructions.iter().zip(listing.live_registers()) {
-                let line = text[listed.range.start().into()..].lines().next().unwrap();
-                let Some((_, table)) = line.split_once("// |") else { continue };
-                let theirs = table
-                    .split(['|', ':', '^', 'v', 'x'])
-                    .next()
-                    .unwrap()
-                    .trim()
-                    .parse()
-                    .unwrap_or(0);
-                compared += 1;
-                if ours != theirs {
-                    differences.push(format!(
-                        "{:?} {:#x} {} {ours}, not {theirs}",
-                        listing.name,
-                        listed.address,
-                        listed.syntax.code()
-                    ));
-                }
-            }
-        }
-        eprintln!("{} of {compared} instructions differ", differences.len());
-        assert!(
-            compared > 0 && differences.is_empty(),
-            "{:#?}",
-            &differences[..differences.len().min(20)]
-        );
-    }
-}
+mod tests;

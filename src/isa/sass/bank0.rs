@@ -51,8 +51,13 @@ struct Layout {
     local_window: Option<[u32; 2]>,
     constant_window: Option<[u32; 2]>,
     descriptor: Option<[u32; 2]>,
+    /// Where `%envreg0` lies; the others follow it.
+    environment: Option<u32>,
     specials: &'static [(u32, &'static str)],
 }
+
+/// The first three, which cooperative launches use.
+const ENVIRONMENT: [&str; 3] = ["%envreg0", "%envreg1", "%envreg2"];
 
 const FERMI: Layout = Layout {
     block_size: 0x8,
@@ -63,6 +68,7 @@ const FERMI: Layout = Layout {
     local_window: None,
     constant_window: None,
     descriptor: None,
+    environment: None,
     specials: &[],
 };
 const KEPLER: Layout =
@@ -73,7 +79,8 @@ const MAXWELL: Layout = Layout {
     shared_window: Some([0x0, 0x100]),
     local_window: Some([0x4, 0x104]),
     constant_window: Some([0xd0, 0xd4]),
-    specials: &[(0xfc, "%dynamic_smem_size")],
+    environment: Some(0x30),
+    specials: &[(0x28, "%gridid"), (0xfc, "%dynamic_smem_size")],
     ..FERMI
 };
 const VOLTA: Layout = Layout {
@@ -85,15 +92,18 @@ const VOLTA: Layout = Layout {
     local_window: Some([0x20, 0x24]),
     constant_window: Some([0x50, 0x54]),
     descriptor: None,
-    specials: &[(0x2c, "%dynamic_smem_size"), (0x10c, "%nsmid")],
+    environment: Some(0x88),
+    specials: &[(0x2c, "%dynamic_smem_size"), (0x30, "%gridid"), (0x10c, "%nsmid")],
 };
 const AMPERE: Layout = Layout { descriptor: Some([0x118, 0x11c]), ..VOLTA };
 const HOPPER: Layout = Layout {
     parameters: 0x210,
     constant_window: Some([0xd0, 0xd4]),
     descriptor: Some([0x208, 0x20c]),
+    environment: Some(0x40),
     specials: &[
         (0x2c, "%dynamic_smem_size"),
+        (0x30, "%gridid"),
         (0x10c, "%nsmid"),
         (0x144, "%cluster_nctaid.x"),
         (0x148, "%cluster_nctaid.y"),
@@ -114,7 +124,8 @@ const BLACKWELL: Layout = Layout {
     local_window: Some([0x2f8, 0x2fc]),
     constant_window: Some([0x120, 0x124]),
     descriptor: Some([0x358, 0x35c]),
-    specials: &[(0x2ac, "%dynamic_smem_size"), (0x2d0, "%nsmid")],
+    environment: None,
+    specials: &[(0x140, "%gridid"), (0x2ac, "%dynamic_smem_size"), (0x2d0, "%nsmid")],
 };
 
 fn layout(target: Target) -> &'static Layout {
@@ -156,6 +167,7 @@ pub fn driver_word(target: Target, bank: u32, offset: u32) -> Option<DriverWord>
     };
     axis(layout.block_size, ["%ntid.x", "%ntid.y", "%ntid.z"])
         .or_else(|| axis(layout.grid_size, ["%nctaid.x", "%nctaid.y", "%nctaid.z"]))
+        .or_else(|| axis(layout.environment?, ENVIRONMENT))
         .or_else(|| half(layout.shared_window).map(DriverWord::SharedWindow))
         .or_else(|| half(layout.local_window).map(DriverWord::LocalWindow))
         .or_else(|| half(layout.constant_window).map(DriverWord::ConstantWindow))

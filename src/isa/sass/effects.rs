@@ -64,8 +64,9 @@ pub(super) fn data_size(instruction: &Instruction) -> u32 {
     let size = instruction.modifiers().find_map(|modifier| match modifier {
         "U8" | "S8" => Some(1),
         "U16" | "S16" => Some(2),
-        "64" | "U64" | "S64" | "F64" | "F32x2" | "F16x4" | "BF16x4" => Some(8),
-        "128" | "F32x4" | "F16x8" | "BF16x8" => Some(16),
+        "E4M3x8" | "E5M2x8" | "64" | "U64" | "S64" | "SD64" | "F64" | "F32x2" | "F16x4"
+        | "BF16x4" => Some(8),
+        "E4M3x16" | "E5M2x16" | "128" | "F32x4" | "F16x8" | "BF16x8" => Some(16),
         "256" => Some(32),
         _ => None,
     });

@@ -73,6 +73,7 @@ pub(super) enum Widths {
     /// By the size of the memory access.
     Data,
     Texture,
+    TextureQuery,
     Surface,
     TransactionBarrier,
     Bulk,
@@ -80,6 +81,7 @@ pub(super) enum Widths {
     /// By the last modifier, which counts matrices.
     MatrixCount,
     TensorMemory,
+    TensorProduct,
 }
 
 impl Opcode {

@@ -19,7 +19,17 @@ pub struct Role {
 /// One role for each operand. An unknown opcode is taken to write its first register, and to use no pairs.
 pub fn operand_roles(instruction: &Instruction, target: Target) -> SmallVec<[Role; 8]> {
     let row = opcode(instruction.opcode());
-    let written = count_results(row.map_or("pr", |row| row.results), &instruction.operands);
+    let results = match (row, target.generation()) {
+        // These generations put results where later ones have none, or fewer.
+        (Some(Opcode { name: "BAR", .. }), Generation::Fermi | Generation::Kepler)
+            if instruction.has_modifier("RED") =>
+        {
+            "rp"
+        }
+        (Some(Opcode { name: "TXQ", .. }), Generation::Volta) => "rr",
+        _ => row.map_or("pr", |row| row.results),
+    };
+    let written = count_results(results, &instruction.operands);
     let mut roles: SmallVec<[Role; 8]> = (0..instruction.operands.len())
         .map(|index| Role { is_written: index < written, registers: 1 })
         .collect();
@@ -109,7 +119,12 @@ fn widen(instruction: &Instruction, row: &Opcode, target: Target, roles: &mut [R
         Widths::TensorMemory => {
             (tensor_memory_registers(instruction), tensor_memory_registers(instruction))
         }
-        Widths::Single | Widths::Texture | Widths::Bulk | Widths::Matrix => (1, 1),
+        Widths::TextureQuery => (1, pair_or_single(has("B"))),
+        Widths::Single
+        | Widths::Texture
+        | Widths::Bulk
+        | Widths::Matrix
+        | Widths::TensorProduct => (1, 1),
     };
     for (role, operand) in roles.iter_mut().zip(operands) {
         role.registers = match &operand.kind {
@@ -176,6 +191,13 @@ fn widen_by_position(instruction: &Instruction, row: &Opcode, target: Target, ro
             };
             set(address, instruction.modifiers().find_map(geometry).map_or(1, |it| it.coordinates));
             set(address + if row.name == "SULD" { 1 } else { 2 }, 1);
+            if has("P") {
+                let channels = instruction.modifiers().find(|it| matches!(*it, "R" | "RG" | "RGB"));
+                set(
+                    if row.name == "SULD" { 0 } else { 1 },
+                    channels.map_or(4, |it| it.len() as u32),
+                );
+            }
         }
         Widths::Bulk if row.name.starts_with("UTMA") => {
             let dimensions =
@@ -195,6 +217,12 @@ fn widen_by_position(instruction: &Instruction, row: &Opcode, target: Target, ro
             set(0, 2);
             set(1, pair_or_single(instruction.mnemonic.text.contains(".S.G")));
         }
+        // After the descriptor: two addresses of scales, a descriptor of zero columns, or a mask of lanes.
+        Widths::TensorProduct => match operands.get(5) {
+            Some(operand) if is_predicate(operand) => {}
+            Some(operand) if operand.address().is_some() || has("WS") => set(5, 2),
+            _ => set(5, if has("2CTA") { 8 } else { 4 }),
+        },
         Widths::Single if row.name == "LDGSTS" => set(0, 1),
         _ => {}
     }

@@ -14,7 +14,6 @@ use super::value::{File, Name};
 use crate::analysis::elf::{Elf, FunctionInfo, Section};
 use crate::analysis::sass::Listing;
 use crate::isa::Generation;
-use crate::isa::sass::{self, Flow, Step};
 use crate::translate::{Context, Function, Statement, Translated};
 
 /// Added to the stack of a function whose need is unknown, as it is with recursion.
@@ -81,7 +80,7 @@ impl<'a> Surroundings<'a> {
             literals: elf
                 .bank(2, symbol)
                 .filter(|_| listing.target.generation() > Generation::Fermi),
-            popped_targets: popped_targets(listing),
+            popped_targets: listing.popped_targets(),
             stack_size: stack_size(listing, info),
             commits_groups: commits_groups(
                 listing.instructions.iter().map(|listed| &listed.syntax),
@@ -119,30 +118,6 @@ fn stack_size(listing: &Listing, info: Option<&FunctionInfo>) -> u64 {
         info.and_then(|info| info.stack_size.or(info.frame_size).filter(|&size| size < 1 << 30));
     let reserve = if is_complete && stated.is_some() { 0 } else { STACK_RESERVE };
     (stated.unwrap_or(0) + reserve).next_multiple_of(16)
-}
-
-fn popped_targets(listing: &Listing) -> Vec<Option<usize>> {
-    if listing.target.generation() == Generation::Volta {
-        return Vec::new();
-    }
-    sass::popped_targets(listing.instructions.len(), |index| {
-        let listed = &listing.instructions[index];
-        let flow = sass::flow(&listed.syntax);
-        let targets = match flow {
-            Flow::IndirectJump => {
-                listed.indirect_targets.iter().filter_map(|&it| listing.index_at(it)).collect()
-            }
-            Flow::Next => Default::default(),
-            _ => listed
-                .syntax
-                .operands
-                .last()
-                .and_then(|it| listing.index_of_target(&it.kind))
-                .into_iter()
-                .collect(),
-        };
-        Step { flow, is_conditional: sass::is_conditional(&listed.syntax), targets }
-    })
 }
 
 pub(in crate::translate) fn translate_function(context: &Context, listing: &Listing) -> Function {

@@ -164,6 +164,10 @@ pub(in crate::translate) fn module_header(
     for (name, data) in &variables {
         declare_data(&mut text, ".global", name, Some(*data), |_| None);
     }
+    let mut aliased: BTreeSet<SmolStr> = variables.iter().map(|(name, _)| name.clone()).collect();
+    aliased.extend(named.iter().filter_map(|it| {
+        if let Requirement::Variable(name) = it { Some(name.clone()) } else { None }
+    }));
     for (bank, data) in banks {
         if bank == 0 {
             let _ = writeln!(text, ".const .align 16 .b8 constant0[{}];", parameter_base(target));
@@ -173,12 +177,14 @@ pub(in crate::translate) fn module_header(
         let is_users = bank == if target.generation() == Generation::Fermi { 2 } else { 3 };
         for symbol in data.iter().filter(|_| is_users).flat_map(|data| elf.symbols_in(data.section))
         {
-            let _ = writeln!(
-                text,
-                "// constant{bank}[{:#06x}] is {}",
-                symbol.offset,
-                identifier(&symbol.name)
-            );
+            let (name, size, offset) =
+                (identifier(&symbol.name), symbol.size.max(1), symbol.offset);
+            if aliased.insert(name.clone()) {
+                let _ = writeln!(
+                    text,
+                    ".const .b8 {name}[{size}];\n.constptr {name}, constant{bank}, {offset};"
+                );
+            }
         }
     }
     text.truncate(text.trim_end().len());

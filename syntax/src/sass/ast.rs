@@ -76,7 +76,7 @@ pub fn lines_in(tree: &Tree, range: TextRange) -> impl Iterator<Item = Line<'_>>
 
 /// The number in `/*01a0*/` or `/* 0x01a0 */`.
 fn commented_number(token: Token) -> Option<u64> {
-    let digits = token.text.trim_matches(['/', '*']).trim();
+    let digits = token.text.get(2..token.text.len().checked_sub(2)?)?.trim_ascii();
     u64::from_str_radix(digits.strip_prefix("0x").unwrap_or(digits), 16).ok()
 }
 

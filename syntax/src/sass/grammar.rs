@@ -160,8 +160,8 @@ fn operand(p: &mut Parser) -> Result<(), &'static str> {
             K::RightBracket | K::RightParen => return Err("`,` or `;`"),
             _ => p.bump(),
         }
-        // Only a bracket may follow a space, as in `c [0x1] [0x4]`.
-        let is_apart = !p.at(K::LeftBracket) && !p.gap().is_empty();
+        // A space may come only before a bracket or a `.NEG`, as in `c [0x1] [0x4]` and `+INF .NEG`.
+        let is_apart = !p.at(K::LeftBracket) && p.is_after_trivia() && p.text() != ".NEG";
         if is_apart || at_operands_end(p) || matches!(p.kind(), K::Comma | K::Annotation) {
             return Ok(());
         }

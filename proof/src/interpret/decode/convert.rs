@@ -6,7 +6,7 @@ use super::Decoder;
 use super::float::{Adjustments, rounding};
 use crate::interpret::float::{Format, NEAREST, Round, round_to_integral};
 use crate::interpret::program::Action;
-use crate::interpret::types::{F32, F64, S32, Space, Type, U32, U64, low_bits};
+use crate::interpret::types::{F32, F64, S32, Type, U32, U64, low_bits};
 
 pub(super) fn convert(d: &mut Decoder) -> Result<Action> {
     if d.flag("pack") {
@@ -106,13 +106,14 @@ fn to_tensor_float(d: &mut Decoder) -> Result<Action> {
 }
 
 pub(super) fn address(d: &mut Decoder, opcode: &str) -> Result<Action> {
-    let space = d.space();
+    let (space, windows) = (d.space(), d.scope.spaces.windows);
     if opcode == "isspacep" {
         return d.compute(Type::Predicate, &[U64], move |[a, ..]| {
-            (Space::of_generic(a) == space).into()
+            (windows.resolve(a).0 == space).into()
         });
     }
-    let offset = if d.flag("to") { space.window().wrapping_neg() } else { space.window() };
+    let offset =
+        if d.flag("to") { windows.start(space).wrapping_neg() } else { windows.start(space) };
     d.one_of(&[("u64", ())])?;
     d.compute(U64, &[U64], move |[a, ..]| a.wrapping_add(offset))
 }

@@ -38,7 +38,9 @@ pub(super) fn matrix_product(d: &mut Decoder) -> Result<Action> {
     let sources = sources.collect::<Result<_>>()?;
     // The order of the types and layouts tells the factors apart.
     let mut roles = d.modifiers.clone();
-    roles.retain(|it| it.starts_with(['e', 's', 'u', 'r', 'c']) && it.len() <= 4 && *it != "sync");
+    roles.retain(|it| {
+        it.starts_with(['e', 's', 'u', 'r', 'c']) && it.len() <= 4 && !matches!(*it, "sync" | "sp")
+    });
     let name = format!("{} {}", roles.join("."), name(d).replace("::ordered_metadata", ""));
     Ok(Action::Scramble { destinations: destinations(d, results, ty)?, sources, name })
 }

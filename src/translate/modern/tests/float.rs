@@ -193,6 +193,8 @@ fn pascal_widens_halves_and_reads_constants_as_floats() {
             HADD2 R6, R6, c[0x2][0x14];
                 cvt.rz.f16x2.f32 $t0, constant2pasted[0x0014], constant2pasted[0x0014];
                 add.rn.f16x2 $r6, $r6, $t0;
+            FFMA R13, RZ, +INF .NEG, R13;
+                fma.rn.f32 $r13, 0.0, 0fFF800000, $r13;
             HADD2.MRG_H1 R0, R1, R2;
                 add.rn.f16x2 $t0, $r1, $r2;
                 mov.b16 $r0.hi, $t0.hi;

@@ -167,6 +167,7 @@ fn comparisons_and_selections() {
                 setp.eq.and.u32 $tp0, $r3, $r5, $p0;
                 setp.gt.or.u32 $p0, $r3, $r5, $tp0;
             ISETP.NE.U32.AND.EX P2, PT, R6, 0x26444a2e, PT;
+                mov.pred $p2, 1;
             SEL R5, R2, R3, !P0;
                 selp.b32 $r5, $r3, $r2, $p0;
             VIMNMX.U32 R3, R18, 0x5ffe, PT;

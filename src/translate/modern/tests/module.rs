@@ -34,5 +34,37 @@ lookup:
 "#;
     let text = translate_module(listing, None, None).text;
     assert_no_errors(&text);
-    expect![[r#""#]].assert_eq(&text.replace('\t', "    "));
+    expect![[r#"
+        // Note: no PTX was found for this listing, so parameters lack their declared names and types; `cuobjdump -sass -elf -ptx PROGRAM` gives all three.
+        .version 9.5+
+        .target sm_80
+        .address_size 64
+
+        .global .align 16 .b8 table[8] = {10, 0, 0, 0, 20};
+        .const .align 16 .b8 constant3[4] = {0, 0, 128, 63};
+        .const .b8 scale[4];
+        .constptr scale, constant3, 0;
+
+        .entry lookup(
+            .param .align 8 .b8 lookup_params[12]
+        )
+        {
+            .reg .b32 $r<4>;
+            .reg .pred $p<1>;
+            .reg .b32 $t<1>;
+            .shared .align 16 .b8 __shared[49152];
+
+            mov.u64 {$r2,$t0}, table;
+            mov.u64 {$t0,$r3}, table;
+            ld.global.b32 $r0, [{$r2,$r3}];
+            mul.rn.f32 $r0, $r0, constant3[0x0000];
+            ld.param.b32 $t0, [lookup_params+8];
+            setp.ge.s32 $p0, $r0, $t0;
+            @$p0 bra _L_x_9;
+            st.shared.b32 [0x0], $r0;
+            exit;
+        _L_x_9:
+            trap; // not in this listing
+        }
+    "#]].assert_eq(&text.replace('\t', "    "));
 }
