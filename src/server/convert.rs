@@ -150,6 +150,8 @@ pub(super) fn completion(view: &View, rank: usize, completion: ide::Completion) 
         detail: Some(completion.detail).filter(|detail| !detail.is_empty()),
         documentation: documentation(completion.documentation),
         sort_text: Some(format!("{rank:05}")),
+        // Without it, Neovim 0.11 leaves the filtering to the server.
+        filter_text: Some(completion.label.clone()),
         insert_text_format: snippet.is_some().then_some(InsertTextFormat::SNIPPET),
         text_edit: Some(
             TextEdit::new(
