@@ -11,8 +11,27 @@ end
 require('ptxls.detect').register()
 vim.lsp.enable('ptxls')
 
+local group = vim.api.nvim_create_augroup('ptxls', {})
+
+vim.api.nvim_create_autocmd('FileType', {
+  group = group,
+  pattern = { 'ptx', 'nvsass' },
+  once = true,
+  desc = 'Neovim only logs that a server is missing',
+  callback = vim.schedule_wrap(function()
+    require('ptxls.server').require_program()
+  end),
+})
+
+vim.api.nvim_create_autocmd('BufReadCmd', {
+  group = group,
+  pattern = 'ptxls://*',
+  desc = 'Without a reader, CTRL-] refuses to jump within a buffer that is no file',
+  callback = function() end,
+})
+
 vim.api.nvim_create_autocmd('LspAttach', {
-  group = vim.api.nvim_create_augroup('ptxls', {}),
+  group = group,
   callback = function(event)
     local client = vim.lsp.get_client_by_id(event.data.client_id)
     if client and client.name == 'ptxls' and vim.g.ptxls_annotations ~= false then

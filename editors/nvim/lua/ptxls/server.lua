@@ -14,14 +14,26 @@ function M.notify(message, level)
   vim.notify('ptxls: ' .. message, level or vim.log.levels.WARN)
 end
 
+--- Whether the server can be started. If not, the user is told.
+---@return boolean
+function M.require_program()
+  local command = vim.lsp.config.ptxls.cmd
+  local is_missing = type(command) == 'table' and vim.fn.executable(command[1]) == 0
+  if is_missing then
+    M.notify('the server was not found; see :checkhealth ptxls')
+  end
+  return not is_missing
+end
+
 --- Starts the server unless it runs, and waits until it is ready.
 ---@param buffer integer? Attached to it, if given.
 ---@return vim.lsp.Client?
 function M.client(buffer)
   local config = vim.lsp.config.ptxls --[[@as vim.lsp.ClientConfig]]
-  local can_start = type(config.cmd) ~= 'table' or vim.fn.executable(config.cmd[1]) == 1
-  local id = can_start
-    and vim.lsp.start(config, { bufnr = buffer, attach = buffer ~= nil, reuse_client = config.reuse_client })
+  if not M.require_program() then
+    return nil
+  end
+  local id = vim.lsp.start(config, { bufnr = buffer, attach = buffer ~= nil, reuse_client = config.reuse_client })
   local client = id and vim.lsp.get_client_by_id(id)
   if client then
     vim.wait(30000, function()
