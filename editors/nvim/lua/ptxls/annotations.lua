@@ -3,6 +3,9 @@ local server = require('ptxls.server')
 
 local M = {}
 
+--- Neovim 0.11 resolves every lens of a buffer, on screen or not, after each edit.
+local MAX_LINES_WITH_OLD_LENSES = 20000
+
 ---@param client vim.lsp.Client
 ---@param buffer integer
 function M.enable(client, buffer)
@@ -11,6 +14,8 @@ function M.enable(client, buffer)
     return
   elseif vim.lsp.codelens.enable then
     return vim.lsp.codelens.enable(true, { bufnr = buffer })
+  elseif vim.api.nvim_buf_line_count(buffer) > MAX_LINES_WITH_OLD_LENSES then
+    return
   end
   -- Neovim 0.11 does not refresh lenses by itself.
   local function refresh()

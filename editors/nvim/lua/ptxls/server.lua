@@ -29,7 +29,7 @@ end
 ---@param buffer integer? Attached to it, if given.
 ---@return vim.lsp.Client?
 function M.client(buffer)
-  local config = vim.lsp.config.ptxls --[[@as vim.lsp.ClientConfig]]
+  local config = vim.lsp.config.ptxls
   if not M.require_program() then
     return nil
   end
