@@ -62,7 +62,11 @@ pub fn diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
     let (kind, image) = (item.kind(db), item.image(db));
     match kind.language() {
         Language::Ptx => {
-            let tree = parse(db, item);
+            // The check for GPGPU-Sim reads every token.
+            let tree = match image.config(db).gpgpu_sim {
+                true => parse(db, item),
+                false => ptxls_syntax::ptx::parse_compactly(item.text(db)),
+            };
             poll_cancellation();
             checks::check_ptx(
                 &tree,

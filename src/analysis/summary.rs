@@ -3,11 +3,11 @@
 //! A summary holds no offsets and nothing from a body, so most edits leave it equal, and nothing
 //! outside the edited item is computed again.
 
-use ptxls_syntax::ptx::Statement;
 use ptxls_syntax::sass::Line;
 use ptxls_syntax::{ItemKind, SyntaxKind, Tree, elf, ptx, sass};
 use smol_str::SmolStr;
 
+use super::ptx::{Meaning, SummaryEntry as Entry};
 use crate::isa::Target;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,19 +64,15 @@ impl Summary {
 
     fn read_ptx(&mut self, tree: &Tree) {
         self.ptx = super::ptx::Summary::new(tree);
-        for statement in ptx::statements(tree) {
-            match statement {
-                Statement::Function(function) if function.body.is_some() => {
-                    self.functions.extend(function.name.map(|name| name.text.into()));
+        for (_, entry) in &self.ptx.entries {
+            match entry {
+                Entry::Name(name, Meaning::Function(function)) if function.has_body => {
+                    self.functions.push(name.clone());
                 }
-                Statement::Directive(directive) if directive.keyword.text == ".target" => {
-                    self.target =
-                        directive.arguments.iter().find_map(|word| word.text.parse().ok());
+                Entry::Target(words) => {
+                    self.target = words.iter().find_map(|word| word.parse().ok())
                 }
-                Statement::Directive(directive) if directive.keyword.text == ".version" => {
-                    self.starts_ptxplus |=
-                        directive.arguments.iter().any(|token| token.kind == SyntaxKind::Plus);
-                }
+                Entry::Version { is_ptxplus, .. } => self.starts_ptxplus |= is_ptxplus,
                 _ => {}
             }
         }

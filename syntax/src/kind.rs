@@ -26,6 +26,8 @@ syntax_kinds! {
     String,
     /// An `@@DWARF` line.
     Dwarf,
+    /// Whole PTX instructions, in a compact tree.
+    PlainInstructions,
     /// `/*01a0*/` before a SASS instruction.
     CodeAddress,
     /// `/* 0x001fc400fe2007e6 */`.

@@ -36,7 +36,7 @@ pub(crate) fn run(text: &str, lexemes: &[Lexeme], grammar: fn(&mut Parser)) -> T
         static CACHE: RefCell<TokenCache> = RefCell::new(TokenCache::new());
     }
     CACHE.with_borrow_mut(|cache| {
-        let (elements, errors) = (Vec::new(), Vec::new());
+        let (elements, errors) = (Vec::with_capacity(64), Vec::new());
         let mut parser =
             Parser { text, lexemes, added: 0, current: 0, elements, cache, errors, open_braces: 0 };
         parser.current = parser.skip_trivia(0);
@@ -150,7 +150,7 @@ impl<'a> Parser<'a> {
 
     fn add_until(&mut self, end: usize) {
         for index in self.added..end {
-            let token = self.cache.token(self.kind_at(index), self.text_at(index));
+            let token = self.cache.token(self.lexemes[index].0, self.text_at(index));
             self.elements.push(NodeOrToken::Token(token));
         }
         self.added = end;

@@ -122,6 +122,10 @@ fn check_unsized_arrays(checker: &mut Checker, function: &ast::Function) {
 pub(super) fn check_against_module(checker: &mut Checker, syntax: &ast::Function) {
     let Some(name) = syntax.name.filter(|_| !syntax.is_broken) else { return };
     let Some(symbol) = checker.module.symbol(name.text) else { return };
+    let is_only_definition = symbol.declaration == checker.place && syntax.body.is_some();
+    if is_only_definition && syntax.qualifiers.iter().all(|own| own.keyword.text != ".extern") {
+        return;
+    }
     let (own, quoted) = (Function::new(syntax), name.text);
     let (code, message) = match &symbol.meaning {
         _ if own.has_body && own.linkage == Linkage::Extern => {

@@ -152,5 +152,6 @@ impl Function {
 pub fn split_numbered(name: &str) -> Option<(&str, u64)> {
     let digits = name.bytes().rev().take_while(u8::is_ascii_digit).count();
     let (prefix, number) = name.split_at(name.len() - digits);
-    Some((prefix, number.parse().ok()?))
+    let value = || number.bytes().fold(0, |value, digit| value * 10 + u64::from(digit - b'0'));
+    (1..20).contains(&digits).then(|| (prefix, value()))
 }

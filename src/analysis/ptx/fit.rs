@@ -81,7 +81,19 @@ pub fn fit_operands<'a>(
     let window =
         instruction.mnemonic.as_ref().and_then(|mnemonic| mnemonic.spaces.first().copied());
     let mut operands = body[instruction.operands].iter().zip(&signature.operands);
-    operands.try_for_each(|(operand, spec)| Fitter { body, spec, window }.operand(operand))
+    operands.try_for_each(|(operand, spec)| match is_plain_match(body, operand, spec) {
+        true => Ok(()),
+        false => Fitter { body, spec, window }.operand(operand),
+    })
+}
+
+/// A whole register of a fitting type, as most operands are.
+fn is_plain_match(body: &Body, operand: &Operand, spec: &OperandSpec) -> bool {
+    let Kind::Register(register, Suffix::None) = operand.kind else { return false };
+    matches!(spec.shape, Shape::Scalar)
+        && !spec.has(Flag::Paired)
+        && body[register].vector.is_none()
+        && body[register].ty.is_some_and(|ty| spec.ty.accepts(ty, false))
 }
 
 #[derive(Clone, Copy)]

@@ -25,7 +25,16 @@ struct Resolver<'t> {
 impl Body {
     /// `place` is where the function stands in its module.
     pub fn new(function: &ast::Function, module: &ModuleScope, place: Place) -> Body {
-        let body = Body { is_kernel: function.is_kernel(), ..Body::default() };
+        // About what a compiler's output has, so that these lists rarely move.
+        let instructions = usize::from(function.node.range().len()) / 32;
+        let body = Body {
+            is_kernel: function.is_kernel(),
+            symbols: Vec::with_capacity(16),
+            registers: Vec::with_capacity(instructions),
+            instructions: Vec::with_capacity(instructions),
+            operands: Vec::with_capacity(instructions * 7 / 2),
+            name_faults: Vec::new(),
+        };
         let mut resolver =
             Resolver { module, scopes: Scopes::new(module, place), body, is_quiet: false };
         resolver.function(function);
@@ -251,6 +260,9 @@ impl<'t> Resolver<'t> {
 
     fn operand(&mut self, expr: &Expr<'t>) -> Operand {
         let range = expr.range;
+        if let Some(name) = expr.name().filter(|name| name.text != "WARP_SZ") {
+            return leaf(self.name(name), range);
+        }
         if let Some(constant) = expr.constant() {
             let is_mixed = !matches!(expr.kind, ExprKind::Literal(_)) && mixes_constants(expr);
             return leaf(
@@ -264,7 +276,6 @@ impl<'t> Resolver<'t> {
         }
         let one = std::slice::from_ref;
         match &expr.kind {
-            ExprKind::Name(name) => leaf(self.name(*name), range),
             ExprKind::Vector(parts) => self.compound(OperandKind::Vector, range, parts),
             ExprKind::Unary(K::Bang, inner) => self.compound(OperandKind::Not, range, one(inner)),
             ExprKind::Unary(K::Minus, inner) => {
@@ -377,6 +388,9 @@ impl<'t> Resolver<'t> {
         if token.text == "_" {
             return OperandKind::Sink;
         }
+        if let Some(register) = self.scopes.recent(token.text) {
+            return OperandKind::Register(register, Suffix::None);
+        }
         let (name, suffix) = token.split_at_dot();
         let binding = if self.is_quiet {
             self.scopes.find(&mut self.body, name.text)
@@ -385,6 +399,7 @@ impl<'t> Resolver<'t> {
         };
         match binding {
             Some(Binding::Register(register)) => {
+                self.scopes.remember(name.text, register);
                 OperandKind::Register(register, parse_suffix(suffix.text))
             }
             Some(Binding::Special(register)) => {

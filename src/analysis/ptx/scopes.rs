@@ -22,12 +22,23 @@ pub(super) enum Binding {
 #[derive(Default)]
 struct Scope<'t> {
     range: TextRange,
-    /// A register is a `Symbol` until its first use. A member of `%r<N>` appears at its first use.
+    /// A register is a `Symbol` until its first use.
     names: FxHashMap<&'t str, Binding>,
-    /// Each `%r<N>` by its prefix, with N and where N stands.
-    numbered: FxHashMap<&'t str, (SymbolId, u64, TextRange)>,
+    /// Each `%r<N>` by its prefix.
+    numbered: FxHashMap<&'t str, Numbered>,
     /// For each prefix, the lowest number in a name that was declared alone.
     lowest_numbers: FxHashMap<&'t str, (u64, Token<'t>)>,
+}
+
+/// A `%r<N>`, and the registers of those members that have been used.
+struct Numbered {
+    symbol: SymbolId,
+    count: u64,
+    count_range: TextRange,
+    used: usize,
+    /// By number. It grows with the registers that are used, never with N.
+    dense: Vec<Option<RegisterId>>,
+    sparse: FxHashMap<u64, RegisterId>,
 }
 
 pub(super) struct Scopes<'t> {
@@ -38,20 +49,50 @@ pub(super) struct Scopes<'t> {
     undeclared: FxHashSet<&'t str>,
     /// For each `%r<N>` that is too short, its fault.
     overruns: FxHashMap<SymbolId, usize>,
+    /// The registers with short names that were used last, as most are soon used again. An entry
+    /// holds only in its era, which ends whenever a name may come to mean something else.
+    recent: [(u64, u32, RegisterId); RECENT],
+    era: u32,
+}
+
+const RECENT: usize = 64;
+
+/// A name of up to eight bytes as a number, and its place among the recent ones.
+fn short_key(name: &str) -> Option<(u64, usize)> {
+    let key =
+        (name.len() <= 8).then(|| name.bytes().fold(0, |key, byte| key << 8 | u64::from(byte)))?;
+    Some((key, (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58) as usize % RECENT))
 }
 
 impl<'t> Scopes<'t> {
     pub fn new(module: &'t ModuleScope, place: Place) -> Scopes<'t> {
         let (undeclared, overruns) = Default::default();
-        Scopes { module, place, stack: vec![Scope::default()], undeclared, overruns }
+        let (mut stack, recent) = (Vec::with_capacity(4), [(0, 0, RegisterId(0)); RECENT]);
+        stack.push(Scope::default());
+        Scopes { module, place, stack, undeclared, overruns, recent, era: 1 }
+    }
+
+    pub fn recent(&self, name: &str) -> Option<RegisterId> {
+        let (key, place) = short_key(name)?;
+        let (own, era, register) = self.recent[place];
+        (own == key && era == self.era).then_some(register)
+    }
+
+    pub fn remember(&mut self, name: &str, register: RegisterId) {
+        if let Some((key, place)) = short_key(name) {
+            self.recent[place] = (key, self.era, register);
+        }
     }
 
     pub fn enter(&mut self, range: TextRange) {
-        self.stack.push(Scope { range, ..Scope::default() });
+        let capacity = if self.stack.len() == 1 { 14 } else { 0 };
+        let names = FxHashMap::with_capacity_and_hasher(capacity, Default::default());
+        self.stack.push(Scope { range, names, ..Scope::default() });
     }
 
     pub fn leave(&mut self) {
         self.stack.pop();
+        self.era += 1;
     }
 
     /// `count` is the N of `name<N>`, and where it stands.
@@ -63,6 +104,7 @@ impl<'t> Scopes<'t> {
         kind: SymbolKind,
         origin: Origin,
     ) -> SymbolId {
+        self.era += 1;
         let depth = self.stack.len() - 1;
         let scope = &mut self.stack[depth];
         let id = SymbolId(body.symbols.len() as u32);
@@ -77,7 +119,14 @@ impl<'t> Scopes<'t> {
             is_used: false,
         });
         let earlier = match count {
-            Some((count, range)) => scope.declare_numbered(body, name, (id, count, range)),
+            Some((count, count_range)) => {
+                let (dense, sparse) = Default::default();
+                scope.declare_numbered(
+                    body,
+                    name,
+                    Numbered { symbol: id, count, count_range, used: 0, dense, sparse },
+                )
+            }
             None => scope.declare_single(body, name, id),
         };
         // `_` names a parameter that is not used, and a function may be declared again.
@@ -111,20 +160,19 @@ impl<'t> Scopes<'t> {
     }
 
     pub fn find(&mut self, body: &mut Body, name: &'t str) -> Option<Binding> {
+        let member = split_numbered(name);
         for scope in self.stack.iter_mut().rev() {
-            match scope.names.get_mut(name) {
-                Some(binding) => {
-                    if let Binding::Symbol(symbol) = *binding {
-                        *binding = bind(body, symbol, None);
-                    }
-                    return Some(*binding);
+            if let Some((prefix, number)) = member
+                && let Some(numbered) =
+                    scope.numbered.get_mut(prefix).filter(|own| number < own.count)
+            {
+                return Some(numbered.bind(body, number));
+            }
+            if let Some(binding) = scope.names.get_mut(name) {
+                if let Binding::Symbol(symbol) = *binding {
+                    *binding = bind(body, symbol, None);
                 }
-                None if scope.numbered.is_empty() => {}
-                None => {
-                    if let Some(binding) = scope.bind_member(body, name) {
-                        return Some(binding);
-                    }
-                }
+                return Some(*binding);
             }
         }
         let binding = self
@@ -160,7 +208,7 @@ impl<'t> Scopes<'t> {
         }
         let numbered = split_numbered(name.text).and_then(|(prefix, number)| {
             let declared = self.stack.iter().rev().find_map(|scope| scope.numbered.get(prefix))?;
-            Some((declared.0, declared.2, number.saturating_add(1)))
+            Some((declared.symbol, declared.count_range, number.saturating_add(1)))
         });
         let clue = if let Some((symbol, count_range, needed)) = numbered {
             let fault = *self.overruns.entry(symbol).or_insert(body.name_faults.len());
@@ -189,11 +237,12 @@ impl<'t> Scopes<'t> {
     fn similar_name(&self, name: &str) -> Option<SmolStr> {
         const MOST_MODULE_NAMES: usize = 2000;
         let number = split_numbered(name).map(|(_, number)| number);
-        let members = self.stack.iter().flat_map(|scope| &scope.numbered).filter_map(
-            |(prefix, (_, count, _))| {
-                number.filter(|number| number < count).map(|number| format!("{prefix}{number}"))
-            },
-        );
+        let members =
+            self.stack.iter().flat_map(|scope| &scope.numbered).filter_map(|(prefix, numbered)| {
+                number
+                    .filter(|number| *number < numbered.count)
+                    .map(|number| format!("{prefix}{number}"))
+            });
         let members: Vec<_> = members.collect();
         // `%x7` is no likelier to mean `%x1` than any other register.
         let is_sibling = |other: &&str| {
@@ -220,8 +269,8 @@ impl<'t> Scope<'t> {
             earlier = self
                 .numbered
                 .get(prefix)
-                .filter(|numbered| number < numbered.1)
-                .map(|numbered| numbered.0);
+                .filter(|numbered| number < numbered.count)
+                .map(|numbered| numbered.symbol);
         }
         match self.names.entry(name.text) {
             Entry::Vacant(entry) => _ = entry.insert(Binding::Symbol(id)),
@@ -238,23 +287,36 @@ impl<'t> Scope<'t> {
         &mut self,
         body: &Body,
         name: Token<'t>,
-        numbered: (SymbolId, u64, TextRange),
+        numbered: Numbered,
     ) -> Option<TextRange> {
+        let count = numbered.count;
         if let Some(earlier) = self.numbered.insert(name.text, numbered) {
-            return body[earlier.0].range;
+            return body[earlier.symbol].range;
         }
         self.lowest_numbers
             .get(name.text)
-            .filter(|lowest| lowest.0 < numbered.1)
+            .filter(|lowest| lowest.0 < count)
             .map(|lowest| lowest.1.range())
     }
+}
 
-    fn bind_member(&mut self, body: &mut Body, name: &'t str) -> Option<Binding> {
-        let (prefix, number) = split_numbered(name)?;
-        let &(symbol, ..) = self.numbered.get(prefix).filter(|numbered| number < numbered.1)?;
-        let binding = bind(body, symbol, Some(number));
-        self.names.insert(name, binding);
-        Some(binding)
+impl Numbered {
+    fn bind(&mut self, body: &mut Body, number: u64) -> Binding {
+        let index = usize::try_from(number).unwrap_or(usize::MAX);
+        let known = self.dense.get(index).copied().flatten();
+        if let Some(register) = known.or_else(|| self.sparse.get(&number).copied()) {
+            return Binding::Register(register);
+        }
+        let binding = bind(body, self.symbol, Some(number));
+        let Binding::Register(register) = binding else { return binding };
+        self.used += 1;
+        if index < 64 + 4 * self.used {
+            self.dense.resize(self.dense.len().max((index + 1).next_multiple_of(64)), None);
+            self.dense[index] = Some(register);
+        } else {
+            self.sparse.insert(number, register);
+        }
+        binding
     }
 }
 

@@ -79,8 +79,9 @@ impl Summary {
                 _ => {}
             }
         }
+        let tops = tree.root().children_with_trivia().take(BANNER_TOKENS);
         let mut comments =
-            tree.root().tokens().take(BANNER_TOKENS).filter(|token| token.text.starts_with('/'));
+            tops.filter_map(|top| top.token()).filter(|token| token.kind == K::Comment);
         summary.has_banner = comments.any(|comment| is_banner(comment.text));
         summary
     }

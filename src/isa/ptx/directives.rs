@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashMap;
+
 use super::{MANUAL, Requirement, columns, rows};
 
 #[derive(Debug)]
@@ -10,7 +12,7 @@ pub struct Directive {
     pub name: &'static str,
     pub requirement: Requirement,
     pub explanation: &'static str,
-    placements: &'static str,
+    placements: Vec<Placement>,
     anchor: &'static str,
 }
 
@@ -32,11 +34,23 @@ static DIRECTIVES: LazyLock<Vec<Directive>> = LazyLock::new(|| {
             name,
             requirement: Requirement::parse(requirement),
             explanation,
-            placements,
+            placements: placements.split(' ').map(Placement::parse).collect(),
             anchor,
         };
     rows(include_str!("tables/directives.txt")).map(columns).map(parse).collect()
 });
+
+impl Placement {
+    fn parse(word: &str) -> Placement {
+        match word {
+            "module" => Placement::Module,
+            "kernel" => Placement::Kernel,
+            "function" => Placement::Function,
+            "body" => Placement::Body,
+            _ => Placement::Declaration,
+        }
+    }
+}
 
 impl Directive {
     pub fn all() -> &'static [Directive] {
@@ -44,17 +58,14 @@ impl Directive {
     }
 
     pub fn named(name: &str) -> Option<&'static Directive> {
-        DIRECTIVES.iter().find(|directive| directive.name == name)
+        static BY_NAME: LazyLock<FxHashMap<&str, &Directive>> = LazyLock::new(|| {
+            DIRECTIVES.iter().map(|directive| (directive.name, directive)).collect()
+        });
+        BY_NAME.get(name).copied()
     }
 
     pub fn may_stand_in(&self, placement: Placement) -> bool {
-        self.placements.contains(match placement {
-            Placement::Module => "module",
-            Placement::Kernel => "kernel",
-            Placement::Function => "function",
-            Placement::Body => "body",
-            Placement::Declaration => "declaration",
-        })
+        self.placements.contains(&placement)
     }
 
     pub fn manual_link(&self) -> Option<String> {

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use super::{Expr, integer_value};
+use super::{Expr, integer_value, plain};
 use crate::SyntaxKind as K;
 use crate::{Element, Node, TextRange, Token, Tree};
 
@@ -112,12 +112,12 @@ pub struct Block<'t> {
 pub struct Instruction<'t> {
     pub guard: Option<Guard<'t>>,
     pub operands: Vec<Expr<'t>>,
-    pub node: Node<'t>,
     pub is_broken: bool,
+    range: TextRange,
     /// The opcode with the modifiers that touch it.
     head: Token<'t>,
-    /// Whether modifiers follow after a space, as in `add .s32`.
-    has_detached_modifiers: bool,
+    /// The instruction's node, if modifiers follow after a space, as in `add .s32`.
+    detached: Option<Node<'t>>,
 }
 
 /// `@!%p1`, or PTXPlus's `@$p0.ne`.
@@ -207,15 +207,16 @@ impl<'t> Section<'t> {
 
 impl<'t> Declaration<'t> {
     fn from_node(node: Node<'t>) -> Declaration<'t> {
-        let variables: Vec<_> =
-            children_of(node, K::Variable).filter_map(Variable::from_node).collect();
-        Declaration {
-            qualifiers: Qualifier::all_in(node),
-            is_broken: is_broken(node) || variables.is_empty(),
-            variables,
-            node,
-            range: node.range(),
+        let (mut qualifiers, mut variables, mut is_broken) = (Vec::new(), Vec::new(), false);
+        for child in node.child_nodes() {
+            match child.kind() {
+                K::Qualifier => qualifiers.extend(Qualifier::from_node(child)),
+                K::Variable => variables.extend(Variable::from_node(child)),
+                kind => is_broken |= kind == K::Error,
+            }
         }
+        let is_broken = is_broken || variables.is_empty();
+        Declaration { qualifiers, is_broken, variables, node, range: node.range() }
     }
 
     pub fn qualifier(&self, keyword: &str) -> Option<&Qualifier<'t>> {
@@ -224,28 +225,41 @@ impl<'t> Declaration<'t> {
 }
 
 impl<'t> Qualifier<'t> {
-    fn all_in(parent: Node<'t>) -> Vec<Qualifier<'t>> {
-        let view = |node: Node<'t>| {
-            let number = node.child_token(K::Integer).and_then(|token| integer_value(token.text));
-            Some(Qualifier { keyword: node.child_token(K::DotName)?, number, node })
-        };
-        children_of(parent, K::Qualifier).filter_map(view).collect()
+    fn from_node(node: Node<'t>) -> Option<Qualifier<'t>> {
+        let mut tokens = node.child_tokens();
+        let keyword = tokens.next()?;
+        let number = tokens
+            .find(|token| token.kind == K::Integer)
+            .and_then(|token| integer_value(token.text));
+        Some(Qualifier { keyword, number, node })
     }
 }
 
 impl<'t> Variable<'t> {
     fn from_node(node: Node<'t>) -> Option<Variable<'t>> {
-        let count = node.child_node(K::Count).and_then(|count| count.child_token(K::Integer));
-        Some(Variable {
-            name: node.child_token(K::Name)?,
-            count: count
-                .map(|token| (integer_value(token.text).unwrap_or(u64::MAX), token.range())),
-            dimensions: children_of(node, K::Dimension)
-                .map(|size| Expr::all_in(size).next())
-                .collect(),
+        let mut children = node.children();
+        let name = children.next()?.token().filter(|name| name.kind == K::Name)?;
+        let mut variable = Variable {
+            name,
+            count: None,
+            dimensions: Vec::new(),
             range: node.range(),
-            initializer: node.child_node(K::Initializer),
-        })
+            initializer: None,
+        };
+        for child in children.filter_map(Element::node) {
+            match child.kind() {
+                K::Count => {
+                    let value = |token: Token| {
+                        (integer_value(token.text).unwrap_or(u64::MAX), token.range())
+                    };
+                    variable.count = child.child_token(K::Integer).map(value);
+                }
+                K::Dimension => variable.dimensions.push(Expr::all_in(child).next()),
+                K::Initializer => variable.initializer = Some(child),
+                _ => {}
+            }
+        }
+        Some(variable)
     }
 
     pub fn has_initializer(&self) -> bool {
@@ -269,7 +283,7 @@ impl<'t> Function<'t> {
         };
         let parameters = node.child_node(K::Parameters);
         Some(Box::new(Function {
-            qualifiers: Qualifier::all_in(node),
+            qualifiers: children_of(node, K::Qualifier).filter_map(Qualifier::from_node).collect(),
             keyword: node.child_token(K::DotName)?,
             name: node.child_token(K::Name),
             results: declarations(K::Results),
@@ -301,7 +315,23 @@ impl<'t> TargetList<'t> {
 
 impl<'t> Block<'t> {
     pub fn statements(self) -> impl Iterator<Item = Statement<'t>> {
-        self.node.child_nodes().map(Statement::from_node)
+        let (mut children, mut run) = (self.node.children_with_trivia(), None);
+        std::iter::from_fn(move || {
+            loop {
+                if let Some(instruction) = run.as_mut().and_then(Iterator::next) {
+                    return Some(Statement::Instruction(instruction));
+                }
+                run = match children.next()? {
+                    Element::Node(node) => {
+                        run = None;
+                        return Some(Statement::from_node(node));
+                    }
+                    Element::Token(token) => {
+                        (token.kind == K::PlainInstructions).then(|| plain::instructions(token))
+                    }
+                };
+            }
+        })
     }
 
     /// The statements other than instructions: a cheap first pass for labels and declarations.
@@ -323,19 +353,11 @@ impl<'t> Instruction<'t> {
                 child => break child.token()?,
             }
         };
-        let operands = Vec::with_capacity(4);
-        let mut instruction = Instruction {
-            guard,
-            operands,
-            node,
-            is_broken: false,
-            head,
-            has_detached_modifiers: false,
-        };
+        let mut instruction = Instruction::plain(guard, head, Vec::with_capacity(4), node.range());
         for child in children {
             match child.kind() {
                 K::Comma | K::Semicolon => {}
-                K::DotName => instruction.has_detached_modifiers = true,
+                K::DotName => instruction.detached = Some(node),
                 K::Error => instruction.is_broken = true,
                 _ => instruction.operands.extend(Expr::from_element(child)),
             }
@@ -343,8 +365,17 @@ impl<'t> Instruction<'t> {
         Some(instruction)
     }
 
+    pub(super) fn plain(
+        guard: Option<Guard<'t>>,
+        head: Token<'t>,
+        operands: Vec<Expr<'t>>,
+        range: TextRange,
+    ) -> Instruction<'t> {
+        Instruction { guard, operands, is_broken: false, range, head, detached: None }
+    }
+
     pub fn range(&self) -> TextRange {
-        self.node.range()
+        self.range
     }
 
     /// `ld` in `ld.global.u32`.
@@ -359,7 +390,7 @@ impl<'t> Instruction<'t> {
 
     /// The opcode and all its modifiers, without spaces.
     pub fn mnemonic(&self) -> Cow<'t, str> {
-        if !self.has_detached_modifiers {
+        if self.detached.is_none() {
             return Cow::Borrowed(self.head.text);
         }
         Cow::Owned(
@@ -371,23 +402,25 @@ impl<'t> Instruction<'t> {
     }
 
     pub fn mnemonic_range(&self) -> TextRange {
-        self.head.range().cover(self.detached_modifiers().last().unwrap_or(self.head).range())
+        let last = self.detached.and_then(|_| self.detached_modifiers().last());
+        self.head.range().cover(last.unwrap_or(self.head).range())
     }
 
     fn detached_modifiers(&self) -> impl Iterator<Item = Token<'t>> + use<'t> {
-        let tokens = self.has_detached_modifiers.then(|| self.node.child_tokens());
+        let tokens = self.detached.map(Node::child_tokens);
         tokens.into_iter().flatten().filter(|token| token.kind == K::DotName)
     }
 }
 
 impl<'t> Guard<'t> {
     fn from_node(node: Node<'t>) -> Option<Guard<'t>> {
-        let (predicate, condition) = node.child_token(K::Name)?.split_at_dot();
-        Some(Guard {
-            is_negated: node.child_token(K::Bang).is_some(),
-            predicate,
-            condition: Some(condition).filter(|condition| !condition.text.is_empty()),
-            range: node.range(),
-        })
+        let is_negated = node.child_token(K::Bang).is_some();
+        Some(Guard::new(is_negated, node.child_token(K::Name)?, node.range()))
+    }
+
+    pub(super) fn new(is_negated: bool, name: Token<'t>, range: TextRange) -> Guard<'t> {
+        let (predicate, condition) = name.split_at_dot();
+        let condition = Some(condition).filter(|condition| !condition.text.is_empty());
+        Guard { is_negated, predicate, condition, range }
     }
 }

@@ -158,7 +158,7 @@ impl<'t> Expr<'t> {
 }
 
 impl Constant {
-    fn from_literal(token: Token) -> Option<Constant> {
+    pub(super) fn from_literal(token: Token) -> Option<Constant> {
         if token.kind == K::Integer {
             let bits = integer_value(token.text)?;
             return Some(Constant::Integer {

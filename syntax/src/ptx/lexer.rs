@@ -70,9 +70,40 @@ pub(super) fn lex(text: &str) -> Vec<Lexeme> {
     lexemes
 }
 
+/// Like [`lex`], but each run of plain instructions becomes one token.
+pub(super) fn lex_compactly(text: &str) -> Vec<Lexeme> {
+    let mut lexemes = Vec::with_capacity(256);
+    let mut lexer = Lexed::lexer(text);
+    let mut may_start_statement = false;
+    while let Some(lexed) = lexer.next() {
+        let mut kind = lexed.map_or(K::Unknown, |Lexed::Kind(kind)| kind);
+        if may_start_statement && matches!(kind, K::Name | K::At) {
+            let run = super::plain::run_length(&text[lexer.span().start..]);
+            if let Some(rest) = run.checked_sub(lexer.span().len()) {
+                lexer.bump(rest);
+                kind = K::PlainInstructions;
+            }
+        }
+        if !kind.is_trivia() {
+            // `.loc` ends in an integer.
+            may_start_statement = matches!(
+                kind,
+                K::Semicolon
+                    | K::LeftBrace
+                    | K::RightBrace
+                    | K::Colon
+                    | K::Integer
+                    | K::PlainInstructions
+            );
+        }
+        lexemes.push((kind, lexer.span().end as u32));
+    }
+    lexemes
+}
+
 /// Like [`lex`], but the inside of each body becomes one comment.
 pub(super) fn lex_without_bodies(text: &str) -> Vec<Lexeme> {
-    let mut lexemes = Vec::new();
+    let mut lexemes = Vec::with_capacity(64);
     let mut lexer = Lexed::lexer(text);
     while let Some(lexed) = lexer.next() {
         let kind = lexed.map_or(K::Unknown, |Lexed::Kind(kind)| kind);

@@ -58,6 +58,33 @@ impl Nesting {
         self.is_in_comment || self.is_in_source || self.is_continued
     }
 
+    /// The length of the whole lines at the start of `text` that can neither start an item nor
+    /// change the nesting. That is most of a body.
+    pub(super) fn uneventful_length(&self, text: &str) -> usize {
+        /// Bounds the search for a brace, which starts over after each eventful line.
+        const LOOK_AHEAD: usize = 1024;
+        if self.depth == 0 || self.is_hidden() {
+            return 0;
+        }
+        let bytes = &text.as_bytes()[..text.len().min(LOOK_AHEAD)];
+        let plain = &bytes[..memchr::memchr3(b'{', b'}', b'/', bytes).unwrap_or(bytes.len())];
+        let mut length = 0;
+        for end in memchr::memchr_iter(b'\n', plain) {
+            // `.reg`, `.loc`, `.param`, a label or an instruction; but `code for sm_80` starts an item.
+            let is_uneventful = match plain[length..end].trim_ascii() {
+                [] | [b'.', b'r' | b'l' | b'p', ..] | [b'$', ..] => true,
+                [b'c', b'o', b'd', b'e', ..] => false,
+                [b'a'..=b'z' | b'@', .., b';'] => true,
+                _ => false,
+            };
+            if !is_uneventful {
+                break;
+            }
+            length = end + 1;
+        }
+        length
+    }
+
     pub(super) fn next_item(
         &self,
         current: ItemKind,
@@ -105,7 +132,11 @@ impl Nesting {
         if self.depth > 0 && is_plain {
             return;
         }
-        let Some(last) = self.count_braces(content.as_bytes()) else { return };
+        let last = match is_plain && !self.is_in_comment {
+            true => content.bytes().last(),
+            false => self.count_braces(content.as_bytes()),
+        };
+        let Some(last) = last else { return };
         // The semicolon of a `.pragma` between a header and its body ends nothing.
         if !(was_at_top && content.starts_with(".pragma")) {
             self.is_complete = self.depth == 0 && matches!(last, b';' | b'}');

@@ -186,10 +186,9 @@ fn run_ptxas(module: &str, target: Target, stage: &str) -> Output {
         _ => target.to_string().replace("_101", "_110").replace("sm_", stage),
     };
     let mut ptxas = Command::new(std::env::var_os("PTXAS").unwrap_or("ptxas".into()));
-    let output = ptxas
-        .args(["-w", "-c", "-arch", &architecture, "oracle.ptx"])
-        .current_dir(&folder)
-        .output();
+    ptxas.args((stage == "sm_").then_some("-c"));
+    let output =
+        ptxas.args(["-w", "-arch", &architecture, "oracle.ptx"]).current_dir(&folder).output();
     output.expect("set PTXAS, or put ptxas on PATH")
 }
 
