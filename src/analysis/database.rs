@@ -103,6 +103,7 @@ pub(super) struct Inputs {
 
 impl Inputs {
     pub fn new(on_event: Option<Box<dyn Fn(salsa::Event) + Send + Sync>>) -> Inputs {
+        ptxls_syntax::allow_interruption(poll_cancellation);
         let db = Database { storage: salsa::Storage::new(on_event) };
         Inputs { no_image: empty_image(&db), db, spare_items: Vec::new(), spare_images: Vec::new() }
     }

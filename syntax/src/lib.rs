@@ -15,7 +15,7 @@ pub mod scan;
 mod tree;
 
 pub use kind::SyntaxKind;
-pub use parser::MAX_NESTING;
+pub use parser::{MAX_NESTING, allow_interruption};
 pub use rowan::{TextRange, TextSize};
 pub use scan::{ItemKind, Language};
 pub use tree::{Element, Node, SyntaxError, Token, Tree};

@@ -1,6 +1,7 @@
 //! What the grammars share: a cursor over tokens that builds a rowan tree as it moves.
 
 use std::cell::RefCell;
+use std::sync::OnceLock;
 
 use rowan::{GreenNode, GreenToken, NodeOrToken, TextRange, TextSize};
 
@@ -8,6 +9,13 @@ use crate::{SyntaxError, SyntaxKind, Tree};
 
 /// How deep blocks and expressions may nest. Trees are walked and dropped recursively.
 pub const MAX_NESTING: usize = 256;
+
+static INTERRUPTION: OnceLock<fn()> = OnceLock::new();
+
+/// Has every long parse call `poll` now and then, which may end it by unwinding. The first one stays.
+pub fn allow_interruption(poll: fn()) {
+    INTERRUPTION.get_or_init(|| poll);
+}
 
 /// A token's kind and where it ends.
 pub(crate) type Lexeme = (SyntaxKind, u32);
@@ -150,6 +158,9 @@ impl<'a> Parser<'a> {
 
     fn add_until(&mut self, end: usize) {
         for index in self.added..end {
+            if index % 8192 == 8191 {
+                INTERRUPTION.get().into_iter().for_each(|poll| poll());
+            }
             let token = self.cache.token(self.lexemes[index].0, self.text_at(index));
             self.elements.push(NodeOrToken::Token(token));
         }

@@ -35,8 +35,8 @@ fn compare(text: &str) -> bool {
 #[test]
 fn every_change_of_one_character_is_read_alike() {
     let text = ".entry k() {\n.loc 1 2 3\n@!%p1.ne ld.shared::cta.v2.u32 {%r1, _}, [$a+-0x1f];\nl: setp.eq p|q, 0f3F800000, -12;\n\
-        mov.f64 d, 0d3FF0000000000000 ; ret;\n}";
-    assert!(compare(text));
+        mov.f64 d, 0d3FF0000000000000 ; a.b {c}; e 1; ret;\n}";
+    assert!(compare(text) && compare(&text.replace(".loc", "?")));
     for at in 0..text.len() {
         for other in " \n.:;,%$_-+|=!@[]{}(/0xU9eµ".split("") {
             compare(&format!("{}{other}{}", &text[..at], &text[at..]));

@@ -284,7 +284,10 @@ impl Collector<'_> {
             symbol.range.into_iter().for_each(|range| self.mention(range, referent.clone(), true));
             numbers.push(self.number(referent));
         }
-        for instruction in &body.instructions {
+        for (position, instruction) in body.instructions.iter().enumerate() {
+            if position % 4096 == 4095 {
+                analysis::poll_cancellation();
+            }
             body.visit_registers(instruction, &mut |operand, _, role| {
                 self.operand(
                     &body,

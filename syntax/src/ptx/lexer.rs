@@ -2,6 +2,7 @@
 
 use logos::{Lexer, Logos};
 
+use super::plain::{Runs, run_length};
 use crate::SyntaxKind as K;
 use crate::parser::{Lexeme, line_length};
 
@@ -71,14 +72,14 @@ pub(super) fn lex(text: &str) -> Vec<Lexeme> {
 }
 
 /// Like [`lex`], but each run of plain instructions becomes one token.
-pub(super) fn lex_compactly(text: &str) -> Vec<Lexeme> {
+pub(super) fn lex_compactly(text: &str, runs: Runs) -> Vec<Lexeme> {
     let mut lexemes = Vec::with_capacity(256);
     let mut lexer = Lexed::lexer(text);
     let mut may_start_statement = false;
     while let Some(lexed) = lexer.next() {
         let mut kind = lexed.map_or(K::Unknown, |Lexed::Kind(kind)| kind);
         if may_start_statement && matches!(kind, K::Name | K::At) {
-            let run = super::plain::run_length(&text[lexer.span().start..]);
+            let run = run_length(&text[lexer.span().start..], runs);
             if let Some(rest) = run.checked_sub(lexer.span().len()) {
                 lexer.bump(rest);
                 kind = K::PlainInstructions;
@@ -86,15 +87,10 @@ pub(super) fn lex_compactly(text: &str) -> Vec<Lexeme> {
         }
         if !kind.is_trivia() {
             // `.loc` ends in an integer.
-            may_start_statement = matches!(
-                kind,
-                K::Semicolon
-                    | K::LeftBrace
-                    | K::RightBrace
-                    | K::Colon
-                    | K::Integer
-                    | K::PlainInstructions
-            );
+            let may_end_statement =
+                matches!(kind, K::LeftBrace | K::RightBrace | K::Colon | K::Integer);
+            may_start_statement =
+                kind == K::Semicolon || (may_end_statement && runs == Runs::Whole);
         }
         lexemes.push((kind, lexer.span().end as u32));
     }

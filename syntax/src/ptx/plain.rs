@@ -25,10 +25,19 @@ enum Plain {
     Instruction,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Runs {
+    Whole,
+    /// Only those that follow a semicolon, and without their last instruction.
+    Inner,
+}
+
 /// The length of the plain instructions that `text` starts with, and of the space between them.
-pub(super) fn run_length(text: &str) -> usize {
-    let run = Plain::lexer(text).spanned().map_while(|(lexed, span)| lexed.is_ok().then_some(span));
-    run.last().map_or(0, |span| span.end)
+pub(super) fn run_length(text: &str, runs: Runs) -> usize {
+    let ends =
+        Plain::lexer(text).spanned().map_while(|(lexed, span)| lexed.is_ok().then_some(span.end));
+    let (inner, whole) = ends.fold((0, 0), |(_, previous), end| (previous, end));
+    if runs == Runs::Whole { whole } else { inner }
 }
 
 pub(super) fn instructions(run: Token<'_>) -> impl Iterator<Item = Instruction<'_>> {
