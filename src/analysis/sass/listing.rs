@@ -160,7 +160,11 @@ impl<'t> Listing<'t> {
     fn read_directive(&mut self, directive: sass::Directive<'t>, reader: &mut Reader<'t>) {
         let last = directive.tokens().last().map_or("", |token| token.text.trim_matches('"'));
         match directive.keyword.text {
-            ".type" if last == "function" => reader.function_symbols.extend(directive.subject()),
+            ".type" if last == "function" => {
+                // Only a kernel has the `.other` line below this one.
+                self.is_kernel &= directive.subject().map(|name| name.text) != self.name;
+                reader.function_symbols.extend(directive.subject())
+            }
             ".other" if directive.subject().map(|name| name.text) == self.name => {
                 self.is_kernel = last.contains("ENTRY")
             }

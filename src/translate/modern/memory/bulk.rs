@@ -76,10 +76,9 @@ pub fn copy(b: &mut Builder) -> Option<()> {
     let ordering = if b.take("STRONG") { format!(".relaxed{}", b.scope()?) } else { String::new() };
     let mnemonic = if b.opcode() == "UBLKRED" {
         let operation = b.choose(OPERATIONS).filter(|_| multicast.is_empty())?;
-        format!(
-            "cp.reduce.async.bulk{ordering}{route}{hint}.{operation}{}",
-            operand_type(b, operation).0
-        )
+        let (ty, _) = operand_type(b, operation);
+        let ty = if operation == "add" { ty } else { ty.trim_start_matches(".noftz") };
+        format!("cp.reduce.async.bulk{ordering}{route}{hint}.{operation}{ty}")
     } else {
         let unit = if ordering.is_empty() { "" } else { ".b128" };
         format!("cp.async.bulk{ordering}{route}{multicast}{hint}{unit}")

@@ -68,3 +68,14 @@ lookup:
         }
     "#]].assert_eq(&text.replace('\t', "    "));
 }
+
+#[test]
+fn nvdisasm_marks_kernels_and_not_other_functions() {
+    let listing = r#"
+	.section	.text.half,"ax",@progbits
+        .type           half,@function
+half:
+        /*0000*/                   RET.ABS.NODEC R20 0x0 ;
+"#;
+    assert!(translate_module(listing, None, Some("sm_80")).text.contains(".func half()"));
+}
