@@ -79,6 +79,11 @@ pub fn features(text: &str, offsets: &[usize]) {
         ide::function_figures(cursor);
         let _ = ide::rename(cursor, "renamed");
         let _ = ide::graph::near(snapshot, file, offset).map(|graph| graph.dot());
-        let _ = ide::lookup::lookup(snapshot, file, word, Scope::Near(offset));
+        let _ = ide::lookup::lookup(
+            snapshot,
+            file,
+            word,
+            Scope { near: Some(offset), ..Scope::default() },
+        );
     }
 }

@@ -37,9 +37,15 @@ pub fn qualified_name(symbol: &str) -> String {
 
 /// `blur`, or `saxpy`; for a function's static variable, the variable's name.
 pub fn short_name(symbol: &str) -> String {
-    let qualified = qualified_name(symbol);
-    let last = split_outside_brackets(&qualified, "::").pop().unwrap_or(&qualified);
-    last.split('<').next().unwrap_or(last).to_owned()
+    last_component(&qualified_name(symbol))
+}
+
+/// `Params`, or `Tile*`, for a name with its scopes and template arguments.
+pub fn last_component(qualified: &str) -> String {
+    let last = split_outside_brackets(qualified, "::").pop().unwrap_or(qualified);
+    last.split_once('<').map_or(last.to_owned(), |(name, _)| {
+        name.to_owned() + if last.ends_with('*') { "*" } else { "" }
+    })
 }
 
 /// The types of a function's parameters, if its symbol has them.

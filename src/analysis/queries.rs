@@ -10,8 +10,8 @@ use smol_str::SmolStr;
 
 use super::diagnostic::{Code, Diagnostic};
 use super::elf::{Elf, ElfBuilder, LineTable, section_name};
-use super::memory::Declared;
-use super::ptx::{Body, ModuleScope, Place};
+use super::memory::{Declared, DeclaredFunction, Layout};
+use super::ptx::{Meaning, ModuleScope, SummaryEntry};
 use super::sass::Listing;
 use super::{Db, Document, Image, Item, checks, poll_cancellation};
 
@@ -36,6 +36,24 @@ pub fn lines(db: &dyn Db, item: Item) -> LineIndex {
 #[salsa::tracked(returns(ref))]
 pub fn module_scope(db: &dyn Db, image: Image) -> ModuleScope {
     ModuleScope::new(image.items(db).iter().map(|item| &item.summary(db).ptx))
+}
+
+#[salsa::tracked(returns(ref))]
+fn constant_overflow(db: &dyn Db, image: Image) -> Option<(SmolStr, u64)> {
+    checks::constant_overflow(module_scope(db, image))
+}
+
+/// Each `.constptr` of a PTXPlus module: its name, its bank and its offset there.
+#[salsa::tracked(returns(deref))]
+pub fn constant_pointers(db: &dyn Db, image: Image) -> Vec<(SmolStr, SmolStr, u64)> {
+    let entries = image.items(db).iter().flat_map(|item| &item.summary(db).ptx.entries);
+    let pointers = entries.filter_map(|(_, entry)| match entry {
+        SummaryEntry::Name(name, Meaning::ConstantPointer { bank, offset }) => {
+            Some((name.clone(), bank.clone(), *offset))
+        }
+        _ => None,
+    });
+    pointers.collect()
 }
 
 #[salsa::tracked(returns(ref))]
@@ -69,19 +87,35 @@ pub fn diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
             };
             poll_cancellation();
             checks::check_ptx(
+                item.text(db),
                 &tree,
                 position_in_image(db, item),
                 module_scope(db, image),
+                constant_overflow(db, image).as_ref(),
                 image.config(db),
             )
         }
         Language::Sass => {
-            parse(db, item).errors().iter().map(Diagnostic::from_syntax_error).collect()
+            let tree = parse(db, item);
+            let mut diagnostics: Vec<_> =
+                tree.errors().iter().map(Diagnostic::from_syntax_error).collect();
+            if kind == ItemKind::SassFunction {
+                let listing = listing(db, item, &tree);
+                diagnostics.extend(checks::check_listing(
+                    &listing,
+                    &Layout::of_listing(db, image, &listing),
+                ));
+            }
+            image.config(db).apply_levels(&mut diagnostics);
+            diagnostics
         }
         Language::Text if kind == ItemKind::Decuda => {
             let first_line = item.text(db).lines().next().unwrap_or("");
             let range = TextRange::up_to(TextSize::of(first_line));
-            vec![Diagnostic::new(Code::UnsupportedInput, range, DECUDA_MESSAGE.to_owned())]
+            let mut diagnostics =
+                vec![Diagnostic::new(Code::UnsupportedInput, range, DECUDA_MESSAGE.to_owned())];
+            image.config(db).apply_levels(&mut diagnostics);
+            diagnostics
         }
         Language::Elf | Language::Text => Vec::new(),
     }
@@ -93,15 +127,14 @@ pub fn declared(db: &dyn Db, item: Item) -> Declared {
     Declared::new(&parse(db, item))
 }
 
-/// A PTX function with its names resolved. It is statement `position` of `item`.
-pub fn body(
-    db: &dyn Db,
-    item: Item,
-    position: u32,
-    function: &ptxls_syntax::ptx::Function,
-) -> Body {
-    let place = Place { item: position_in_image(db, item) as u32, statement: position };
-    Body::new(function, module_scope(db, item.image(db)), place)
+/// A function that a PTX image defines.
+pub fn declared_function<'db>(
+    db: &'db dyn Db,
+    ptx: Image,
+    name: &str,
+) -> Option<&'db DeclaredFunction> {
+    let item = *functions_by_name(db, ptx).get(name)?;
+    declared(db, item).functions.iter().find(|function| function.name == name)
 }
 
 /// A SASS function, from its `tree`.
@@ -175,6 +208,7 @@ pub(super) fn forget(db: &dyn Db, emptied: &Document) {
         let _ = (
             module_scope(db, image),
             positions(db, image),
+            constant_pointers(db, image),
             functions_by_name(db, image),
             elf_within(db, image),
             elf_sections(db, image),

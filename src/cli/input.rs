@@ -100,6 +100,29 @@ impl Input {
         Ok(())
     }
 
+    /// The items that hold a function's code, in the images that `arch` selects.
+    pub fn functions(&self, arch: Option<Target>) -> Result<Vec<Item>> {
+        let snapshot = self.workspace.snapshot();
+        let db = snapshot.db();
+        let items = snapshot.document(self.file).entries().iter().map(|entry| entry.item);
+        let is_selected = |item: &Item| {
+            arch.zip(item.image(db).target(db))
+                .is_none_or(|(wanted, target)| target.is_selected_by(wanted))
+        };
+        let items: Vec<Item> = items
+            .filter(|item| {
+                item.kind(db) == ItemKind::SassFunction || !item.summary(db).functions.is_empty()
+            })
+            .collect();
+        let selected: Vec<Item> = items.iter().copied().filter(is_selected).collect();
+        match arch {
+            Some(arch) if selected.is_empty() && !items.is_empty() => {
+                bail!("no function in {} is for {arch}", self.paths[0].1.display())
+            }
+            _ => Ok(selected),
+        }
+    }
+
     pub fn has_language(&self, language: Language) -> bool {
         self.workspace
             .snapshot()

@@ -11,7 +11,7 @@ use super::input::{Source, choose_function};
 use super::{Outcome, progress, tell};
 use crate::analysis::{self, Db, Image, Item};
 use crate::host::text;
-use crate::isa::{Generation, Target, TargetSuffix};
+use crate::isa::Generation;
 use crate::translate::{self, Options, Style};
 
 pub const CONVERTER_NAME: &str = "cuobjdump_to_ptxplus";
@@ -93,13 +93,6 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     Ok(Outcome::findings_if(translation.untranslated > 0))
 }
 
-/// `sm_90` also means `sm_90a`.
-pub fn is_selected_by(target: Target, wanted: Target) -> bool {
-    target == wanted
-        || (target.number == wanted.number
-            && (wanted.suffix == TargetSuffix::None || target.suffix == TargetSuffix::None))
-}
-
 fn select(
     db: &dyn Db,
     images: Vec<(Image, Vec<Item>)>,
@@ -123,7 +116,7 @@ fn select(
         },
     };
     if let Some(wanted) = arguments.source.arch {
-        images.retain(|image| is_selected_by(target_of(image), wanted));
+        images.retain(|image| target_of(image).is_selected_by(wanted));
         if images.is_empty() {
             bail!("no image with code is for {wanted}; there are:{choices}");
         }

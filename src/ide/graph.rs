@@ -7,6 +7,7 @@ use ptxls_syntax::ptx::{self, Statement};
 use ptxls_syntax::{ItemKind, TextRange, TextSize};
 
 use super::Part;
+use super::ptx::names::Names;
 use crate::analysis::ptx::{Body, SymbolKind};
 use crate::analysis::{self, FileId, Item, Snapshot, demangle, flow};
 
@@ -54,21 +55,18 @@ fn graph(part: Part, is_wanted: impl Fn(&str, TextRange) -> bool) -> Option<Grap
     if part.entry.kind == ItemKind::SassFunction {
         return Some(of_sass(part));
     }
-    let functions =
-        (0..).zip(ptx::statements(part.tree())).filter_map(
-            |(position, statement)| match statement {
-                Statement::Function(function) if function.body.is_some() => {
-                    Some((position, function.name?.text, function))
-                }
-                _ => None,
-            },
-        );
+    let functions = ptx::statements(part.tree()).filter_map(|statement| match statement {
+        Statement::Function(function) if function.body.is_some() => {
+            Some((function.name?.text, function))
+        }
+        _ => None,
+    });
     let functions: Vec<_> = functions.collect();
-    let (position, name, function) = functions
+    let (name, function) = functions
         .iter()
-        .find(|(_, name, function)| is_wanted(name, function.node.range()))
+        .find(|(name, function)| is_wanted(name, function.node.range()))
         .or(functions.last())?;
-    Some(of_ptx(part, name, &analysis::body(part.db, part.entry.item, *position, function)))
+    Some(of_ptx(part, name, Names::of(part).body_at(function.keyword.start)?))
 }
 
 fn of_sass(part: Part) -> Graph {

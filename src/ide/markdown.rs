@@ -41,7 +41,13 @@ impl Markdown {
     }
 
     pub(super) fn list(&mut self, items: impl IntoIterator<Item = String>) {
-        let items: Vec<String> = items.into_iter().map(|item| format!("- {item}")).collect();
+        // A list right after another would join it.
+        let bullet = if self.text.rsplit('\n').next().is_some_and(|last| last.starts_with("- ")) {
+            '*'
+        } else {
+            '-'
+        };
+        let items: Vec<String> = items.into_iter().map(|item| format!("{bullet} {item}")).collect();
         if !items.is_empty() {
             self.paragraph(items.join("\n"));
         }

@@ -40,6 +40,12 @@ impl Fixture {
         }
     }
 
+    /// With the cursor before the first `needle`.
+    pub fn before(text: &str, needle: &str) -> Fixture {
+        assert!(text.contains(needle), "{needle}");
+        Fixture::new(&text.replacen(needle, &format!("{MARKER}{needle}"), 1))
+    }
+
     pub fn cursor(&self) -> Cursor<'_> {
         Cursor::new(&self.snapshot, self.marked.0, self.marked.1)
     }

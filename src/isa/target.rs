@@ -36,6 +36,13 @@ impl Target {
         Target { number, suffix: TargetSuffix::None }
     }
 
+    /// Whether a user who asks for `wanted` means this one: `sm_90` also means `sm_90a`.
+    pub fn is_selected_by(self, wanted: Target) -> bool {
+        self == wanted
+            || (self.number == wanted.number
+                && [self.suffix, wanted.suffix].contains(&TargetSuffix::None))
+    }
+
     pub fn generation(self) -> Generation {
         match self.number {
             ..20 => Generation::Tesla,

@@ -124,9 +124,10 @@ fn lookup(
     address: &str,
     position: Option<Position>,
 ) -> std::result::Result<Value, String> {
-    let scope = position.map_or(ide::lookup::Scope::File, |position| {
-        ide::lookup::Scope::Near(view.offset(position))
-    });
+    let scope = ide::lookup::Scope {
+        near: position.map(|position| view.offset(position)),
+        ..Default::default()
+    };
     let answer = ide::lookup::lookup(&view.snapshot, view.file, address, scope)?;
     let convert = |found: ide::lookup::Match| {
         let mut value = json!(found);

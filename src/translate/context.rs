@@ -30,8 +30,7 @@ impl<'db> Context<'db> {
 
     /// A function of the image's PTX, with its parameters.
     pub fn ptx_function(&self, name: &str) -> Option<&'db DeclaredFunction> {
-        let item = *analysis::functions_by_name(self.db, self.ptx?).get(name)?;
-        analysis::declared(self.db, item).functions.iter().find(|function| function.name == name)
+        analysis::declared_function(self.db, self.ptx?, name)
     }
 
     /// The variables that the PTX declares between a function and the next one.

@@ -1,6 +1,9 @@
 //! The command line, run as users run it.
 
+mod commands;
 mod ptx;
+mod saved;
+mod spaces;
 mod tesla;
 
 use std::io::Write;
@@ -37,6 +40,14 @@ fn run_command(command: &mut Command, input: &[u8]) -> Run {
 
 fn ptxls_in(folder: &Path, arguments: &[&str], input: &str) -> Run {
     run_command(Command::new(PTXLS).current_dir(folder).args(arguments), input.as_bytes())
+}
+
+fn examples() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("examples")
+}
+
+fn example(name: &str) -> String {
+    std::fs::read_to_string(examples().join(name)).unwrap()
 }
 
 fn corpus() -> Option<PathBuf> {

@@ -57,6 +57,10 @@ impl<'a> Values<'a> {
         Some(values)
     }
 
+    pub fn is_reachable(&self, instruction: usize) -> bool {
+        self.graph.is_reachable(self.graph.block_of(instruction))
+    }
+
     pub(super) fn entry_values(&self) -> Range<usize> {
         self.replaced.len()..self.replaced.len() + self.accesses.register_count
     }

@@ -1,8 +1,13 @@
 //! The variables and parameters that a PTX item declares, as a listing's reader needs them.
 
+use std::collections::BTreeSet;
+
 use ptxls_syntax::ptx::{self, Block, Declaration, Function, Statement};
-use ptxls_syntax::{TextRange, Tree};
-use smol_str::SmolStr;
+use ptxls_syntax::{Node, SyntaxKind, TextRange, Tree};
+use smol_str::{SmolStr, format_smolstr};
+
+use crate::analysis::ptx::{Linkage, Variable};
+use crate::isa::ptx::TypeClass;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Declared {
@@ -18,10 +23,13 @@ pub struct Declared {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DeclaredFunction {
     pub name: SmolStr,
+    pub name_range: TextRange,
     pub is_kernel: bool,
     pub parameters: Vec<DeclaredVariable>,
     /// What the body declares, registers aside.
     pub variables: Vec<DeclaredVariable>,
+    /// The variables, functions and labels that its instructions name.
+    pub mentions: BTreeSet<SmolStr>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,8 +46,6 @@ pub struct DeclaredVariable {
     pub size: u64,
     pub alignment: u64,
 }
-
-const SPACES: [&str; 7] = [".reg", ".param", ".global", ".shared", ".local", ".const", ".tex"];
 
 impl Declared {
     pub fn new(tree: &Tree) -> Declared {
@@ -73,12 +79,14 @@ impl DeclaredFunction {
         let mut variables = Vec::new();
         collect_variables(function.body?, &mut variables);
         // Before PTX 1.4 a kernel declared its parameters in its body.
-        if function.is_kernel()
-            && function.node.child_node(ptxls_syntax::SyntaxKind::Parameters).is_none()
-        {
+        if function.is_kernel() && function.node.child_node(SyntaxKind::Parameters).is_none() {
             parameters.extend(variables.extract_if(.., |variable| variable.space == ".param"));
         }
+        let mut mentions = BTreeSet::new();
+        collect_mentions(function.body?.node, &mut mentions);
         Some(DeclaredFunction {
+            mentions,
+            name_range: function.name?.range(),
             name: function.name?.text.into(),
             is_kernel: function.is_kernel(),
             parameters,
@@ -108,49 +116,60 @@ fn collect_variables(block: Block, variables: &mut Vec<DeclaredVariable>) {
     }
 }
 
-/// The width in a type's name, times its lanes: `.f16x2` has 4 bytes.
-fn bytes_of_type(name: &str) -> Option<u64> {
-    let width = name
-        .strip_prefix(".bf")
-        .or_else(|| name.strip_prefix('.')?.strip_prefix(['b', 'u', 's', 'f']))?;
-    let (bits, lanes) = width.split_once('x').unwrap_or((width, "1"));
-    Some(u64::from(bits.parse::<u8>().ok()?) * u64::from(lanes.parse::<u8>().ok()?) / 8)
+impl DeclaredVariable {
+    /// `None` for one that names no space.
+    pub(super) fn new(
+        name: &str,
+        name_range: TextRange,
+        variable: &Variable,
+    ) -> Option<DeclaredVariable> {
+        const HANDLE_BYTES: u64 = 8;
+        let is_handle = variable.ty.is_some_and(|ty| ty.class() == TypeClass::Handle);
+        Some(DeclaredVariable {
+            name: name.into(),
+            name_range,
+            space: format_smolstr!(".{}", variable.space?.name()),
+            element_type: variable.ty.map_or(".b8".into(), |ty| format_smolstr!("{ty}")),
+            is_array: variable.is_array(),
+            is_extern: variable.linkage == Linkage::Extern,
+            size: if is_handle { HANDLE_BYTES } else { variable.bytes().unwrap_or(0) },
+            alignment: variable.alignment().max(if is_handle {
+                HANDLE_BYTES
+            } else {
+                variable.element_bytes().unwrap_or(1)
+            }),
+        })
+    }
 }
 
 fn variables_of(declaration: &Declaration) -> Vec<DeclaredVariable> {
-    // After `.ptr`, the space and the alignment are the pointee's.
-    let own =
-        || declaration.qualifiers.iter().take_while(|qualifier| qualifier.keyword.text != ".ptr");
-    let words = || own().map(|qualifier| qualifier.keyword.text);
-    let Some(space) = words().find(|word| SPACES.contains(word)) else { return Vec::new() };
-    let element_type = words()
-        .find(|word| bytes_of_type(word).is_some() || word.ends_with("ref"))
-        .unwrap_or(".b8");
-    let lanes = words().find_map(|word| word.strip_prefix(".v")?.parse::<u8>().ok()).unwrap_or(1);
-    let element_size = bytes_of_type(element_type).unwrap_or(8) * u64::from(lanes);
-    let alignment =
-        own().find(|qualifier| qualifier.keyword.text == ".align").and_then(|align| align.number);
-
-    let view = |variable: &ptx::Variable| {
-        let length_of =
-            |dimension: &Option<ptx::Expr>| match (dimension, variable.has_initializer()) {
-                (Some(length), _) => length.integer().unwrap_or(0).max(0) as u64,
-                (None, true) => match variable.initializer().map(|initializer| initializer.kind) {
-                    Some(ptx::ExprKind::Vector(elements)) => elements.len() as u64,
-                    _ => 0,
-                },
-                (None, false) => 0,
-            };
-        DeclaredVariable {
-            name: variable.name.text.into(),
-            name_range: variable.name.range(),
-            space: space.into(),
-            element_type: element_type.into(),
-            is_array: !variable.dimensions.is_empty(),
-            is_extern: declaration.qualifier(".extern").is_some(),
-            size: variable.dimensions.iter().map(length_of).fold(element_size, u64::saturating_mul),
-            alignment: alignment.unwrap_or(0).max(element_size).max(1),
-        }
+    let view = |syntax: &ptx::Variable| {
+        DeclaredVariable::new(
+            syntax.name.text,
+            syntax.name.range(),
+            &Variable::new(declaration, syntax),
+        )
     };
-    declaration.variables.iter().map(view).collect()
+    declaration.variables.iter().filter_map(view).collect()
+}
+
+/// Adds the names in instructions' operands, but for those that are spelt as registers are.
+fn collect_mentions(block: Node, mentions: &mut BTreeSet<SmolStr>) {
+    for node in block.child_nodes() {
+        match node.kind() {
+            SyntaxKind::Block => collect_mentions(node, mentions),
+            SyntaxKind::Instruction => {
+                let names = node
+                    .tokens()
+                    .filter(|token| token.kind == SyntaxKind::Name)
+                    .map(|token| token.text);
+                for name in names.filter(|name| !name.starts_with('%') && !name.contains('.')) {
+                    if !mentions.contains(name) {
+                        mentions.insert(name.into());
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
 }

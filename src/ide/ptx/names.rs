@@ -14,7 +14,7 @@ use crate::ide::{Access, Cursor, Part};
 use crate::isa::ptx::SpecialRegister;
 
 #[derive(Default)]
-pub(super) struct Names {
+pub(in crate::ide) struct Names {
     /// Each function, with where it stands.
     pub functions: Vec<(TextRange, Body)>,
     /// In the order of the text.
@@ -24,7 +24,7 @@ pub(super) struct Names {
 
 /// One appearance of a name, without any suffix such as `.x`.
 #[derive(Clone, Copy)]
-pub(super) struct Use {
+pub(in crate::ide) struct Use {
     pub range: TextRange,
     pub access: Access,
     pub is_declaration: bool,
@@ -33,7 +33,7 @@ pub(super) struct Use {
 
 /// All members of `%r<N>` share one.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Referent {
+pub(in crate::ide) enum Referent {
     Local { function: usize, symbol: SymbolId },
     Module { name: SmolStr, is_numbered: bool },
     Special(&'static str),

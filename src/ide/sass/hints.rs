@@ -4,7 +4,7 @@ use ptxls_syntax::{SyntaxKind, TextRange};
 
 use super::{instructions_in, scheduling};
 use crate::analysis;
-use crate::ide::{InlayHint, InlayHintKinds, Part};
+use crate::ide::{InlayHint, InlayHintKinds, Part, addresses};
 use crate::translate::{self, Context, Fidelity, Style, Translated};
 
 pub fn inlay_hints(part: Part, range: TextRange, kinds: InlayHintKinds) -> Vec<InlayHint> {
@@ -17,7 +17,11 @@ pub fn inlay_hints(part: Part, range: TextRange, kinds: InlayHintKinds) -> Vec<I
             &listing,
         )
     });
-    let mut hints = Vec::new();
+    let mut hints = if kinds.symbols {
+        addresses::sass::inlay_hints(part, &listing, instructions_in(&listing, range))
+    } else {
+        Vec::new()
+    };
     for index in instructions_in(&listing, range) {
         let syntax = &listing.instructions[index].syntax;
         let mut add = |offset, label| {
@@ -34,6 +38,7 @@ pub fn inlay_hints(part: Part, range: TextRange, kinds: InlayHintKinds) -> Vec<I
         ];
         labels.into_iter().flatten().for_each(|label| add(end, label));
     }
+    hints.sort_by_key(|hint| hint.offset);
     hints
 }
 

@@ -6,7 +6,7 @@ use super::{instruction_on_line, scheduling};
 use crate::analysis::sass::Listing;
 use crate::analysis::{self, demangle};
 use crate::ide::markdown::{Markdown, code, prose};
-use crate::ide::{Cursor, Hover, Part, lines};
+use crate::ide::{Cursor, Hover, Part, addresses, lines};
 use crate::isa::sass::{self, tesla};
 use crate::translate::{self, Context, Fidelity, Statement, Style};
 
@@ -25,6 +25,7 @@ pub fn hover(Cursor { part, offset }: Cursor) -> Option<Hover> {
     let syntax = &listing.instructions[index].syntax;
     add_translation(&mut markdown, part, index);
     add_meaning(&mut markdown, &listing, syntax);
+    markdown.list(addresses::sass::explain(part, &listing, index, offset));
     if listing.is_tesla() {
         add_converter_difference(&mut markdown, part, &listing, index);
     }

@@ -55,7 +55,7 @@ fn chain(listing: &Listing, index: usize, used: RegisterUse) -> Chain {
 }
 
 /// The registers under the cursor. An address may name several, as `desc[UR4][R2.64]` does.
-fn registers_at(
+pub(in crate::ide) fn registers_at(
     part: Part,
     listing: &Listing,
     index: usize,

@@ -26,6 +26,7 @@ pub fn sniff(text: &str) -> Option<ItemKind> {
 fn kind_of_line(line: &str) -> Option<ItemKind> {
     const PTX_WORDS: [&str; 8] =
         [".version", ".address_size", ".entry", ".func", ".visible", ".extern", ".reg", ".param"];
+    const PTX_AFTER_LINKAGE: [&str; 5] = [".entry", ".func", ".global", ".shared", ".const"];
     const SASS_WORDS: [&str; 4] = [".headerflags", ".elftype", ".sectioninfo", ".__elf_type"];
     let starts_with_any = |words: &[&str]| words.iter().any(|word| starts_with_word(line, word));
     if let Some(kind) = marker(line) {
@@ -40,7 +41,16 @@ fn kind_of_line(line: &str) -> Option<ItemKind> {
     if starts_with_word(line, "ptxasOptions") {
         return Some(ItemKind::PtxDumpHeader);
     }
-    if starts_with_any(&PTX_WORDS) {
+    // In a stylesheet, `.visible` is a class. In PTX a version, a name or another directive follows.
+    let after_word = line.split_once([' ', '\t']).map_or("", |(_, rest)| rest.trim_start());
+    let is_selector =
+        after_word.is_empty() || after_word.starts_with(['{', '>', '+', '~', ',', '#', '&']);
+    let has_ptx_word =
+        || after_word.split([' ', '\t', '(']).any(|word| PTX_AFTER_LINKAGE.contains(&word));
+    let is_vague = starts_with_any(&[".visible", ".extern", ".param", ".reg"])
+        && !has_ptx_word()
+        && !line.contains(';');
+    if starts_with_any(&PTX_WORDS) && !is_selector && !is_vague {
         return Some(ItemKind::PtxDeclarations);
     }
     let is_listing_section = starts_with_word(line, ".section")

@@ -152,8 +152,6 @@ fn the_manual_has_a_true_example_of_every_code() {
         }
     }
     expect_file![path].assert_eq(&page);
-    let is_awaited = |code: &Code| code.name().contains("space") || *code == Code::UnsupportedInput;
-    let missing: Vec<_> =
-        Code::all().filter(|code| !shown.contains(code) && !is_awaited(code)).collect();
+    let missing: Vec<_> = Code::all().filter(|code| !shown.contains(code)).collect();
     assert_eq!(missing, []);
 }

@@ -1,0 +1,92 @@
+//! `ptxls lookup`.
+
+use std::io::{self, Write};
+
+use anyhow::{Result, anyhow};
+use serde_json::json;
+
+use super::input::{Input, Source, choose_function};
+use super::{Format, Outcome, printable, tell};
+use crate::analysis::{self, Snapshot};
+use crate::ide::lookup::{self, Match, Scope};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    source: Source,
+    /// Such as `c[0x0][0x168]`, `shared:0x40`, `0x1a0`, `kernel+0x1a0` or `PC=0x018`
+    address: String,
+    /// Only in this function, by its mangled or plain name
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub fn run(arguments: Arguments) -> Result<Outcome> {
+    let input = arguments.source.open()?;
+    let snapshot = input.workspace.snapshot();
+    let items = input.functions(arguments.source.arch)?;
+    let function = arguments
+        .function
+        .map(|name| choose_function(snapshot.db(), items.into_iter(), &name))
+        .transpose()?;
+    let scope = Scope { function: function.as_deref(), arch: arguments.source.arch, near: None };
+    let answer = lookup::lookup(&snapshot, input.file, &arguments.address, scope)
+        .map_err(|message| anyhow!(message))?;
+
+    let is_found = !answer.matches.is_empty();
+    if !is_found {
+        tell(
+            "note",
+            &format!(
+                "nothing is at {}{}",
+                arguments.address,
+                if answer.nearest.is_empty() { "" } else { "; the nearest are:" }
+            ),
+        );
+    }
+    let mut output = io::stdout().lock();
+    for found in answer.matches.iter().chain(&answer.nearest) {
+        let place = place_of(&input, &snapshot, found);
+        match arguments.format {
+            Format::Text => writeln!(output, "{}", printable(&describe(found, place)))?,
+            Format::Json => {
+                let mut record = json!(found);
+                record["match"] = is_found.into();
+                if let Some((file, line)) = place {
+                    (record["file"], record["line"]) = (file.into(), line.into());
+                }
+                writeln!(output, "{record}")?;
+            }
+        }
+    }
+    Ok(Outcome::findings_if(!is_found))
+}
+
+/// The file and the line, from 1, of a declaration or an instruction.
+fn place_of(input: &Input, snapshot: &Snapshot, found: &Match) -> Option<(String, u32)> {
+    let location = found.location?;
+    let (_, path) = input.paths.iter().find(|(file, _)| *file == location.file)?;
+    let entry = snapshot.document(location.file).entry_at(location.range.start());
+    let line = analysis::lines(snapshot.db(), entry.item)
+        .line_col(location.range.start() - entry.range.start())
+        .line;
+    Some((path.display().to_string(), entry.first_line + line + 1))
+}
+
+fn describe(found: &Match, place: Option<(String, u32)>) -> String {
+    let rows = [
+        (
+            "symbol",
+            Some(found.symbol.clone()).filter(|symbol| !symbol.is_empty() && *symbol != found.name),
+        ),
+        ("in", found.function.clone()),
+        ("target", found.target.clone()),
+        ("source", found.source.clone()),
+        ("at", place.map(|(file, line)| format!("{file}:{line}"))),
+    ];
+    let rows =
+        rows.into_iter().filter_map(|(heading, text)| Some(format!("\n  {heading:6} {}", text?)));
+    format!("{}: {}{}", found.name, found.description, rows.collect::<String>())
+}

@@ -1,0 +1,280 @@
+//! The memory that PTXPlus's operands name, and what the registers of PTX point to.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use ptxls_syntax::ptx::{self, ExprKind, Statement};
+use ptxls_syntax::{SyntaxKind, TextRange, TextSize};
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::{Named, declaration, describe_pointer};
+use crate::analysis;
+use crate::analysis::flow::{Facts, Values};
+use crate::analysis::memory::{Base, PtxPointers, Region, RegionKind, region_at, simulator};
+use crate::analysis::ptx::{Body, Instruction, Operand, OperandKind, Symbol, SymbolId};
+use crate::ide::markdown::code;
+use crate::ide::ptx::names::Names;
+use crate::ide::{Cursor, Hover, InlayHint, Location, Part};
+use crate::isa::ptx::{Space, Type};
+
+struct Namer<'a> {
+    part: Part<'a>,
+    function: &'a str,
+    body: &'a Body,
+    shared: Vec<Region>,
+    banks: RefCell<FxHashMap<SmolStr, Rc<Bank>>>,
+}
+
+struct Bank {
+    aliases: Vec<Region>,
+    /// What its initialiser gives.
+    bytes: Vec<u8>,
+}
+
+/// One for each function that `range` touches.
+fn namers(part: Part<'_>, range: TextRange) -> impl Iterator<Item = Namer<'_>> {
+    ptx::statements(part.tree()).filter_map(move |statement| {
+        let Statement::Function(function) = statement else { return None };
+        let name = function.name.filter(|_| function.node.range().intersect(range).is_some())?.text;
+        let module = analysis::module_scope(part.db, part.image());
+        let declared = module
+            .is_ptxplus
+            .then(|| analysis::declared_function(part.db, part.image(), name))
+            .flatten();
+        Some(Namer {
+            part,
+            function: name,
+            body: Names::of(part).body_at(function.keyword.start)?,
+            shared: declared
+                .map(|declared| simulator::tesla_shared_regions(module, declared))
+                .unwrap_or_default(),
+            banks: RefCell::default(),
+        })
+    })
+}
+
+fn is_ptxplus(part: Part) -> bool {
+    analysis::module_scope(part.db, part.image()).is_ptxplus
+}
+
+/// The initial bytes of a module's array of integers.
+fn initial_bytes(part: Part, symbol: &Symbol) -> Option<Vec<u8>> {
+    let place = analysis::module_scope(part.db, part.image()).symbol(&symbol.name)?.definition?;
+    let tree = analysis::tree(part.db, part.image().items(part.db)[place.item as usize]);
+    let Statement::Declaration(declaration) =
+        Statement::from_node(tree.root().child_nodes().nth(place.statement as usize)?)
+    else {
+        return None;
+    };
+    let variable =
+        declaration.variables.iter().find(|variable| variable.name.text == symbol.name)?;
+    let ExprKind::Vector(elements) = variable.initializer()?.kind else { return None };
+    let width = symbol.variable()?.element_bytes()?.min(8) as usize;
+    Some(
+        elements
+            .iter()
+            .map_while(|element| element.integer())
+            .flat_map(|value| value.to_le_bytes().into_iter().take(width))
+            .collect(),
+    )
+}
+
+impl Namer<'_> {
+    fn bank(&self, symbol: &Symbol) -> Rc<Bank> {
+        let read = || {
+            Rc::new(Bank {
+                aliases: simulator::aliases_in(self.part.db, self.part.image(), &symbol.name),
+                bytes: initial_bytes(self.part, symbol).unwrap_or_default(),
+            })
+        };
+        self.banks.borrow_mut().entry(symbol.name.clone()).or_insert_with(read).clone()
+    }
+
+    fn name(&self, instruction: &Instruction, operand: &Operand) -> Option<Named> {
+        let (range, parts) = (operand.range, &self.body[operand.parts]);
+        match operand.kind {
+            OperandKind::Negated => self.name(instruction, parts.first()?),
+            OperandKind::Memory { space: Space::Shared, offset, increments: false } => {
+                let region = region_at(&self.shared, offset as u64)
+                    .filter(|region| parts.is_empty() || region.size > Some(8))?;
+                Some(Named {
+                    range,
+                    region: region.clone(),
+                    address: offset as u64,
+                    is_indexed: !parts.is_empty(),
+                    value: None,
+                })
+            }
+            OperandKind::Element { offset, increments: false } => {
+                let symbol = self
+                    .body
+                    .symbol_of(parts.first()?)
+                    .filter(|symbol| symbol.name.starts_with("constant"))?;
+                let (bank, address, is_indexed) =
+                    (self.bank(symbol), u64::try_from(offset).ok()?, parts.len() > 1);
+                let size = instruction
+                    .mnemonic
+                    .as_ref()?
+                    .types
+                    .last()
+                    .copied()
+                    .unwrap_or(Type::B32)
+                    .bytes()
+                    .clamp(1, 8) as usize;
+                let bytes = bank
+                    .bytes
+                    .get(address as usize..)
+                    .and_then(|rest| rest.get(..size))
+                    .filter(|_| !is_indexed);
+                let value = bytes.map(|bytes| {
+                    (
+                        bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)),
+                        size as u64,
+                    )
+                });
+                let literal = || {
+                    value.map(|_| {
+                        Region::unnamed(
+                            RegionKind::Literal,
+                            symbol.name.to_string(),
+                            0,
+                            bank.bytes.len() as u64,
+                        )
+                    })
+                };
+                Some(Named {
+                    range,
+                    region: region_at(&bank.aliases, address).cloned().or_else(literal)?,
+                    address,
+                    is_indexed,
+                    value,
+                })
+            }
+            _ => None,
+        }
+    }
+
+    fn all(&self, range: TextRange) -> impl Iterator<Item = Named> {
+        let instructions = self
+            .body
+            .instructions
+            .iter()
+            .filter(move |instruction| instruction.range.intersect(range).is_some());
+        instructions.flat_map(|instruction| {
+            self.body[instruction.operands]
+                .iter()
+                .filter_map(|operand| self.name(instruction, operand))
+        })
+    }
+
+    fn at(&self, offset: TextSize) -> Option<Named> {
+        is_ptxplus(self.part).then(|| {
+            self.all(TextRange::empty(offset)).find(|named| named.range.contains_inclusive(offset))
+        })?
+    }
+
+    /// Markdown for what the register at `offset` points to.
+    fn pointer_at(&self, offset: TextSize) -> Option<(TextRange, String)> {
+        let (body, position) = (self.body, self.body.instruction_at(offset)?);
+        let mut found = None;
+        body.visit_registers(&body.instructions[position], &mut |operand, register, role| {
+            found = found.or(operand.range.contains_inclusive(offset).then_some((
+                operand.range,
+                register,
+                role,
+            )));
+        });
+        let (range, register, role) = found.filter(|&(_, register, _)| {
+            body[register].ty.is_none_or(|ty| ty.is_integer_or_bits() && ty.bits() >= 32)
+        })?;
+        let pointers =
+            PtxPointers::new(body, analysis::module_scope(self.part.db, self.part.image()));
+        let (graph, accesses) = (body.graph(), body.accesses());
+        let values = Values::new(&graph, &accesses, |register| {
+            pointers.is_ptxplus || body.is_initialized(register)
+        })?;
+        let facts = Facts::new(&values, &pointers);
+        let pointer = if role.reads() {
+            facts.reads(position).get(register.0)
+        } else {
+            facts.after(position, register.0)
+        }?
+        .pointer()?;
+        let base = match pointer.base {
+            Base::Variable(symbol) => Some(code(&body[SymbolId(symbol)].name)),
+            Base::Parameter(symbol, 0) => {
+                Some(format!("the value of {}", code(&body[SymbolId(symbol)].name)))
+            }
+            Base::Parameter(symbol, offset) => Some(format!(
+                "the value at {}",
+                code(&format!("{}+{offset}", body[SymbolId(symbol)].name))
+            )),
+            _ => None,
+        };
+        Some((
+            range,
+            format!("Here {} {}.", code(&self.part.text()[range]), describe_pointer(pointer, base)),
+        ))
+    }
+}
+
+/// Adds to what the language's own hover says.
+pub fn extend_hover(Cursor { part, offset }: Cursor, hover: Option<Hover>) -> Option<Hover> {
+    let is_on_name = part
+        .tree()
+        .root()
+        .token_at(offset)
+        .is_some_and(|token| token.kind == SyntaxKind::Name && !token.text.contains('.'));
+    let namer = (is_on_name || is_ptxplus(part))
+        .then(|| namers(part, TextRange::empty(offset)).next())
+        .flatten();
+    let addition = namer.and_then(|namer| {
+        namer
+            .at(offset)
+            .map(|named| (named.range, named.explain(part) + "."))
+            .or_else(|| namer.pointer_at(offset))
+    });
+    match (hover, addition) {
+        (Some(hover), Some((_, addition))) => {
+            Some(Hover { markdown: format!("{}\n\n{addition}", hover.markdown), ..hover })
+        }
+        (None, Some((range, markdown))) => Some(Hover { range: part.absolute(range), markdown }),
+        (hover, None) => hover,
+    }
+}
+
+pub fn inlay_hints(part: Part, range: TextRange) -> Vec<InlayHint> {
+    let namers = is_ptxplus(part).then(|| namers(part, range)).into_iter().flatten();
+    namers
+        .flat_map(|namer| namer.all(range).map(|named| named.hint(part)).collect::<Vec<_>>())
+        .collect()
+}
+
+/// The symbol of the memory at the cursor, and its declaration.
+pub(super) fn subject(Cursor { part, offset }: Cursor) -> Option<(SmolStr, Location)> {
+    let is_on_register =
+        || part.tree().root().token_at(offset).is_some_and(|token| token.text.starts_with('$'));
+    let namer = (is_ptxplus(part) && !is_on_register())
+        .then(|| namers(part, TextRange::empty(offset)).next())??;
+    let region = namer.at(offset)?.region;
+    Some((region.symbol.clone(), declaration(part, namer.function, &region)?))
+}
+
+pub(super) fn definition(cursor: Cursor) -> Option<Vec<Location>> {
+    Some(vec![subject(cursor)?.1])
+}
+
+pub(super) fn uses(part: Part, is_wanted: impl Fn(&Region) -> bool) -> Vec<Location> {
+    let whole = TextRange::up_to(part.entry.range.len());
+    let namers = is_ptxplus(part).then(|| namers(part, whole)).into_iter().flatten();
+    namers
+        .flat_map(|namer| {
+            namer
+                .all(whole)
+                .filter(|named| is_wanted(&named.region))
+                .map(|named| part.location(named.range))
+                .collect::<Vec<_>>()
+        })
+        .collect()
+}

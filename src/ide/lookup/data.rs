@@ -1,0 +1,192 @@
+//! Addresses of data: by the compiler's layout for SASS, and by the simulator's for PTX and PTXPlus.
+
+use ptxls_syntax::{ItemKind, Language};
+
+use super::{Address, Candidates, Match};
+use crate::analysis::memory::{
+    Area, Layout, Region, RegionKind, parameters_of, region_at, simulator,
+};
+use crate::analysis::{self};
+use crate::ide::Part;
+use crate::ide::addresses::{declaration, describe_value};
+
+pub(super) fn search(parts: &[Part], function: Option<&str>, address: &Address) -> Candidates {
+    let images = parts.chunk_by(|left, right| left.image() == right.image());
+    let found = images.flat_map(|parts| match parts[0].language() {
+        Language::Ptx => simulated(parts, function, address),
+        _ => parts.iter().flat_map(|&part| compiled(part, function, address)).collect(),
+    });
+    found.collect()
+}
+
+fn describe(
+    part: Part,
+    function: &str,
+    is_functions_own: bool,
+    region: &Region,
+    address: u64,
+) -> Match {
+    let name =
+        if region.contains(address) { region.name_of(address) } else { region.label.clone() };
+    Match {
+        symbol: region.symbol.to_string(),
+        inferred: region.is_inferred,
+        location: declaration(part, function, region),
+        ..Match::in_function(part, is_functions_own.then_some(function), name, region.to_string())
+    }
+}
+
+/// The region that ends last below the address and the one that starts first above it, with their distances.
+fn neighbours(regions: &[Region], address: u64) -> impl Iterator<Item = (u64, &Region)> {
+    let sized = || regions.iter().filter(|region| region.size != Some(0));
+    let below = sized().filter(|region| region.start <= address).filter_map(|region| {
+        Some((
+            address.checked_sub(region.start.checked_add(region.size?)?)?.saturating_add(1),
+            region,
+        ))
+    });
+    let above = sized()
+        .filter(|region| region.start > address)
+        .map(|region| (region.start - address, region));
+    below
+        .min_by_key(|(distance, _)| *distance)
+        .into_iter()
+        .chain(above.min_by_key(|(distance, _)| *distance))
+}
+
+fn compiled(part: Part, wanted: Option<&str>, address: &Address) -> Candidates {
+    let db = part.db;
+    let name = part.entry.item.summary(db).functions.first().map_or("", |name| name.as_str());
+    let is_code = part.entry.kind == ItemKind::SassFunction || !name.is_empty();
+    if !is_code || wanted.is_some_and(|wanted| wanted != name) {
+        return Vec::new();
+    }
+    let target = part
+        .image()
+        .target(db)
+        .unwrap_or_else(|| analysis::listing(db, part.entry.item, &part.parse()).target);
+    let is_kernel = analysis::elf(db, part.image())
+        .functions
+        .get(name)
+        .is_none_or(|info| info.is_kernel || !info.parameters.is_empty());
+    let layout = Layout::new(db, part.image(), name, target, is_kernel);
+    let (area, at) = match *address {
+        Address::Constant { bank, offset, unit } => {
+            (Area::Bank(bank), offset.saturating_mul(if layout.is_tesla() { unit } else { 1 }))
+        }
+        Address::InBank { ref name, offset } => {
+            let digits = name["constant".len()..].split(|c: char| !c.is_ascii_digit()).next();
+            (Area::Bank(digits.and_then(|digits| digits.parse().ok()).unwrap_or(0)), offset)
+        }
+        Address::UserConstant(offset) => (Area::Bank(layout.user_bank()), offset),
+        Address::Parameter(offset) => {
+            (layout.parameter_start().0, layout.parameter_start().1.saturating_add(offset))
+        }
+        Address::Data(area, offset) => (area, offset),
+        Address::Code { .. } | Address::ProgramCounter(_) => return Vec::new(),
+    };
+    let convert = |region: &Region| {
+        let is_modules = matches!(
+            region.kind,
+            RegionKind::Launch
+                | RegionKind::AddressOf
+                | RegionKind::Variable("constant" | "global")
+        );
+        describe(part, name, !is_modules, region, at)
+    };
+    let regions = layout.regions(area);
+    // Initialised globals and the others lie in two sections, each of which starts at 0.
+    let hits = if area == Area::Global {
+        regions.iter().filter(|region| region.contains(at)).cloned().collect()
+    } else {
+        Vec::from_iter(layout.region(area, at))
+    };
+    if hits.is_empty() {
+        return neighbours(&regions, at)
+            .map(|(distance, region)| (distance, convert(region)))
+            .collect();
+    }
+    let value = if let Area::Bank(bank) = area { layout.constant(bank, at, 4) } else { None };
+    let value = value.map(|bits| format!("; {}", describe_value((bits, 4)))).unwrap_or_default();
+    hits.iter()
+        .map(convert)
+        .map(|found| (0, Match { description: format!("{}{value}", found.description), ..found }))
+        .collect()
+}
+
+fn simulated(parts: &[Part], wanted: Option<&str>, address: &Address) -> Candidates {
+    let (part, db) = (parts[0], parts[0].db);
+    let in_bank = |bank: &str, at: u64| {
+        let aliases = simulator::aliases_in(db, part.image(), bank);
+        let found = region_at(&aliases, at)
+            .map(|region| (0, region))
+            .into_iter()
+            .chain(neighbours(&aliases, at));
+        found.map(|(distance, region)| (distance, describe(part, "", false, region, at))).collect()
+    };
+    let is_wanted = |name: &str| wanted.is_none_or(|wanted| wanted == name);
+    let functions: rustc_hash::FxHashSet<&str> = parts
+        .iter()
+        .flat_map(|part| &part.entry.item.summary(db).functions)
+        .map(|name| name.as_str())
+        .filter(|name| is_wanted(name))
+        .collect();
+    let (area, at) = match *address {
+        Address::InBank { ref name, offset } => return in_bank(name, offset),
+        Address::Constant { bank, offset, .. } => {
+            return in_bank(&format!("constant{bank}"), offset);
+        }
+        Address::Parameter(at) => {
+            let mut functions = Vec::from_iter(functions);
+            functions.sort_unstable();
+            return functions
+                .into_iter()
+                .flat_map(|function| parameter(part, function, at))
+                .collect();
+        }
+        Address::UserConstant(at) => (Area::Global, at),
+        Address::Data(area, at) => (area, at),
+        Address::Code { .. } | Address::ProgramCounter(_) => return Vec::new(),
+    };
+    let module = simulator::Module::new(db, part.image());
+    let search = |function: &str, regions: &[Region]| -> Candidates {
+        let found = region_at(regions, at)
+            .map(|region| (0, region))
+            .into_iter()
+            .chain(neighbours(regions, at));
+        found
+            .map(|(distance, region)| {
+                (distance, describe(part, function, region.kind != RegionKind::Launch, region, at))
+            })
+            .collect()
+    };
+    let scopes = module.functions.iter().filter(|(name, _)| functions.contains(name.as_str()));
+    let inner: Vec<Candidates> =
+        scopes.map(|(name, scope)| search(name, scope.regions(area))).collect();
+    let is_hidden = !inner.is_empty()
+        && inner.iter().all(|found| found.iter().any(|(distance, _)| *distance == 0));
+    inner
+        .into_iter()
+        .flatten()
+        .chain(if is_hidden { Vec::new() } else { search("", module.scope.regions(area)) })
+        .collect()
+}
+
+fn parameter(part: Part, function: &str, at: u64) -> Candidates {
+    let parameters = parameters_of(
+        function,
+        None,
+        analysis::declared_function(part.db, part.image(), function),
+        8,
+    )
+    .unwrap_or_default();
+    let regions: Vec<Region> = parameters
+        .iter()
+        .map(|parameter| Region { is_inferred: false, ..parameter.region(function, 0) })
+        .collect();
+    let found = region_at(&regions, at)
+        .map(|region| (0, region))
+        .into_iter()
+        .chain(neighbours(&regions, at));
+    found.map(|(distance, region)| (distance, describe(part, function, true, region, at))).collect()
+}
