@@ -6,7 +6,11 @@ use std::path::{Path, PathBuf};
 pub fn corpus() -> Option<PathBuf> {
     let corpus = std::env::var_os("PTXLS_CORPUS").map(PathBuf::from);
     if corpus.is_none() {
-        eprintln!("skipped: PTXLS_CORPUS is not set");
+        // The harness hides what `eprintln!` writes in a test that passes.
+        let _ = std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"skipped: PTXLS_CORPUS is not set\n",
+        );
     }
     corpus
 }

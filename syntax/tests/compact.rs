@@ -58,7 +58,12 @@ fn compare_under(path: &Path) -> usize {
 #[test]
 fn the_corpus_is_read_alike() {
     let Some(corpus) = std::env::var_os("PTXLS_CORPUS") else {
-        return eprintln!("skipped: PTXLS_CORPUS is not set");
+        // The harness hides what `eprintln!` writes in a test that passes.
+        let _ = std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"skipped: PTXLS_CORPUS is not set\n",
+        );
+        return;
     };
     assert!(compare_under(corpus.as_ref()) > 400);
 }

@@ -53,7 +53,11 @@ fn example(name: &str) -> String {
 fn corpus() -> Option<PathBuf> {
     let corpus = std::env::var_os("PTXLS_CORPUS").map(|path| std::path::absolute(path).unwrap());
     if corpus.is_none() {
-        eprintln!("skipped: PTXLS_CORPUS is not set");
+        // The harness hides what `eprintln!` writes in a test that passes.
+        let _ = std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"skipped: PTXLS_CORPUS is not set\n",
+        );
     }
     corpus
 }

@@ -57,7 +57,10 @@ fn listings_and_their_translations_have_only_these_faults() {
             count += 1;
         }
     }
-    expect![[""]].assert_eq(&format!("{report}{count} listings\n"));
+    expect![[r#"
+        168 listings
+    "#]]
+    .assert_eq(&format!("{report}{count} listings\n"));
 }
 
 /// Needs `ptxas`, `cuobjdump` and `nvdisasm` on `PATH`.

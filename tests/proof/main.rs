@@ -16,7 +16,11 @@ const KERNEL_COUNT: usize = 24;
 /// `module_text` gets a path that lacks its extension.
 fn check(module_text: impl Fn(&Path) -> String) {
     let Some(corpus) = std::env::var_os("PTXLS_CORPUS") else {
-        println!("skipped: PTXLS_CORPUS is not set");
+        // The harness hides what `eprintln!` writes in a test that passes.
+        let _ = std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"skipped: PTXLS_CORPUS is not set\n",
+        );
         return;
     };
     let generated = PathBuf::from(corpus).join("generated");
