@@ -8,6 +8,7 @@ import {
   type InitializeParams,
   LanguageClient,
   type Location,
+  type Middleware,
   RevealOutputChannelOn,
   type StaticFeature,
 } from "vscode-languageclient/node";
@@ -27,6 +28,21 @@ class Client extends LanguageClient {
     params.capabilities.experimental = { ptxlsViews: true };
   }
 }
+
+/** The server gives up on a request that a keystroke overtakes, and VS Code would not ask again within the word. */
+const completeDespiteTyping: Middleware["provideCompletionItem"] = async (document, position, context, token, next) => {
+  for (let isRepeat = false; ; isRepeat = true) {
+    const { version } = document;
+    const list = await next(document, position, context, token);
+    for (const item of isRepeat && list && "items" in list ? list.items : []) {
+      // VS Code itself replaces what was typed after `position`.
+      item.range = item.range instanceof vscode.Range ? item.range.with({ end: position }) : item.range;
+    }
+    if (list || version === document.version || token.isCancellationRequested) {
+      return list;
+    }
+  }
+};
 
 export class Server {
   private client?: Promise<Client>;
@@ -48,6 +64,7 @@ export class Server {
       {
         documentSelector: [{ language: "ptx" }, { language: "nvsass" }],
         initializationOptions: serverSettings,
+        middleware: { provideCompletionItem: completeDespiteTyping },
         outputChannel: this.log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
       },
