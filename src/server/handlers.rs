@@ -221,12 +221,13 @@ impl LanguageServer for Session {
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
         self.read_at(params.text_document_position, |view, cursor| {
-            let completions = ide::completions(cursor).into_iter().enumerate();
-            let items = completions
+            let completions = ide::completions(cursor);
+            // VS Code keeps an incomplete list open, stale, while it asks again; Enter then accepts it.
+            let is_incomplete = ide::may_be_cut(&completions);
+            let items = (completions.into_iter().enumerate())
                 .map(|(rank, completion)| convert::completion(view, rank, completion))
                 .collect();
-            // Long lists, such as the members of `%r<1000>`, are cut to what has been typed.
-            Some(CompletionResponse::List(CompletionList { is_incomplete: true, items }))
+            Some(CompletionResponse::List(CompletionList { is_incomplete, items }))
         })
         .await
     }
