@@ -91,7 +91,7 @@ Test('an address leads to its variable, and a faulting one to its source', funct
   editor:type(':PtxJump source<CR>')
   editor:expect(shown.cursor_line, 'dot.cu:         product = x[i]')
   editor:type(':PtxJump sass<CR>')
-  editor:expect(shown.cursor_line, 'dot.nvdisasm:')
+  editor:expect(shown.cursor_line, '/*0060*/')
 end)
 
 Test('a register leads to the write that reaches it', function(editor)

@@ -183,7 +183,8 @@ export class Workbench {
     await widget.getByRole("textbox", { name: "Find", exact: true }).fill("");
     await keyboard.insertText(text);
     await expectText(widget.locator(".matchesCount"), /^1 of/);
-    await keyboard.press("Escape");
+    // Escape would go to a notification, if one showed.
+    await widget.getByRole("button", { name: /^Close/ }).click();
     await widget.waitFor({ state: "detached" });
     await keyboard.press("ArrowLeft");
   }
