@@ -6,7 +6,7 @@ use super::builder::{Argument, Builder, emit};
 use super::module::{Requirement, identifier};
 use super::sources::{Width, name_of};
 use super::value::{Value, ZERO};
-use crate::analysis::elf::AddressPart;
+use crate::analysis::elf::{AddressPart, Relocation};
 use crate::isa::sass::{DriverWord, Word, driver_word};
 
 /// Where a constant load reads.
@@ -19,7 +19,7 @@ pub(super) enum Place {
     Bank(Value),
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
     /// `c[bank][address]` as a source of 4 or 8 bytes.
     pub fn constant(&mut self, bank: u32, address: &Address, size: u32) -> Option<Value> {
         Some(match self.constant_place(bank, address, size)? {
@@ -34,10 +34,7 @@ impl Builder<'_> {
     }
 
     pub fn constant_place(&mut self, bank: u32, address: &Address, size: u32) -> Option<Place> {
-        if !address.base_suffixes.is_empty()
-            || address.symbol.is_some()
-            || address.offset.unsigned_abs() > 0x1_0000
-        {
+        if !address.base_suffixes.is_empty() || address.offset.unsigned_abs() > 0x1_0000 {
             return None;
         }
         let index = match [address.base, address.uniform].map(|register| name_of(register?, 0)) {
@@ -46,6 +43,13 @@ impl Builder<'_> {
         };
         // Listings print the upper half of a bank as negative offsets.
         let offset = if index.is_some() { address.offset } else { address.offset & 0xffff };
+        let (bank, offset) = match self.constant_symbol(address) {
+            Some((symbol, addend)) => {
+                let (bank, start) = self.place_of_constant(symbol)?;
+                (bank, offset + i64::from(u16::try_from(start.wrapping_add(addend)).ok()?))
+            }
+            None => (bank, offset),
+        };
         let in_bank = Value::Constant { bank, index, offset };
         let (function, width) = (self.function, Width::pair_if(size == 8));
         if let Some(index) = index {
@@ -196,6 +200,9 @@ impl Builder<'_> {
     /// `32@lo(name)` and the like, as nvdisasm prints a relocation.
     pub fn named_address(&mut self, operand: &Operand, width: Width) -> Option<Value> {
         let (symbol, word) = match operand.kind {
+            OperandKind::Symbol(symbol) if width == Width::Word => {
+                return Some(self.short_address(symbol.text, 0));
+            }
             OperandKind::Symbol(symbol) => (symbol, Word::Low),
             OperandKind::Relocation { is_high, symbol, label } => {
                 (label.unwrap_or(symbol), if is_high { Word::High } else { Word::Low })
@@ -205,13 +212,68 @@ impl Builder<'_> {
         Some(self.symbol_address(symbol.text, 0, word, width))
     }
 
-    /// The address that the ELF patches into this instruction's immediate, which cuobjdump prints as zero.
+    /// What the linker will patch into this instruction, where cuobjdump prints zero.
+    fn relocation(&self) -> Option<&'a Relocation> {
+        self.function.code?.relocation_at(self.function.listing.instructions[self.index].address)
+    }
+
+    /// The address that the ELF patches into this instruction's immediate.
     pub fn patched_address(&mut self, width: Width) -> Option<Value> {
-        let function = self.function;
-        let relocation =
-            function.code?.relocation_at(function.listing.instructions[self.index].address)?;
-        let word = if relocation.part == AddressPart::High { Word::High } else { Word::Low };
-        Some(self.symbol_address(&relocation.symbol, relocation.addend, word, width))
+        let Relocation { symbol, addend, part, .. } = self.relocation()?;
+        Some(match part {
+            AddressPart::Whole32 if width == Width::Word => self.short_address(symbol, *addend),
+            AddressPart::High => self.symbol_address(symbol, *addend, Word::High, width),
+            _ => self.symbol_address(symbol, *addend, Word::Low, width),
+        })
+    }
+
+    /// The variable whose address the linker will add to a 32-bit address in brackets, and an offset from it.
+    pub fn variable_in(&mut self, address: &Address) -> Option<(Value, i64)> {
+        let patched = self.relocation().map(|it| (it.symbol.as_str(), it.addend as i64));
+        let (symbol, addend) = address.symbol.map(|it| (it.text, 0)).or(patched)?;
+        Some((self.short_address(symbol, 0), addend))
+    }
+
+    /// An address within the variable's own space.
+    fn short_address(&mut self, symbol: &str, addend: u64) -> Value {
+        match self.place_of_constant(symbol) {
+            Some((_, offset)) => Value::word(offset.wrapping_add(addend) as u32),
+            None => self.symbol_address(symbol, addend, Word::Low, Width::Word),
+        }
+    }
+
+    /// The variable that a constant operand reads in code that is not linked yet, and an offset from it.
+    fn constant_symbol<'s>(&self, address: &Address<'s>) -> Option<(&'s str, u64)>
+    where
+        'a: 's,
+    {
+        // A texture's handle is read from a bank too, but its relocation names the texture.
+        let has_operand =
+            || self.instruction().operands.iter().any(|it| constant_operand(it).is_some());
+        let patched =
+            self.relocation().filter(|_| has_operand()).map(|it| (it.symbol.as_str(), it.addend));
+        address.symbol.map(|it| (it.text, 0)).or(patched)
+    }
+
+    /// The bank and the offset of a literal or a `__constant__` variable.
+    fn place_of_constant(&self, symbol: &str) -> Option<(u32, u64)> {
+        [2, 3].into_iter().find_map(|bank| {
+            let mut variables = self.function.elf.symbols_in(self.function.bank(bank)?);
+            Some((bank, variables.find(|it| it.name == symbol)?.offset))
+        })
+    }
+}
+
+/// The bank and address of `c[0x3][0x10]`, or of nvdisasm's `` c[`(name)] ``, whose name decides the bank.
+pub(super) fn constant_operand<'o, 't>(operand: &'o Operand<'t>) -> Option<(u32, &'o Address<'t>)> {
+    match &operand.kind {
+        OperandKind::Constant { bank, address } => Some((*bank, address)),
+        OperandKind::Memory { space: "c", descriptor: None, address }
+            if address.symbol.is_some() =>
+        {
+            Some((0, address))
+        }
+        _ => None,
     }
 }
 

@@ -1,6 +1,6 @@
 //! What comes before a module's functions: its header, and the variables and banks that they use.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use ptxls_syntax::elf::SymbolKind;
@@ -203,7 +203,7 @@ fn global_variables(elf: &Elf) -> Vec<(SmolStr, Data<'_>)> {
     variables.filter(|(name, _)| seen.insert(name.clone())).collect()
 }
 
-/// Declares the names that no variable here has: functions, and whatever another module defines.
+/// Declares the names that no global variable here has: functions, shared variables, and what other modules define.
 fn declare_outsiders(
     text: &mut String,
     elf: &Elf,
@@ -213,6 +213,10 @@ fn declare_outsiders(
     let mut declared: BTreeSet<&str> = variables.iter().map(|(name, _)| name.as_str()).collect();
     let functions = elf.symbols.iter().filter(|symbol| symbol.kind == SymbolKind::Function);
     let functions: BTreeSet<SmolStr> = functions.map(|symbol| identifier(&symbol.name)).collect();
+    // Until code is linked, its shared variables have no addresses.
+    let shared = elf.symbols.iter().filter(|symbol| symbol.section.contains(".shared"));
+    let shared: BTreeMap<SmolStr, u64> =
+        shared.map(|symbol| (identifier(&symbol.name), symbol.size)).collect();
     for requirement in named {
         let (Requirement::Function(name) | Requirement::Variable(name)) = requirement else {
             continue;
@@ -222,6 +226,12 @@ fn declare_outsiders(
         let _ = match requirement {
             _ if !declared.insert(name) || is_defined(true) => Ok(()),
             _ if is_defined(false) => writeln!(text, ".func {name}();"),
+            Requirement::Variable(_) if let Some(size @ 1..) = shared.get(name) => {
+                writeln!(text, ".shared .align 16 .b8 {name}[{size}];")
+            }
+            Requirement::Variable(_) if shared.contains_key(name) => {
+                writeln!(text, ".extern .shared .align 16 .b8 {name}[];")
+            }
             Requirement::Variable(_) if !functions.contains(name) => {
                 writeln!(text, ".extern .global .b8 {name}[];")
             }

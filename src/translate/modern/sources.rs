@@ -3,6 +3,7 @@
 use ptxls_syntax::sass::{Operand, OperandKind, Register, RegisterClass};
 
 use super::builder::{Builder, emit};
+use super::constants::constant_operand;
 use super::value::{FALSE, File, Name, Part, Value, ZERO};
 use crate::isa::Generation;
 use crate::isa::sass::Word;
@@ -246,8 +247,9 @@ impl<'a> Builder<'a> {
     pub fn unsigned_value(&mut self, operand: &Operand, width: Width) -> Option<Value> {
         match &operand.kind {
             OperandKind::Register(_) => Some(register_value(data_register(operand)?, width)),
-            OperandKind::Constant { bank, address } => {
-                self.constant(*bank, address, width.bits() / 8)
+            OperandKind::Constant { .. } | OperandKind::Memory { .. } => {
+                let (bank, address) = constant_operand(operand)?;
+                self.constant(bank, address, width.bits() / 8)
             }
             OperandKind::Relocation { .. } | OperandKind::Symbol(_) => {
                 self.named_address(operand, width)

@@ -345,6 +345,15 @@ fn address<'t>(mut tokens: &[Token<'t>]) -> Option<Address<'t>> {
         }
         let minuses = signs.iter().filter(|sign| sign.kind == K::Minus).count();
         address.is_post_increment |= signs.len() - minuses >= 2;
+        // `` `((name + 0x4)) ``
+        if let [_, _, open, name, plus, addend, _, _] = rest
+            && [rest[0].kind, open.kind, plus.kind] == [K::Backtick, K::LeftParen, K::Plus]
+            && minuses == 0
+            && is_name(name)
+        {
+            let offset = address.offset.wrapping_add(integer(addend)?);
+            return Some(Address { symbol: Some(*name), offset, ..address });
+        }
         let (term, length) = (rest[0], if rest[0].kind == K::Backtick { 4 } else { 1 });
         match term.kind {
             K::Integer if minuses % 2 == 1 => {

@@ -1,12 +1,12 @@
 //! Loads and stores.
 
-use ptxls_syntax::sass::{Address, OperandKind};
+use ptxls_syntax::sass::Address;
 
 use super::space_modifier;
 use crate::isa::Generation;
 use crate::isa::sass::Space;
 use crate::translate::modern::builder::{Argument, Builder, emit};
-use crate::translate::modern::constants::Place;
+use crate::translate::modern::constants::{Place, constant_operand};
 use crate::translate::modern::sources::Width;
 use crate::translate::modern::value::{TRUE, Value};
 
@@ -110,18 +110,18 @@ pub fn load_constant(b: &mut Builder) -> Option<()> {
     let (ty, bytes) = size(b);
     let width = Width::pair_if(bytes >= 8);
     let words = b.results(bytes.div_ceil(4))?;
-    let OperandKind::Constant { bank, address } = &b.bare()?.kind else { return None };
+    let (bank, address) = constant_operand(b.bare()?)?;
     let is_indexed =
         [address.base, address.uniform].iter().flatten().any(|register| register.index.is_some());
     if bytes > 8 && is_indexed {
-        let place = b.constant_place(*bank, address, bytes)?;
+        let place = b.constant_place(bank, address, bytes)?;
         return read(b, Argument::Vector(words), place, ty, width);
     }
     // Each pair may be a parameter or an address of its own.
     for (step, words) in (0..).zip(words.chunks(2)) {
         let result = if let [low, high] = *words { b.pair(low, high) } else { words[0] };
         let address = Address { offset: address.offset.checked_add(8 * step)?, ..address.clone() };
-        let place = b.constant_place(*bank, &address, bytes.min(8))?;
+        let place = b.constant_place(bank, &address, bytes.min(8))?;
         read(b, result.into(), place, if bytes > 8 { ".b64" } else { ty }, width)?;
     }
     Some(())

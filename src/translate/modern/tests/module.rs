@@ -79,3 +79,40 @@ half:
 "#;
     assert!(translate_module(listing, None, Some("sm_80")).text.contains(".func half()"));
 }
+
+#[test]
+fn code_that_is_not_linked_yet_names_its_variables_and_literals() {
+    let listing = r#"
+	.section	.nv.shared.copy,"aw",@nobits
+	.type		tile,@object
+	.size		tile,64
+tile:
+	.zero		64
+	.section	.nv.constant2.copy,"a",@progbits
+	.type		copy.literal,@object
+	.size		copy.literal,4
+copy.literal:
+        /*0000*/ 	.byte	0x07, 0x00, 0x00, 0x00
+	.section	.text.copy,"ax",@progbits
+        /*0000*/                   LDS R0, [R2+`((tile + 0xc))] ;
+        /*0010*/                   STS [`(tile)], R0 ;
+        /*0020*/                   MOV R0, c[`(copy.literal)] ;
+"#;
+    let text = translate_module(listing, None, Some("sm_80")).text;
+    assert_no_errors(&text);
+    let lines: Vec<_> = text
+        .lines()
+        .filter(|line| line.contains("tile") || line.contains("$r0") || line.contains("$r2"))
+        .map(str::trim)
+        .collect();
+    expect![[r#"
+        .shared .align 16 .b8 tile[64];
+        mov.u64 {$t0,$t1}, tile;
+        add.s32 $t2, $t0, $r2;
+        ld.shared.b32 $r0, [$t2+0xc];
+        mov.u64 {$t0,$t1}, tile;
+        st.shared.b32 [$t0], $r0;
+        mov.b32 $r0, 7;
+    "#]]
+    .assert_eq(&(lines.join("\n") + "\n"));
+}
