@@ -5,7 +5,10 @@ import { after, test } from "node:test";
 import { Workbench, eventually } from "./workbench";
 
 const vscode = new Workbench();
-after(() => vscode.stop());
+after(async () => {
+  await vscode.screenshot("trust");
+  await vscode.stop();
+});
 
 test("a program that the workspace names runs only once the workspace is trusted", async () => {
   const program = path.join(vscode.folder, "own-server");
@@ -21,7 +24,8 @@ test("a program that the workspace names runs only once the workspace is trusted
   await vscode.expectHover(/mad\.lo\.s32/);
   assert.ok(!existsSync(witness));
 
-  await vscode.run("Workspaces: Manage Workspace Trust");
+  // After some starts, the palette lacks this command.
+  await vscode.page.locator(".statusbar").getByText("Restricted Mode").click();
   await vscode.page
     .getByRole("button", { name: /^Trust\b/ })
     .first()
