@@ -1,14 +1,14 @@
 //! A language server and command line for PTX, SASS and PTXPlus.
 
-pub mod analysis;
+mod analysis;
 mod cli;
-pub mod host;
-pub mod ide;
+mod host;
+mod ide;
 #[doc(hidden)]
 pub mod internals;
-pub mod isa;
+mod isa;
 mod server;
-pub mod translate;
+mod translate;
 
 #[cfg(test)]
 mod testing;

@@ -24,6 +24,7 @@ pub enum Severity {
 macro_rules! codes {
     ($($code:ident = $name:literal, $severity:ident;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[expect(clippy::enum_variant_names, reason = "each is named as users write it")]
         pub enum Code {
             $($code,)*
         }

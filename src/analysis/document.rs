@@ -95,6 +95,7 @@ impl Document {
         &self.entries[self.index_at(range.start())..=self.index_at(range.end())]
     }
 
+    #[cfg(test)]
     pub fn text(&self, db: &dyn Db) -> String {
         self.entries.iter().map(|entry| entry.item.text(db)).collect()
     }

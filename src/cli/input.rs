@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use ptxls_syntax::{ItemKind, Language};
 
 use crate::analysis::config::Config;
-use crate::analysis::{self, Companions, Db, FileId, Item, Workspace, demangle};
+use crate::analysis::{self, Companions, Db, FileId, Item, Workspace, demangle, elf};
 use crate::host::companions::{self, Content, Wanted};
 use crate::host::{self, disassemble, text};
 use crate::isa::Target;
@@ -57,6 +57,20 @@ impl Source {
         }
         input.add_companions(self.ptx.as_deref(), self.elf.as_deref())?;
         Ok(input)
+    }
+
+    /// A cubin's functions without their code, which is all that naming data needs.
+    pub fn open_cubin_without_code(&self) -> Option<Input> {
+        let bytes = text::read_bytes(&self.file).ok()?;
+        let (target, cubin) = (elf::cubin_target(&bytes)?, elf::read_cubin(&bytes).ok()?);
+        let functions =
+            cubin.sections.iter().filter_map(|section| section.name.strip_prefix(".text."));
+        let headings: String = functions.map(|name| format!("Function : {name}\n")).collect();
+        let listing = format!("code for {target}\n{headings}");
+        let mut input =
+            Input::new(&self.file, listing, ItemKind::SassHeader, Config::default(), None);
+        input.add_companions(self.ptx.as_deref(), Some(&self.file)).ok()?;
+        Some(input)
     }
 }
 

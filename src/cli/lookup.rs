@@ -24,7 +24,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
-    let input = arguments.source.open()?;
+    let without_code = || {
+        arguments.source.open_cubin_without_code().filter(|_| lookup::is_data(&arguments.address))
+    };
+    let input = arguments.source.open().or_else(|error| without_code().ok_or(error))?;
     let snapshot = input.workspace.snapshot();
     let items = input.functions(arguments.source.arch)?;
     let function = arguments

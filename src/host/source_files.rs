@@ -6,6 +6,21 @@ use std::path::{Path, PathBuf};
 /// Keeps the search short when the workspace is a home folder.
 const MAX_ENTRIES: usize = 50_000;
 
+/// What lies under the folders, without hidden ones and `node_modules`.
+pub fn entries_under(folders: &[PathBuf]) -> impl Iterator<Item = walkdir::DirEntry> {
+    let is_searched = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules")
+    };
+    folders.iter().flat_map(move |folder| {
+        walkdir::WalkDir::new(folder)
+            .into_iter()
+            .filter_entry(is_searched)
+            .flatten()
+            .take(MAX_ENTRIES)
+    })
+}
+
 /// The file itself if it exists, or else the one under `folders` whose path ends most like it.
 pub fn find(recorded: &str, folders: &[PathBuf]) -> Option<PathBuf> {
     let parts: Vec<&str> =
@@ -19,17 +34,7 @@ pub fn find(recorded: &str, folders: &[PathBuf]) -> Option<PathBuf> {
         return Some(path);
     }
     let name = *parts.last()?;
-    let is_searched = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules")
-    };
-    let entries = folders.iter().flat_map(|folder| {
-        walkdir::WalkDir::new(folder)
-            .into_iter()
-            .filter_entry(is_searched)
-            .flatten()
-            .take(MAX_ENTRIES)
-    });
+    let entries = entries_under(folders);
     let namesakes = entries.filter(|entry| entry.file_name() == name && entry.path().is_file());
     let common_end = |path: &Path| {
         path.iter()

@@ -66,32 +66,32 @@ fn section(part: Part) -> Option<Symbol> {
     })
 }
 
-/// The functions and module variables whose names, mangled or not, have the query's letters in order.
-pub fn workspace_symbols(snapshot: &Snapshot, query: &str) -> Vec<(FileId, Symbol)> {
-    const MAX_SYMBOLS: usize = 256;
-    let is_match = |name: &str| {
-        let mut letters = name.chars();
-        query.chars().all(|wanted| letters.any(|letter| letter.eq_ignore_ascii_case(&wanted)))
-    };
-    let found =
-        snapshot.files().into_iter().flat_map(|file| Part::all(snapshot, file, None)).flat_map(
-            |part| {
-                let functions = &part.entry.item.summary(part.db).functions;
-                let is_function_wanted = functions
-                    .iter()
-                    .any(|name| is_match(name) || is_match(&demangle::qualified_name(name)));
-                let mut symbols = match part.entry.kind {
-                    ItemKind::PtxDeclarations => symbols_of(part),
-                    ItemKind::PtxFunction | ItemKind::SassFunction if is_function_wanted => {
-                        symbols_of(part)
-                    }
-                    _ => Vec::new(),
-                };
-                symbols.retain(|symbol| is_function_wanted || is_match(&symbol.name));
-                symbols
-                    .into_iter()
-                    .map(move |symbol| (part.file, Symbol { children: Vec::new(), ..symbol }))
-            },
-        );
-    found.take(MAX_SYMBOLS).collect()
+/// Whether a name has the query's letters in order.
+pub fn is_match(name: &str, query: &str) -> bool {
+    let mut letters = name.chars();
+    query.chars().all(|wanted| letters.any(|letter| letter.eq_ignore_ascii_case(&wanted)))
+}
+
+/// The functions and module variables whose names, mangled or not, match the query.
+pub fn workspace_symbols<'a>(
+    snapshot: &'a Snapshot,
+    query: &'a str,
+) -> impl Iterator<Item = (FileId, Symbol)> {
+    let parts = snapshot.files().into_iter().flat_map(|file| Part::all(snapshot, file, None));
+    parts.flat_map(move |part| {
+        let mut functions = part.entry.item.summary(part.db).functions.iter();
+        let is_function_wanted = functions
+            .any(|name| is_match(name, query) || is_match(&demangle::qualified_name(name), query));
+        let mut symbols = match part.entry.kind {
+            ItemKind::PtxDeclarations => symbols_of(part),
+            ItemKind::PtxFunction | ItemKind::SassFunction if is_function_wanted => {
+                symbols_of(part)
+            }
+            _ => Vec::new(),
+        };
+        symbols.retain(|symbol| is_function_wanted || is_match(&symbol.name, query));
+        symbols
+            .into_iter()
+            .map(move |symbol| (part.file, Symbol { children: Vec::new(), ..symbol }))
+    })
 }

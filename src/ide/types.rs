@@ -171,3 +171,9 @@ pub struct SourceLine {
     /// From 1.
     pub line: u32,
 }
+
+impl std::fmt::Display for SourceLine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.path, self.line)
+    }
+}

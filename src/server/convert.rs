@@ -76,25 +76,20 @@ pub(super) fn document_symbol(view: &View, symbol: ide::Symbol) -> DocumentSymbo
     }
 }
 
-/// Adds the symbol and those inside it.
 #[expect(deprecated, reason = "the field must be given")]
-pub(super) fn flatten_symbol(
+pub(super) fn symbol_information(
     view: &View,
     file: FileId,
-    symbol: ide::Symbol,
-    container: Option<&str>,
-    flat: &mut Vec<SymbolInformation>,
-) {
-    flat.push(SymbolInformation {
+    symbol: &ide::Symbol,
+    container_name: Option<String>,
+) -> SymbolInformation {
+    SymbolInformation {
         name: symbol.name.clone(),
         kind: symbol_kind(symbol.kind),
         tags: None,
         deprecated: None,
         location: view.location(ide::Location { file, range: symbol.name_range }),
-        container_name: container.map(str::to_owned),
-    });
-    for child in symbol.children {
-        flatten_symbol(view, file, child, Some(&symbol.name), flat);
+        container_name,
     }
 }
 

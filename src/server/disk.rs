@@ -17,7 +17,7 @@ use crate::host::companions::{self, Content, Found, Wanted};
 use crate::host::config;
 
 /// `None` for a file that is missing.
-type Stamp = Option<(SystemTime, u64)>;
+pub(super) type Stamp = Option<(SystemTime, u64)>;
 
 /// What was last seen around a document.
 #[derive(Default)]
@@ -57,7 +57,7 @@ impl Companion {
     }
 }
 
-fn stamp(path: &Path) -> Stamp {
+pub(super) fn stamp(path: &Path) -> Stamp {
     let metadata = path.metadata().ok()?;
     Some((metadata.modified().ok()?, metadata.len()))
 }

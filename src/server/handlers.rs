@@ -250,7 +250,31 @@ impl LanguageServer for Session {
         &self,
         params: WorkspaceSymbolParams,
     ) -> Result<Option<Vec<SymbolInformation>>> {
-        self.read_any(move |view| requests::workspace_symbols(view, &params.query)).await
+        const MAX_SYMBOLS: usize = 256;
+        let query = params.query.clone();
+        let open = self.read_any(move |view| {
+            (
+                requests::open_symbols(view, &query).take(MAX_SYMBOLS).collect::<Vec<_>>(),
+                view.uris.clone(),
+            )
+        });
+        let (mut symbols, uris) = open.await?.unwrap_or_default();
+        let (index, folders, abilities) = {
+            let state = self.state();
+            (self.index.clone(), state.folders.clone(), state.abilities)
+        };
+        let on_disk = tokio::task::spawn_blocking(move || {
+            let mut index = index.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+            index.search(
+                &folders,
+                abilities,
+                |uri| uris.values().any(|open| open == uri),
+                &params.query,
+            )
+        });
+        symbols.extend(on_disk.await.map_err(|_| Error::internal_error())?);
+        symbols.truncate(MAX_SYMBOLS);
+        Ok(Some(symbols))
     }
 
     async fn prepare_call_hierarchy(

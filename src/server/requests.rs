@@ -44,16 +44,22 @@ pub(super) fn outline(view: &View) -> DocumentSymbolResponse {
         );
     }
     let mut flat = Vec::new();
-    symbols.for_each(|symbol| convert::flatten_symbol(view, view.file, symbol, None, &mut flat));
+    let mut pending: Vec<_> = symbols.rev().map(|symbol| (symbol, None)).collect();
+    while let Some((symbol, container)) = pending.pop() {
+        flat.push(convert::symbol_information(view, view.file, &symbol, container));
+        pending.extend(
+            symbol.children.into_iter().rev().map(|child| (child, Some(symbol.name.clone()))),
+        );
+    }
     DocumentSymbolResponse::Flat(flat)
 }
 
-pub(super) fn workspace_symbols(view: &View, query: &str) -> Vec<SymbolInformation> {
-    let mut flat = Vec::new();
-    for (file, symbol) in ide::workspace_symbols(&view.snapshot, query) {
-        convert::flatten_symbol(view, file, symbol, None, &mut flat);
-    }
-    flat
+pub(super) fn open_symbols<'a>(
+    view: &'a View,
+    query: &'a str,
+) -> impl Iterator<Item = SymbolInformation> {
+    ide::workspace_symbols(&view.snapshot, query)
+        .map(|(file, symbol)| convert::symbol_information(view, file, &symbol, None))
 }
 
 pub(super) fn code_actions(

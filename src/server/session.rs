@@ -9,6 +9,7 @@ use tower_lsp::Client;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::{MessageType, Url};
 
+use super::index::Index;
 use super::state::State;
 use super::view::View;
 
@@ -19,6 +20,7 @@ pub(super) struct Session {
     pub client: Client,
     /// Wakes the task that publishes diagnostics.
     pub changed: Arc<Notify>,
+    pub index: Arc<Mutex<Index>>,
     state: Arc<Mutex<State>>,
 }
 
@@ -76,7 +78,7 @@ pub(super) fn spawn<T: Send + 'static>(
 
 impl Session {
     pub fn new(client: Client) -> Session {
-        Session { client, changed: Arc::default(), state: Arc::default() }
+        Session { client, changed: Arc::default(), index: Arc::default(), state: Arc::default() }
     }
 
     /// Never held across an `.await`.

@@ -17,11 +17,14 @@ pub struct Options {
     pub annotate: bool,
 }
 
+/// Each instruction's text in its item, with its lines in the translation.
+pub type LineMap = Vec<(TextRange, Range<u32>)>;
+
 #[derive(Debug, Default)]
 pub struct Translation {
     pub text: String,
-    /// For each function: each instruction's text in its item, with its lines in `text`.
-    pub line_map: Vec<(Item, Vec<(TextRange, Range<u32>)>)>,
+    /// For each function.
+    pub line_map: Vec<(Item, LineMap)>,
     pub untranslated: usize,
     /// What the user should know: a missing PTX or ELF, a guessed target.
     pub notes: Vec<String>,
@@ -38,7 +41,7 @@ pub fn sass_images(db: &dyn Db, document: &Document) -> Vec<(Image, Vec<Item>)> 
 }
 
 /// Says what an image lacks for a whole translation, if anything.
-pub fn missing_companions(db: &dyn Db, image: Image) -> Option<String> {
+fn missing_companions(db: &dyn Db, image: Image) -> Option<String> {
     let missing = match (image.sources(db).ptx.is_some(), !analysis::elf(db, image).is_empty()) {
         (true, true) => return None,
         (false, true) => {

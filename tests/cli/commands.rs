@@ -208,21 +208,27 @@ fn cfg_prints_one_graph_for_each_function() {
 }
 
 #[test]
-fn a_binary_needs_nvidias_tools_and_says_how_to_get_them() {
+fn without_nvidias_tools_a_cubin_has_its_data_named_but_no_code() {
     let home = tempfile::tempdir().unwrap();
-    let run = run_command(
-        Command::new(PTXLS)
-            .current_dir(examples())
-            .env_clear()
-            .env("HOME", home.path())
-            .args(["translate", "dot.cubin"]),
-        b"",
-    );
-    assert!(
-        run.status == 2 && run.stderr.contains("pip install nvidia-cuda-cuobjdump"),
-        "{}",
-        run.stderr
-    );
+    let run = |arguments: &[&str]| {
+        run_command(
+            Command::new(PTXLS)
+                .current_dir(examples())
+                .env_clear()
+                .env("HOME", home.path())
+                .args(arguments),
+            b"",
+        )
+    };
+    assert!(run(&["lookup", "dot.cubin", "c[0x3][0x4]"]).stdout.starts_with("weights+0x4"));
+    assert!(run(&["lookup", "dot.cubin", "shared:8"]).stdout.starts_with("partial+0x8"));
+    for refused in [run(&["translate", "dot.cubin"]), run(&["lookup", "dot.cubin", "0x10"])] {
+        assert!(
+            refused.status == 2 && refused.stderr.contains("pip install nvidia-cuda-cuobjdump"),
+            "{}",
+            refused.stderr
+        );
+    }
 }
 
 #[cfg(unix)]

@@ -36,12 +36,8 @@ fn listings_and_their_translations_have_only_these_faults() {
     for folder in ["tesla", "generated", "sass-public"] {
         for entry in walkdir::WalkDir::new(corpus.join(folder)).sort_by_file_name() {
             let path = entry.unwrap().into_path();
-            let is_listing = path.extension().is_some_and(|it| {
-                ["sass", "nvdisasm", "cuasm", "dsass"].map(Into::into).contains(&it.to_owned())
-            });
-            if !is_listing
-                && !(folder == "sass-public" && path.extension().is_some_and(|it| it == "txt"))
-            {
+            let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
+            if !path.is_file() || !["sass", "nvdisasm", "cuasm", "dsass"].contains(&extension) {
                 continue;
             }
             let name = path.strip_prefix(&corpus).unwrap().to_str().unwrap();
@@ -92,8 +88,9 @@ fn shared_variables_are_inferred_where_ptxas_puts_them() {
             writeln!(stores, "st.volatile.shared.u8 [v{variable}], r;").unwrap();
         }
         let target = ["sm_75", "sm_80", "sm_90", "sm_120"][(kernel % 4) as usize];
+        let linkage = [".visible", ".weak", ""][pick(3) as usize];
         let ptx = format!(
-            ".version 8.8\n.target {target}\n.address_size 64\n{module}.entry k() {{\n.reg .b32 r;\n{own}mov.u32 r, %tid.x;\n{stores}}}\n"
+            ".version 8.8\n.target {target}\n.address_size 64\n{module}{linkage} .entry k() {{\n.reg .b32 r;\n{own}mov.u32 r, %tid.x;\n{stores}}}\n"
         );
         std::fs::write(folder.path().join("k.ptx"), &ptx).unwrap();
         assert!(
@@ -104,7 +101,12 @@ fn shared_variables_are_inferred_where_ptxas_puts_them() {
                 .unwrap()
                 .success()
         );
-        let listing = ptxls_in(folder.path(), &["cfg", "k.cubin"], "").stdout;
+        let dump = Command::new("cuobjdump")
+            .current_dir(&folder)
+            .args(["-sass", "-elf", "k.cubin"])
+            .output()
+            .unwrap();
+        let listing = String::from_utf8(dump.stdout).unwrap();
         for (variable, store) in listing.split("STS.U8 [").skip(1).enumerate() {
             let address = store.split(']').next().unwrap();
             let offset = address
@@ -113,8 +115,8 @@ fn shared_variables_are_inferred_where_ptxas_puts_them() {
             let start = if kernel % 4 >= 2 { 0x400 } else { 0 };
             let found = ptxls_in(
                 folder.path(),
-                &["lookup", "k.cubin", &format!("shared:{}", start + offset)],
-                "",
+                &["lookup", "-", "--ptx", "k.ptx", &format!("shared:{}", start + offset)],
+                &listing,
             )
             .stdout;
             wrong.extend(

@@ -115,3 +115,26 @@ fn a_source_path_from_another_machine_is_found_in_the_workspace() {
     assert_eq!(back[0]["location"]["range"]["start"], position_of(&listing, "LOP3"));
     client.finish();
 }
+
+#[test]
+fn workspace_symbols_come_from_open_files_and_from_disk() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.sass"), LISTING).unwrap();
+    fs::write(folder.path().join("b.ptx"), MODULE.replace("k()", "scan_saved()")).unwrap();
+    let mut client = Client::with(json!({ "capabilities": {}, "rootUri": uri_of(folder.path()) }));
+    let names = |client: &mut Client| {
+        let symbols = client.request("workspace/symbol", json!({ "query": "sca" }));
+        let mut names: Vec<_> = symbols
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|symbol| symbol["name"].as_str().unwrap().to_owned())
+            .collect();
+        names.sort();
+        names
+    };
+    assert_eq!(names(&mut client), ["scale(float*, int)", "scan_saved"]);
+    client.open(&uri_of(&folder.path().join("b.ptx")), &MODULE.replace("k()", "scan_edited()"));
+    assert_eq!(names(&mut client), ["scale(float*, int)", "scan_edited"]);
+    client.finish();
+}

@@ -9,6 +9,7 @@ use ptxls_syntax::elf::SymbolKind;
 use smol_str::SmolStr;
 
 use super::{AddressPart, Elf, ElfBuilder, Relocation, Symbol, holds_data};
+use crate::isa::Target;
 
 const STO_CUDA_ENTRY: u8 = 0x10;
 
@@ -23,6 +24,16 @@ pub fn read_cubin(bytes: &[u8]) -> Result<Elf, String> {
         _ => return Err("it is not an ELF file".to_owned()),
     };
     elf.map_err(|error| error.to_string())
+}
+
+/// `None` for an ELF that is not a cubin, such as a program.
+pub fn cubin_target(bytes: &[u8]) -> Option<Target> {
+    const EM_CUDA: [u8; 2] = [190, 0];
+    let (is_64_bit, abi_version) = (*bytes.get(4)? == 2, *bytes.get(8)?);
+    // The flags have the target in their first byte, and since version 8 in their second.
+    let number = bytes.get(if is_64_bit { 48 } else { 36 } + usize::from(abi_version >= 8))?;
+    (bytes.starts_with(b"\x7fELF") && bytes[18..20] == EM_CUDA)
+        .then(|| Target::sm((*number).into()))
 }
 
 /// The numbers of `R_CUDA_*`, which say which part of an address an instruction or a bank takes.

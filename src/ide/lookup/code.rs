@@ -7,7 +7,7 @@ use super::{Candidates, Match};
 use crate::analysis::memory::simulator::{INSTRUCTION_BYTES, instruction_bytes};
 use crate::analysis::sass::Listing;
 use crate::analysis::{self, demangle};
-use crate::ide::{Part, SourceLine, lines};
+use crate::ide::{Part, lines};
 use crate::isa::Generation;
 use crate::translate::{self, Context, Style};
 
@@ -97,10 +97,6 @@ fn in_listing(
     Some(vec![(distance, instruction(part, &listing, index))])
 }
 
-fn printed(source: SourceLine) -> String {
-    format!("{}:{}", source.path, source.line)
-}
-
 fn instruction(part: Part, listing: &Listing, index: usize) -> Match {
     let (listed, kernel) = (&listing.instructions[index], listing.name.unwrap_or_default());
     let (symbol, start) = listing.callee_of(index).map_or((kernel, 0), |callee| {
@@ -110,7 +106,7 @@ fn instruction(part: Part, listing: &Listing, index: usize) -> Match {
         format!("{}+{:#x}", demangle::qualified_name(symbol), listed.address.wrapping_sub(start));
     Match {
         symbol: symbol.to_owned(),
-        source: lines::source_of_instruction(part, listing, index).map(printed),
+        source: lines::source_of_instruction(part, listing, index).map(|source| source.to_string()),
         location: Some(part.location(listed.syntax.code_range)),
         ..Match::in_function(
             part,
@@ -214,7 +210,7 @@ impl Counted<'_> {
             }
             Source::Ptx(range) => Match {
                 symbol: self.name.clone(),
-                source: lines::source_of_ptx(part, range.start()).map(printed),
+                source: lines::source_of_ptx(part, range.start()).map(|source| source.to_string()),
                 location: Some(part.location(range)),
                 ..Match::in_function(
                     part,

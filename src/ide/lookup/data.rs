@@ -3,10 +3,10 @@
 use ptxls_syntax::{ItemKind, Language};
 
 use super::{Address, Candidates, Match};
+use crate::analysis;
 use crate::analysis::memory::{
     Area, Layout, Region, RegionKind, parameters_of, region_at, simulator,
 };
-use crate::analysis::{self};
 use crate::ide::Part;
 use crate::ide::addresses::{declaration, describe_value};
 

@@ -2,9 +2,10 @@
 
 use ptxls_syntax::{SyntaxKind, TextRange};
 
-use super::{instructions_in, scheduling};
-use crate::analysis;
+use super::{instructions_in, scheduling, targets};
+use crate::analysis::{self, demangle};
 use crate::ide::{InlayHint, InlayHintKinds, Part, addresses};
+use crate::isa::sass::Flow;
 use crate::translate::{self, Context, Fidelity, Style, Translated};
 
 pub fn inlay_hints(part: Part, range: TextRange, kinds: InlayHintKinds) -> Vec<InlayHint> {
@@ -31,6 +32,15 @@ pub fn inlay_hints(part: Part, range: TextRange, kinds: InlayHintKinds) -> Vec<I
             .node
             .child_token(SyntaxKind::Semicolon)
             .map_or(syntax.code_range.end(), |semicolon| semicolon.range().end());
+        // nvdisasm prints the name itself.
+        let is_unnamed_call =
+            kinds.symbols && listing.flow(index) == Flow::Call && listing.labels.is_empty();
+        let callee = is_unnamed_call
+            .then(|| targets::callee_at(&listing, *listing.step(index).targets.first()?))
+            .flatten();
+        callee
+            .into_iter()
+            .for_each(|symbol| add(syntax.code_range.end(), demangle::qualified_name(symbol)));
         let labels = [
             live.as_ref().map(|live| format!("{} live", live[index])),
             listing.scheduling(index).filter(|_| kinds.scheduling).map(scheduling::abbreviate),

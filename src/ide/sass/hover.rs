@@ -2,7 +2,7 @@
 
 use ptxls_syntax::sass::{Instruction, OperandKind};
 
-use super::{instruction_on_line, scheduling};
+use super::{instruction_on_line, scheduling, targets};
 use crate::analysis::sass::Listing;
 use crate::analysis::{self, demangle};
 use crate::ide::markdown::{Markdown, code, prose};
@@ -25,7 +25,13 @@ pub fn hover(Cursor { part, offset }: Cursor) -> Option<Hover> {
     let syntax = &listing.instructions[index].syntax;
     add_translation(&mut markdown, part, index);
     add_meaning(&mut markdown, &listing, syntax);
-    markdown.list(addresses::sass::explain(part, &listing, index, offset));
+    markdown.list(
+        [
+            addresses::sass::explain(part, &listing, index, offset),
+            targets::explain(part, &listing, index),
+        ]
+        .concat(),
+    );
     if listing.is_tesla() {
         add_converter_difference(&mut markdown, part, &listing, index);
     }
@@ -34,10 +40,7 @@ pub fn hover(Cursor { part, offset }: Cursor) -> Option<Hover> {
         markdown.paragraph(format!("**Scheduling:** {}.", phrases.join("; ")));
     }
     if let Some(source) = lines::source_of_instruction(part, &listing, index) {
-        markdown.paragraph(format!(
-            "**Source:** {}",
-            code(&format!("{}:{}", source.path, source.line))
-        ));
+        markdown.paragraph(format!("**Source:** {}", code(&source.to_string())));
     }
     add_notes(&mut markdown, part, &listing);
     let range = if syntax.code_range.contains_inclusive(offset) {

@@ -4,11 +4,12 @@ use ptxls_syntax::sass::OperandKind;
 use ptxls_syntax::{TextRange, TextSize};
 
 use super::instruction_on_line;
+use super::targets::targets;
+use crate::analysis;
 use crate::analysis::flow::{RegisterId, Values};
 use crate::analysis::sass::{Listing, register_ids};
-use crate::analysis::{self};
 use crate::ide::{Access, Cursor, Highlight, Location, Part};
-use crate::isa::sass::{Flow, RegisterUse};
+use crate::isa::sass::RegisterUse;
 
 /// The writes and the reads that share a value.
 #[derive(Default)]
@@ -74,19 +75,6 @@ pub(in crate::ide) fn registers_at(
         .iter()
         .any(|operand| operand.address().is_some() && operand.range.contains_inclusive(offset));
     uses.iter().find(is_named).or(uses.first().filter(|_| !is_in_address)).copied()
-}
-
-/// Where an instruction sends control, or names as the place to meet again.
-fn targets(listing: &Listing, popped: &[Option<usize>], index: usize) -> Vec<usize> {
-    let step = listing.step(index);
-    let syntax = &listing.instructions[index].syntax;
-    let named =
-        || syntax.operands.last().and_then(|operand| listing.index_of_target(&operand.kind));
-    match step.flow {
-        Flow::Pop(_) => popped.get(index).copied().flatten().into_iter().collect(),
-        Flow::Next if matches!(syntax.opcode(), "SSY" | "BSSY") => named().into_iter().collect(),
-        _ => step.targets.to_vec(),
-    }
 }
 
 pub fn definition(Cursor { part, offset }: Cursor) -> Vec<Location> {

@@ -156,6 +156,7 @@ impl Values {
         })
     }
 
+    #[cfg(test)]
     pub fn first(self) -> i64 {
         self.parts().next().map_or(0, |(first, ..)| first)
     }

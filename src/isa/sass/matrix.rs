@@ -5,8 +5,6 @@ use ptxls_syntax::sass::Instruction;
 /// A multiply-add `D = A × B + C`, with types as PTX names them.
 #[derive(Clone, Copy, Debug)]
 pub struct Matrix {
-    /// A is m by k, and B is k by n.
-    pub shape: [u32; 3],
     pub a: &'static str,
     pub b: &'static str,
     pub c: &'static str,
@@ -47,7 +45,7 @@ pub fn matrix_shape(modifier: &str) -> Option<[u32; 3]> {
 }
 
 pub fn matrix(instruction: &Instruction) -> Option<Matrix> {
-    let shape @ [m, n, k] = instruction.modifiers().find_map(matrix_shape)?;
+    let [m, n, k] = instruction.modifiers().find_map(matrix_shape)?;
     let element = |name: &str| ELEMENTS.iter().find(|row| row.0 == name).map(|row| (row.1, row.2));
     let mut named = instruction.modifiers().filter_map(element);
     let opcode = instruction.opcode();
@@ -72,5 +70,5 @@ pub fn matrix(instruction: &Instruction) -> Option<Matrix> {
     let bits = [m * k * a.1 / sparsity / packing, k * n * b.1 / packing, m * n * c.1, m * n * d.1];
     let registers =
         if is_stepped { [2; 4] } else { bits.map(|bits| (bits / thread_bits).clamp(1, 128)) };
-    Some(Matrix { shape, a: a.0, b: b.0, c: c.0, d: d.0, registers })
+    Some(Matrix { a: a.0, b: b.0, c: c.0, d: d.0, registers })
 }

@@ -112,11 +112,6 @@ pub fn opcode(name: &str) -> Option<&'static Opcode> {
     BY_NAME.get(name).copied()
 }
 
-/// Every opcode's name, for the editors' keyword lists.
-pub fn opcode_names() -> impl Iterator<Item = String> {
-    rows().map(|(name, _)| name)
-}
-
 fn rows() -> impl Iterator<Item = (String, &'static Opcode)> {
     let twins = OPCODES.iter().filter(|row| WITH_UNIFORM_TWIN.contains(&row.name));
     OPCODES
