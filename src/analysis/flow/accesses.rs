@@ -18,6 +18,8 @@ pub struct Accesses {
     pub(super) reads: Lists<RegisterId>,
     pub(super) writes: Lists<Write>,
     pub(super) register_count: usize,
+    /// Each guarded instruction, with its predicate and whether that is negated.
+    pub(super) guards: Vec<(u32, RegisterId, bool)>,
 }
 
 impl Accesses {
@@ -29,6 +31,11 @@ impl Accesses {
     pub fn write(&mut self, register: RegisterId, is_partial: bool) {
         self.register_count = self.register_count.max(register as usize + 1);
         self.writes.items.push(Write { register, is_partial });
+    }
+
+    /// Says that the instruction runs only if a predicate that it reads is true, or is false.
+    pub fn guard(&mut self, predicate: RegisterId, is_negated: bool) {
+        self.guards.push((self.reads.ends.len() as u32, predicate, is_negated));
     }
 
     pub fn end_instruction(&mut self) {

@@ -1,5 +1,7 @@
 //! Carries facts about values, such as what they point to, to a fixed point.
 
+use rustc_hash::FxHashMap;
+
 use super::{RegisterId, Values};
 use crate::analysis::poll_cancellation;
 
@@ -30,6 +32,8 @@ pub trait Domain {
 pub struct Facts<'a, F> {
     values: &'a Values<'a>,
     facts: Vec<Option<F>>,
+    /// What each partial write gives when it takes effect.
+    effective: FxHashMap<usize, Option<F>>,
 }
 
 /// The facts about what one instruction reads.
@@ -39,7 +43,7 @@ pub struct Reads<'a, F> {
     instruction: usize,
 }
 
-impl<F: Copy> Reads<'_, F> {
+impl<F: Copy + PartialEq> Reads<'_, F> {
     pub fn get(self, register: RegisterId) -> Option<F> {
         let values = self.facts.values;
         let read = values
@@ -47,14 +51,17 @@ impl<F: Copy> Reads<'_, F> {
             .reads
             .range(self.instruction)
             .find(|&read| values.accesses.reads.items[read] == register)?;
-        self.facts.facts[values.of_read[read] as usize]
+        self.facts.seen_by(self.instruction, true, values.of_read[read])
     }
 }
 
 impl<'a, F: Copy + PartialEq> Facts<'a, F> {
     pub fn new<D: Domain<Fact = F>>(values: &'a Values<'a>, domain: &D) -> Facts<'a, F> {
-        let mut facts =
-            Facts { values, facts: vec![None; values.merge_value(values.merges.items.len())] };
+        let mut facts = Facts {
+            values,
+            effective: FxHashMap::default(),
+            facts: vec![None; values.merge_value(values.merges.items.len())],
+        };
         for (register, value) in values.entry_values().enumerate() {
             facts.facts[value] = domain.on_entry(register as RegisterId);
         }
@@ -66,6 +73,7 @@ impl<'a, F: Copy + PartialEq> Facts<'a, F> {
             }
         }
         facts.facts.fill(Some(D::UNKNOWN));
+        facts.effective.clear();
         facts
     }
 
@@ -73,27 +81,40 @@ impl<'a, F: Copy + PartialEq> Facts<'a, F> {
         Reads { facts: self, instruction }
     }
 
-    /// What `register` holds after `instruction` wrote it.
+    /// What `instruction` writes to `register`, when it runs.
     pub fn after(&self, instruction: usize, register: RegisterId) -> Option<F> {
         let writes = &self.values.accesses.writes;
-        self.facts
-            [writes.range(instruction).find(|&write| writes.items[write].register == register)?]
+        self.in_effect(
+            writes.range(instruction).find(|&write| writes.items[write].register == register)?,
+        )
+    }
+
+    fn in_effect(&self, write: usize) -> Option<F> {
+        self.effective.get(&write).copied().unwrap_or(self.facts[write])
+    }
+
+    /// What is known of `value` when the guard of `instruction` is `holds`.
+    fn seen_by(&self, instruction: usize, holds: bool, value: u32) -> Option<F> {
+        match self.values.is_written_when(value, instruction, holds) {
+            true => self.in_effect(value as usize),
+            false => self.facts[value as usize],
+        }
     }
 
     /// Returns whether anything changed.
     fn pass<D: Domain<Fact = F>>(&mut self, domain: &D) -> bool {
         let values = self.values;
         let mut is_changed = false;
-        let mut add = |facts: &mut [Option<F>], value: usize, fact: Option<F>| {
+        let mut add = |known: &mut Option<F>, fact: Option<F>| {
             let Some(fact) = fact else { return };
-            let joined = Some(facts[value].map_or(fact, |old| domain.join(old, fact)));
-            is_changed |= std::mem::replace(&mut facts[value], joined) != joined;
+            let joined = Some(known.map_or(fact, |old| domain.join(old, fact)));
+            is_changed |= std::mem::replace(known, joined) != joined;
         };
         for &block in &values.graph.order {
             for merge in values.merges.range(block as usize) {
                 for &input in values.merge_inputs.get(merge) {
                     let fact = self.facts[input as usize];
-                    add(&mut self.facts, values.merge_value(merge), fact);
+                    add(&mut self.facts[values.merge_value(merge)], fact);
                 }
             }
             for instruction in values.graph.instructions(block as usize) {
@@ -104,10 +125,11 @@ impl<'a, F: Copy + PartialEq> Facts<'a, F> {
                         write.register,
                         Reads { facts: self, instruction },
                     );
-                    add(&mut self.facts, index, fact);
+                    add(&mut self.facts[index], fact);
                     if write.is_partial {
-                        let kept = self.facts[values.replaced[index] as usize];
-                        add(&mut self.facts, index, kept);
+                        add(self.effective.entry(index).or_default(), fact);
+                        let kept = self.seen_by(instruction, false, values.replaced[index]);
+                        add(&mut self.facts[index], kept);
                     }
                 }
             }

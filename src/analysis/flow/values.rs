@@ -224,6 +224,31 @@ impl<'a> Values<'a> {
         self.accesses.writes.ends.partition_point(|&end| end as usize <= write)
     }
 
+    /// The value of an instruction's predicate, and whether it is negated.
+    fn guard(&self, instruction: usize) -> Option<(Value, bool)> {
+        let guards = &self.accesses.guards;
+        let (_, predicate, is_negated) =
+            guards[guards.binary_search_by_key(&(instruction as u32), |guard| guard.0).ok()?];
+        let read = self
+            .accesses
+            .reads
+            .range(instruction)
+            .find(|&read| self.accesses.reads.items[read] == predicate)?;
+        Some((self.of_read[read], is_negated))
+    }
+
+    /// Whether `value` is a guarded write that has taken effect whenever the guard of `instruction` is `holds`.
+    /// Compilers turn a short `if` into a run of instructions under one guard.
+    pub(super) fn is_written_when(&self, value: Value, instruction: usize, holds: bool) -> bool {
+        let is_partial =
+            self.accesses.writes.items.get(value as usize).is_some_and(|write| write.is_partial);
+        let wanted = is_partial.then(|| self.guard(instruction)).flatten();
+        wanted.is_some_and(|(predicate, is_negated)| {
+            self.guard(self.instruction_of_write(value as usize))
+                == Some((predicate, is_negated == holds))
+        })
+    }
+
     fn reachable_reads(&self) -> impl Iterator<Item = (usize, usize)> {
         let blocks = (0..self.graph.block_count()).filter(|&block| self.graph.is_reachable(block));
         let instructions = blocks.flat_map(|block| self.graph.instructions(block));
@@ -240,6 +265,11 @@ impl<'a> Values<'a> {
             .range(instruction)
             .filter(|&read| self.accesses.reads.items[read] == register);
         let mut pending: Vec<Value> = reads.map(|read| self.of_read[read]).collect();
+        if let Some(&value) =
+            pending.first().filter(|&&value| self.is_written_when(value, instruction, true))
+        {
+            return vec![self.instruction_of_write(value as usize)];
+        }
         let mut seen = rustc_hash::FxHashSet::default();
         let mut writers = Vec::new();
         while let Some(value) = pending.pop() {
@@ -262,7 +292,14 @@ impl<'a> Values<'a> {
             instructions.iter().flat_map(|&instruction| self.accesses.writes.range(instruction));
         let is_fed = self
             .spread(writes.filter(|&write| self.accesses.writes.items[write].register == register));
-        let fed = self.reachable_reads().filter(|&(_, read)| is_fed[self.of_read[read] as usize]);
+        let fed = self.reachable_reads().filter(|&(instruction, read)| {
+            let value = self.of_read[read];
+            let is_hidden = || {
+                self.is_written_when(value, instruction, true)
+                    && !instructions.contains(&self.instruction_of_write(value as usize))
+            };
+            is_fed[value as usize] && !is_hidden()
+        });
         let mut readers: Vec<usize> = fed.map(|(instruction, _)| instruction).collect();
         readers.dedup();
         readers

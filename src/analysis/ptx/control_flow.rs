@@ -72,6 +72,15 @@ impl Body {
                     accesses.write(register.0, instruction.is_guarded() || !is_whole);
                 }
             });
+            if let [guard] = &self[instruction.guard] {
+                let is_negated = guard.kind == OperandKind::Not;
+                let predicate = if is_negated { self[guard.parts].first() } else { Some(guard) };
+                if let Some(OperandKind::Register(register, Suffix::None)) =
+                    predicate.map(|it| it.kind)
+                {
+                    accesses.guard(register.0, is_negated);
+                }
+            }
             accesses.end_instruction();
         }
         accesses

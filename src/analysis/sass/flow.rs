@@ -155,6 +155,11 @@ impl Listing<'_> {
             if self.flow(index) == Flow::Call {
                 clobbers.of_call(index).iter().for_each(|&register| accesses.write(register, true));
             }
+            if let Some(guard) = self.instructions[index].syntax.guard
+                && let Some(predicate) = guard.register.and_then(register_id)
+            {
+                accesses.guard(predicate, guard.is_negated);
+            }
             add(index, &mut accesses);
             accesses.end_instruction();
         }
