@@ -5,10 +5,11 @@ use rustc_hash::FxHashMap;
 
 use super::instructions::modifier_ranges;
 use super::{Checker, did_you_mean, one_of, ptxplus};
-use crate::analysis::diagnostic::{Code, Diagnostic, Fix};
+use crate::analysis::diagnostic::{Code, Diagnostic, Fix, Severity};
 use crate::analysis::ptx::{Instruction, closest};
 use crate::isa::ptx::{
-    Mismatch, Mnemonic, Opcode, Space, Type, is_modifier, is_ptxplus_modifier, is_rounding,
+    Mismatch, Mnemonic, Opcode, Space, Type, is_ignored_when_stray, is_modifier,
+    is_ptxplus_modifier, is_rounding,
 };
 
 /// More choices than this make a poor menu.
@@ -228,6 +229,11 @@ impl Wording<'_> {
             );
         }
         diagnostic.fixes.extend(is_removable.then(|| removal(word, range)));
+        if is_removable && !is_known && is_ignored_when_stray(word) {
+            diagnostic.severity = Severity::Warning;
+            diagnostic.message =
+                format!("`.{word}` means nothing on `{opcode}`, and ptxas ignores it");
+        }
         if opcode == "st" && word == "const" {
             diagnostic = Diagnostic {
                 code: Code::SpaceReadOnly,
