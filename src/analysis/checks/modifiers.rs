@@ -32,7 +32,7 @@ impl<'b> Reports<'b> {
         };
         let similar = *self.similar_opcodes.entry(text).or_insert_with(|| similar_opcode(text));
         let family =
-            Opcode::all().iter().filter(|opcode| opcode.name.split('.').next() == Some(first));
+            Opcode::all().iter().filter(|opcode| opcode.family == first);
         let family: Vec<_> = family.map(|opcode| format!("`{}`", opcode.name)).collect();
         let (length, message) = match similar {
             Some((name, length)) => (
@@ -85,7 +85,7 @@ fn similar_opcode(text: &str) -> Option<(&'static str, usize)> {
     let ends: Vec<_> =
         text.match_indices('.').map(|(dot, _)| dot).chain([text.len()]).take(4).collect();
     let first = &text[..ends[0]];
-    let is_family = Opcode::all().iter().any(|opcode| opcode.name.split('.').next() == Some(first));
+    let is_family = Opcode::all().iter().any(|opcode| opcode.family == first);
     ends.iter().enumerate().rev().filter(|(dots, _)| *dots > 0 || !is_family).find_map(
         |(dots, &end)| {
             let opcodes =

@@ -22,6 +22,8 @@ pub struct Mnemonic {
     /// The lists of operands that may follow. Empty if no form has these modifiers.
     pub signatures: Vec<Signature>,
     pub has_unknown_modifier: bool,
+    /// Each word after the first.
+    words: Vec<Box<str>>,
 }
 
 #[derive(Debug)]
@@ -118,12 +120,14 @@ impl Mnemonic {
         });
         let signatures = signatures.collect();
         let has_unknown_modifier = !words.iter().all(|word| is_modifier(word));
-        Mnemonic { text: text.into(), opcode, types, spaces, signatures, has_unknown_modifier }
+        let words = text.split('.').skip(1).take(MOST_MODIFIERS).map(Box::from).collect();
+        Mnemonic { text: text.into(), opcode, types, spaces, signatures, has_unknown_modifier, words }
     }
 
     /// `word` has no dot.
+    #[inline]
     pub fn has(&self, word: &str) -> bool {
-        self.text.split('.').skip(1).any(|own| own == word)
+        self.words.iter().any(|own| **own == *word)
     }
 }
 

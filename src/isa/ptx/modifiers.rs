@@ -46,10 +46,9 @@ pub fn is_rounding(word: &str) -> bool {
 
 /// One sentence on a modifier of this opcode. The opcode's page in the manual has the rest.
 pub fn explain_modifier(opcode: &Opcode, word: &str) -> Option<String> {
-    let family = opcode.name.split('.').next().unwrap_or_default();
     let applies = |[words, opcodes, _]: &[&str; 3]| {
         words.split('|').any(|own| own == word)
-            && (opcodes.is_empty() || opcodes.split(' ').any(|own| own == family))
+            && (opcodes.is_empty() || opcodes.split(' ').any(|own| own == opcode.family))
     };
     if let Some([.., explanation]) = rows(TABLE).map(columns).find(applies) {
         return Some(explanation.to_owned());

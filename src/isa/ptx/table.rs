@@ -26,6 +26,8 @@ const TABLES: &[&str] = &[
 /// An instruction's name: the words whose order is fixed, such as `add` or `cp.async.bulk`.
 pub struct Opcode {
     pub name: &'static str,
+    /// The name's first word.
+    pub family: &'static str,
     pub explanation: &'static str,
     section: &'static str,
     anchor: &'static str,
@@ -99,9 +101,10 @@ impl Index {
         explanation: &'static str,
     ) -> usize {
         let (name, anchor) = head.split_once(" #").unwrap_or((head, head));
+        let family = name.split('.').next().unwrap_or(name);
         let (rows, forms) = Default::default();
         self.by_name.insert(name, self.opcodes.len());
-        self.opcodes.push(Opcode { name, explanation, section, anchor, rows, forms });
+        self.opcodes.push(Opcode { name, family, explanation, section, anchor, rows, forms });
         self.opcodes.len() - 1
     }
 
