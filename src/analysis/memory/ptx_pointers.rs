@@ -204,7 +204,7 @@ impl Step<'_> {
             Some(factor(0)?.times(factor(1)?))
         };
         let is_plain = !mnemonic.has("hi") && !mnemonic.has("sat");
-        let value = match instruction.opcode().split('.').next().unwrap_or_default() {
+        let value = match mnemonic.opcode.family {
             "mov" if self.is_cut(source(0)?, bits) => self.cut(source(0)?),
             "mov" => source(0)?,
             "shfl" => source(0)?.map(|amount| amount.blurred(0)),
