@@ -31,8 +31,7 @@ impl<'b> Reports<'b> {
             TextRange::at(whole.start(), whole.len().min(TextSize::new(length as u32)))
         };
         let similar = *self.similar_opcodes.entry(text).or_insert_with(|| similar_opcode(text));
-        let family =
-            Opcode::all().iter().filter(|opcode| opcode.family == first);
+        let family = Opcode::all().iter().filter(|opcode| opcode.family == first);
         let family: Vec<_> = family.map(|opcode| format!("`{}`", opcode.name)).collect();
         let (length, message) = match similar {
             Some((name, length)) => (
@@ -229,7 +228,7 @@ impl Wording<'_> {
             );
         }
         diagnostic.fixes.extend(is_removable.then(|| removal(word, range)));
-        if is_removable && !is_known && is_ignored_when_stray(word) {
+        if is_removable && !is_known && is_ignored_when_stray(self.opcode, word) {
             diagnostic.severity = Severity::Warning;
             diagnostic.message =
                 format!("`.{word}` means nothing on `{opcode}`, and ptxas ignores it");

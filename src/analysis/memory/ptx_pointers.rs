@@ -5,7 +5,7 @@ use ptxls_syntax::ptx::Constant;
 use super::pointer::{Amount, Base, Pointer, Value};
 use crate::analysis::flow::{self, Domain, Reads};
 use crate::analysis::ptx::{
-    Body, Instruction, ModuleScope, Operand, OperandKind, Origin, Suffix, SymbolId, SymbolKind,
+    Body, ModuleScope, Operand, OperandKind, Origin, Suffix, SymbolId, SymbolKind,
 };
 use crate::isa::ptx::{Mnemonic, Space, TypeClass};
 use crate::isa::sass::tesla;
@@ -131,7 +131,7 @@ impl Domain for PtxPointers<'_> {
         if !is_carried || !instruction.is_well_formed {
             return Some(Value::Unknown);
         }
-        Step { pointers: self, position, reads }.result(instruction, mnemonic, sources)
+        Step { pointers: self, position, reads }.result(mnemonic, sources)
     }
 }
 
@@ -179,12 +179,7 @@ impl Step<'_> {
         })
     }
 
-    fn result(
-        &self,
-        instruction: &Instruction,
-        mnemonic: &Mnemonic,
-        sources: &[Operand],
-    ) -> Option<Value> {
+    fn result(&self, mnemonic: &Mnemonic, sources: &[Operand]) -> Option<Value> {
         let Some(ty) = mnemonic.types.first().filter(|ty| ty.is_integer_or_bits()) else {
             return Some(Value::Unknown);
         };

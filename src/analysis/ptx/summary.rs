@@ -82,7 +82,9 @@ impl Summary {
         let tops = tree.root().children_with_trivia().take(BANNER_TOKENS);
         let mut comments =
             tops.filter_map(|top| top.token()).filter(|token| token.kind == K::Comment);
-        summary.has_banner = comments.any(|comment| is_banner(comment.text));
+        let is_opening =
+            summary.entries.first().is_none_or(|(_, first)| matches!(first, Entry::Version { .. }));
+        summary.has_banner = is_opening && comments.any(|comment| is_banner(comment.text));
         summary
     }
 }

@@ -121,7 +121,15 @@ impl Mnemonic {
         let signatures = signatures.collect();
         let has_unknown_modifier = !words.iter().all(|word| is_modifier(word));
         let words = text.split('.').skip(1).take(MOST_MODIFIERS).map(Box::from).collect();
-        Mnemonic { text: text.into(), opcode, types, spaces, signatures, has_unknown_modifier, words }
+        Mnemonic {
+            text: text.into(),
+            opcode,
+            types,
+            spaces,
+            signatures,
+            has_unknown_modifier,
+            words,
+        }
     }
 
     /// `word` has no dot.

@@ -297,25 +297,29 @@ impl Use<'_> {
         let pointer = self.value.pointer().filter(|pointer| {
             pointer.is_certain() && !self.is_tested && !self.is_function_parameter(*pointer)
         })?;
-        let (opcode, found) = (self.mnemonic.opcode.name, self.describe(pointer));
+        let (opcode, found) = (self.mnemonic.opcode.name, || self.describe(pointer));
         match pointer.space {
             Space::Const if spec.role.writes() => Some(self.report(
                 Code::SpaceReadOnly,
-                format!("constant memory cannot be written, and this is {found}"),
+                format!("constant memory cannot be written, and this is {}", found()),
             )),
             Space::Param if spec.role.writes() => Some(self.report(
                 Code::SpaceReadOnly,
-                format!("a kernel's parameter cannot be written, and this is {found}"),
+                format!("a kernel's parameter cannot be written, and this is {}", found()),
             )),
             Space::Local if matches!(opcode, "atom" | "red") => Some(self.report(
                 Code::SpaceMismatch,
-                format!("`{opcode}` works on global or shared memory, but this is {found}"),
+                format!("`{opcode}` works on global or shared memory, but this is {}", found()),
             )),
             space => {
                 let wanted = access.destination.filter(|&wanted| wanted != space)?;
                 Some(self.report(
                     Code::SpaceMismatch,
-                    format!("`{opcode}` works on {} memory, but this is {found}", wanted.name()),
+                    format!(
+                        "`{opcode}` works on {} memory, but this is {}",
+                        wanted.name(),
+                        found()
+                    ),
                 ))
             }
         }
