@@ -28,10 +28,10 @@ export function detectLanguages(onOwnDocument: () => void): vscode.Disposable {
   return vscode.Disposable.from(
     vscode.workspace.onDidOpenTextDocument(examine),
     vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-      // Pasted or piped text arrives after the document opens.
+      // Pasted, piped or typed lines arrive after the document opens.
       if (
         !switched.has(document) &&
-        contentChanges.some(({ range, text }) => text.length > 1 && range.start.line < LINES_READ)
+        contentChanges.some(({ range, text }) => text.includes("\n") && range.start.line < LINES_READ)
       ) {
         examine(document);
       }
