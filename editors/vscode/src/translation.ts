@@ -88,7 +88,7 @@ export class Translations implements vscode.TextDocumentContentProvider, vscode.
     if (known) {
       return known.text;
     }
-    // VS Code restores the view with the window, perhaps before the listing.
+    // "Go back" reopens a view that was closed.
     const listing = (await vscode.workspace.openTextDocument(sourceOf(uri))).uri;
     const { text, lineMap } = await this.translate(listing).catch(explanation);
     this.views.set(uri.toString(), { listing, uri, text, lineMap });
