@@ -240,12 +240,11 @@ fn locations(part: Part) -> Vec<(TextRange, SourceLine)> {
     found.iter().filter_map(location).collect()
 }
 
+/// By the last `.loc` above, or in a function's opening lines by its first.
 pub(super) fn source_of_ptx(part: Part, offset: TextSize) -> Option<SourceLine> {
-    let above = super::is_ptx(&part)
-        .then(|| locations(part))?
-        .into_iter()
-        .take_while(|(range, _)| range.start() <= offset);
-    above.last().map(|(_, source)| source)
+    let locations = super::is_ptx(&part).then(|| locations(part))?;
+    let above = locations.partition_point(|(range, _)| range.start() <= offset);
+    locations.into_iter().nth(above.saturating_sub(1)).map(|(_, source)| source)
 }
 
 fn ptx_of_source(part: Part, source: &SourceLine) -> Vec<Location> {

@@ -41,7 +41,9 @@ pub fn parameters_of(
         }
         (None, None) => places_by_type(types.as_ref()?, pointer_bytes),
     };
-    let declared = declared.filter(|declared| declared.len() == places.len());
+    let declared = declared.filter(|declared| {
+        declared.iter().map(|(_, variable)| variable.size).eq(places.iter().map(|&(_, size)| size))
+    });
     let types =
         types.filter(|types| types.len() == places.len() || (in_elf.is_none() && ptx.is_none()));
     let parameter = |(position, &(offset, size)): (usize, &(u64, u64))| {

@@ -4,7 +4,7 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::module::identifier;
 use crate::analysis::elf::FunctionInfo;
-use crate::analysis::memory::DeclaredFunction;
+use crate::analysis::memory::{self, DeclaredFunction};
 use crate::analysis::sass::Listing;
 use crate::isa::sass::parameter_base;
 
@@ -38,31 +38,25 @@ impl Parameters {
         let base = info
             .and_then(|info| info.parameter_area)
             .map_or(parameter_base(listing.target).into(), |area| area.0);
-        let from_ptx = ptx.map(|ptx| {
-            let parameters = ptx.parameter_offsets().map(|(offset, variable)| Parameter {
-                name: identifier(&variable.name),
-                offset,
-                size: variable.size,
-                ty: (!variable.is_array).then(|| variable.element_type.clone()),
-            });
-            parameters.collect::<Vec<_>>()
-        });
-        let from_elf = info.map(|info| {
-            let parameters = info.parameters.iter().map(|parameter| Parameter {
-                name: format_smolstr!("{function}_param_{}", parameter.ordinal),
+        let convert = |parameter: memory::Parameter| {
+            let by_size = || {
+                matches!(parameter.size, 1 | 2 | 4 | 8)
+                    .then(|| format_smolstr!(".b{}", parameter.size * 8))
+            };
+            Parameter {
+                name: identifier(&parameter.symbol),
                 offset: parameter.offset,
                 size: parameter.size,
-                ty: matches!(parameter.size, 1 | 2 | 4 | 8)
-                    .then(|| format_smolstr!(".b{}", parameter.size * 8)),
-            });
-            parameters.collect::<Vec<_>>()
-        });
-        let places =
-            |list: &[Parameter]| list.iter().map(|it| (it.offset, it.size)).collect::<Vec<_>>();
-        let known = match (from_ptx, from_elf) {
-            _ if !listing.is_kernel => Some(Vec::new()),
-            (Some(ptx), Some(elf)) if !elf.is_empty() && places(&ptx) != places(&elf) => Some(elf),
-            (ptx, elf) => ptx.or(elf),
+                ty: parameter.ptx_type.clone().or_else(by_size),
+            }
+        };
+        // A mangled name may describe only the first few.
+        let described = (info.is_some() || ptx.is_some())
+            .then(|| memory::parameters_of(function, info, ptx, 8))
+            .flatten();
+        let known: Option<Vec<_>> = match listing.is_kernel {
+            true => described.map(|list| list.into_iter().map(convert).collect()),
+            false => Some(Vec::new()),
         };
         let known =
             known.filter(|list| list.iter().all(|it| it.offset.max(it.size) <= LARGEST_AREA));
