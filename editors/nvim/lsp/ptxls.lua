@@ -16,6 +16,12 @@ return {
   before_init = function(params, config)
     params.initializationOptions = config.settings
   end,
+  handlers = {
+    ['workspace/inlayHint/refresh'] = function(_, _, context)
+      require('ptxls.annotations').refresh_hints(context.client_id)
+      return vim.NIL
+    end,
+  },
   -- What code lenses and code actions run.
   commands = {
     ['ptxls.showPtxPlus'] = function(command, context)

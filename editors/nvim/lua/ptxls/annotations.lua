@@ -5,6 +5,7 @@ local M = {}
 
 --- Neovim 0.11 resolves every lens of a buffer, on screen or not, after each edit.
 local MAX_LINES_WITH_OLD_LENSES = 20000
+local RETRY_MS = 50
 
 ---@param client vim.lsp.Client
 ---@param buffer integer
@@ -24,6 +25,29 @@ function M.enable(client, buffer)
   local group = vim.api.nvim_create_augroup('ptxls.lenses.' .. buffer, {})
   vim.api.nvim_create_autocmd({ 'InsertLeave', 'TextChanged' }, { group = group, buffer = buffer, callback = refresh })
   refresh()
+end
+
+--- Neovim draws a line's hints once for each version of the text, so no old answer may be left, or on its way.
+---@param client_id integer
+function M.refresh_hints(client_id)
+  local client = vim.lsp.get_client_by_id(client_id)
+  if not client then
+    return
+  end
+  for _, request in pairs(client.requests) do
+    if request.method == 'textDocument/inlayHint' and request.type == 'pending' then
+      vim.defer_fn(function()
+        M.refresh_hints(client_id)
+      end, RETRY_MS)
+      return
+    end
+  end
+  for buffer in pairs(client.attached_buffers) do
+    if vim.lsp.inlay_hint.is_enabled({ bufnr = buffer }) then
+      vim.lsp.inlay_hint.enable(false, { bufnr = buffer })
+      vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
+    end
+  end
 end
 
 ---@return string[]
