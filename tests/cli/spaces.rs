@@ -8,11 +8,11 @@ use serde_json::Value;
 
 use crate::{corpus, ptxls_in};
 
-/// The first `space-` finding of `ptxls check`'s output, with their number.
+/// The first `space-` finding or error of `ptxls check`'s output, with their number.
 fn first_finding(name: &str, json: &str) -> String {
     let findings: Vec<Value> = json
         .lines()
-        .filter(|line| line.contains("\"code\":\"space-"))
+        .filter(|line| line.contains("\"code\":\"space-") || line.contains("\"severity\":\"error"))
         .map(|line| serde_json::from_str(line).unwrap())
         .collect();
     findings
@@ -28,9 +28,8 @@ fn first_finding(name: &str, json: &str) -> String {
         .unwrap_or_default()
 }
 
-/// Each of these has been read, and is a true fault.
 #[test]
-fn listings_and_their_translations_have_only_these_faults() {
+fn listings_and_their_translations_have_no_errors_and_no_space_faults() {
     let Some(corpus) = corpus() else { return };
     let (mut report, mut count) = (String::new(), 0);
     for folder in ["tesla", "generated", "sass-public"] {

@@ -43,10 +43,7 @@ pub fn check(checker: &mut Checker, body: &Body, values: &Values) {
         .collect();
     let mut hints = Vec::new();
     for (position, instruction) in body.instructions.iter().enumerate() {
-        let Some(mnemonic) = instruction
-            .mnemonic
-            .as_deref()
-            .filter(|_| instruction.is_well_formed && values.is_reachable(position))
+        let Some(mnemonic) = instruction.mnemonic.as_deref().filter(|_| instruction.is_well_formed)
         else {
             continue;
         };
@@ -75,10 +72,9 @@ pub fn check(checker: &mut Checker, body: &Body, values: &Values) {
             _ => addresses.find_map(|(operand, spec, access)| {
                 let used = in_use(operand);
                 let access = used.effective(access);
-                hints.extend(
-                    used.hint(access)
-                        .filter(|_| !checker.module.is_generated && !pointers.is_ptxplus),
-                );
+                if !checker.module.is_generated && !pointers.is_ptxplus {
+                    hints.extend(used.hint(access));
+                }
                 used.access_fault(spec, access)
             }),
         };
@@ -94,6 +90,7 @@ pub fn check(checker: &mut Checker, body: &Body, values: &Values) {
             earlier.severity == Severity::Error && instruction.range.contains_range(earlier.range)
         };
         match fault {
+            _ if (fault.is_some() || !hints.is_empty()) && !values.is_reachable(position) => {}
             Some(fault) if !checker.diagnostics.iter().take(1000).any(is_reported) => {
                 checker.diagnostics.push(fault)
             }
