@@ -108,9 +108,9 @@ impl Inputs {
         Inputs { no_image: empty_image(&db), db, spare_items: Vec::new(), spare_images: Vec::new() }
     }
 
-    pub fn new_item(&mut self, text: &str, summary: Summary) -> Item {
+    pub fn new_item(&mut self, text: Box<str>, summary: Summary) -> Item {
         let Some(item) = self.spare_items.pop() else {
-            let builder = Item::builder(text.into(), summary, self.no_image);
+            let builder = Item::builder(text, summary, self.no_image);
             return builder
                 .durability(Durability::HIGH)
                 .text_durability(Durability::LOW)
@@ -121,8 +121,8 @@ impl Inputs {
     }
 
     /// Returns whether the summary changed.
-    pub fn update_item(&mut self, item: Item, text: &str, summary: Summary) -> bool {
-        item.set_text(&mut self.db).to(text.into());
+    pub fn update_item(&mut self, item: Item, text: Box<str>, summary: Summary) -> bool {
+        item.set_text(&mut self.db).to(text);
         let is_changed = *item.summary(&self.db) != summary;
         if is_changed {
             item.set_summary(&mut self.db).to(summary);
@@ -131,7 +131,7 @@ impl Inputs {
     }
 
     pub fn free_item(&mut self, item: Item) {
-        self.update_item(item, "", Summary::empty(ItemKind::Text));
+        self.update_item(item, "".into(), Summary::empty(ItemKind::Text));
         self.spare_items.push(item);
     }
 

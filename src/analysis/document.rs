@@ -32,18 +32,6 @@ pub struct Entry {
 }
 
 impl Entry {
-    fn new(item: Item, kind: ItemKind, text: &str, revision: u64) -> Entry {
-        let line_breaks = memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32;
-        Entry {
-            item,
-            kind,
-            range: TextRange::up_to(TextSize::of(text)),
-            first_line: 0,
-            revision,
-            line_breaks,
-        }
-    }
-
     /// Turns a range in the item into a range in the file.
     pub fn absolute(&self, range: TextRange) -> TextRange {
         range + self.range.start()
@@ -199,15 +187,17 @@ impl Document {
             (old.end, pieces) = (old.end - 1, rest);
         }
 
-        let summaries: Vec<Summary> = pieces
-            .par_iter()
-            .with_min_len(16)
-            .map(|&(kind, text)| Summary::new(kind, text))
-            .collect();
+        // Copying is done in parallel too: fresh memory is the slowest part of opening a large file.
+        let prepare = |&(kind, text): &(ItemKind, &str)| {
+            let line_breaks = memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32;
+            (Box::<str>::from(text), Summary::new(kind, text), line_breaks)
+        };
+        let prepared: Vec<_> = pieces.par_iter().with_min_len(16).map(prepare).collect();
         let mut is_reshaped = old.len() != pieces.len();
         let mut reusable = self.entries[old.clone()].iter().map(|entry| entry.item);
         let mut entries = Vec::with_capacity(pieces.len());
-        for (&(kind, text), summary) in pieces.iter().zip(summaries) {
+        for (text, summary, line_breaks) in prepared {
+            let (kind, range) = (summary.kind, TextRange::up_to(TextSize::of(&*text)));
             let item = match reusable.next() {
                 Some(item) => {
                     is_reshaped |= inputs.update_item(item, text, summary);
@@ -215,7 +205,7 @@ impl Document {
                 }
                 None => inputs.new_item(text, summary),
             };
-            entries.push(Entry::new(item, kind, text, revision));
+            entries.push(Entry { item, kind, range, first_line: 0, revision, line_breaks });
         }
         reusable.for_each(|item| inputs.free_item(item));
         self.entries.splice(old.clone(), entries);

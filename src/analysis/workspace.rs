@@ -135,6 +135,12 @@ impl Workspace {
         }
     }
 
+    /// Drops the trees that were used longest ago, which salsa otherwise does only at a change.
+    /// Like a change, it cancels the snapshots.
+    pub fn shrink_caches(&mut self) {
+        self.inputs.db.trigger_lru_eviction();
+    }
+
     /// Ends the snapshots first, so that no document is shared and has to be copied.
     fn begin_change(&mut self) {
         self.inputs.db.trigger_cancellation();

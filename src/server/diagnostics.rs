@@ -3,7 +3,6 @@
 use tower_lsp::lsp_types::{Diagnostic, DiagnosticSeverity, MessageType, Range, Url};
 
 use super::session::{self, Interruption, Session};
-use super::state::State;
 use super::view::View;
 use super::{convert, progress};
 use crate::ide::diagnostics::{Findings, MAX_DIAGNOSTICS};
@@ -12,7 +11,7 @@ pub(super) async fn publish_forever(session: Session) {
     loop {
         let (mut complaints, stale) = {
             let mut state = session.state();
-            (std::mem::take(&mut state.complaints), most_urgent(&state))
+            (std::mem::take(&mut state.complaints), state.next_to_check())
         };
         complaints.dedup();
         for complaint in complaints {
@@ -23,15 +22,6 @@ pub(super) async fn publish_forever(session: Session) {
             None => session.changed.notified().await,
         }
     }
-}
-
-fn most_urgent(state: &State) -> Option<Url> {
-    let snapshot = state.workspace.snapshot();
-    let stale = state.documents.iter().filter(|(_, document)| {
-        document.edited_at.max(snapshot.document(document.file).scope_revision)
-            > document.published_at
-    });
-    stale.max_by_key(|(_, document)| document.edited_at).map(|(uri, _)| uri.clone())
 }
 
 async fn check(session: &Session, uri: Url) {

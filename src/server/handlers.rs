@@ -71,7 +71,7 @@ impl LanguageServer for Session {
             );
         });
         tokio::spawn(diagnostics::publish_forever(self.clone()));
-        tokio::spawn(self.clone().watch_disk());
+        tokio::spawn(self.clone().tidy_forever());
         Ok(InitializeResult {
             capabilities: capabilities::offered(abilities),
             server_info: Some(ServerInfo {

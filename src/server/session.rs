@@ -136,10 +136,12 @@ impl Session {
         Error { message: message.into(), ..Error::internal_error() }
     }
 
-    pub async fn watch_disk(self) {
+    pub async fn tidy_forever(self) {
         loop {
             tokio::time::sleep(POLL_INTERVAL).await;
-            self.notice_disk(&mut self.state(), State::refresh_all);
+            let mut state = self.state();
+            self.notice_disk(&mut state, State::refresh_all);
+            state.shrink_caches_if_idle();
         }
     }
 

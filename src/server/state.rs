@@ -118,6 +118,29 @@ impl State {
         sender
     }
 
+    /// A listing is read for long and never edited, so its caches are also trimmed once requests have ended.
+    pub fn shrink_caches_if_idle(&mut self) {
+        let has_ended = |(_, is_running): &(_, mpsc::Receiver<()>)| {
+            is_running.try_recv() == Err(mpsc::TryRecvError::Disconnected)
+        };
+        if !self.readers.is_empty()
+            && self.readers.iter().all(has_ended)
+            && self.next_to_check().is_none()
+        {
+            self.changing().shrink_caches();
+        }
+    }
+
+    /// Of those whose diagnostics are out of date, the one that was edited last.
+    pub fn next_to_check(&self) -> Option<Url> {
+        let snapshot = self.workspace.snapshot();
+        let stale = self.documents.iter().filter(|(_, document)| {
+            document.edited_at.max(snapshot.document(document.file).scope_revision)
+                > document.published_at
+        });
+        stale.max_by_key(|(_, document)| document.edited_at).map(|(uri, _)| uri.clone())
+    }
+
     /// It must be dropped before this thread changes anything.
     pub fn view(&self, uri: &Url) -> Option<View> {
         let document = self.documents.get(uri)?;
