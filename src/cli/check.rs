@@ -35,12 +35,16 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     let mut output = BufWriter::new(Box::new(anstream::stdout()) as Box<dyn Write>);
     let mut outcome = Outcome::Clean;
     let mut counts = [0; 2];
+    let mut last = None;
     for file in super::files_in(&arguments.paths) {
+        drop(last.take());
         match file.and_then(|file| open(&file, &arguments)) {
-            Ok(input) => check(&input, arguments.format, &mut output, &mut counts)?,
+            Ok(input) => check(last.insert(input), arguments.format, &mut output, &mut counts)?,
             Err(error) => outcome = report(&error),
         }
     }
+    // Ending the process frees it faster.
+    std::mem::forget(last);
     if arguments.format == Format::Text && counts != [0, 0] {
         let count = |count: usize, noun: &str| {
             format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

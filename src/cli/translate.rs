@@ -90,7 +90,10 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
             &format!("{count} instructions have no translation; see `// untranslated:`"),
         ),
     }
-    Ok(Outcome::findings_if(translation.untranslated > 0))
+    let outcome = Outcome::findings_if(translation.untranslated > 0);
+    // Ending the process frees these faster.
+    std::mem::forget((translation, snapshot, input));
+    Ok(outcome)
 }
 
 fn select(

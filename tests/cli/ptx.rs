@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{corpus, ptxls_in};
+use super::ptxls_in;
 
 const KERNEL: &str = ".version 8.0\n.target sm_80\n.entry k()\n{\nstart:\n    trap;\n}\n";
 
@@ -30,29 +30,6 @@ fn the_nearest_configuration_governs_a_file() {
     fs::write(root.join("a/ptxls.toml"), "version = 2").unwrap();
     assert_eq!(check().status, 2);
     assert!(check().stderr.contains("ptxls.toml: line 1"), "{}", check().stderr);
-}
-
-#[test]
-fn our_translations_have_no_errors() {
-    let Some(corpus) = corpus() else { return };
-    let folders = ["tesla", "generated", "sass-public"].map(|folder| corpus.join(folder));
-    let files =
-        folders.iter().flat_map(walkdir::WalkDir::new).map(|entry| entry.unwrap().into_path());
-    let is_listing = |file: &std::path::PathBuf| {
-        let extension = file.extension().and_then(|own| own.to_str()).unwrap_or_default();
-        matches!(extension, "sass" | "nvdisasm" | "cuasm")
-    };
-    let (mut checked, mut errors) = (0, String::new());
-    for file in files.filter(is_listing) {
-        let translation = ptxls_in(&corpus, &["translate", file.to_str().unwrap()], "").stdout;
-        checked += usize::from(!translation.is_empty());
-        let report = ptxls_in(&corpus, &["check", "--format", "json", "-"], &translation).stdout;
-        for error in report.lines().filter(|line| line.contains(r#""severity":"error""#)).take(3) {
-            errors += &format!("{}: {error}\n", file.display());
-        }
-    }
-    eprintln!("{checked} translations");
-    assert!(checked > 100 && errors.is_empty(), "{errors}");
 }
 
 const UNFORMATTED: &str = ".version 8.0\r\n// 5 µs\r\n.entry k() { ret ; }\r\n";

@@ -77,6 +77,11 @@ impl<'a, F: Copy + PartialEq> Facts<'a, F> {
         facts
     }
 
+    /// Knows nothing of any register, at next to no cost.
+    pub fn none(values: &'a Values<'a>) -> Facts<'a, F> {
+        Facts { values, effective: FxHashMap::default(), facts: Vec::new() }
+    }
+
     pub fn reads(&'a self, instruction: usize) -> Reads<'a, F> {
         Reads { facts: self, instruction }
     }
@@ -90,14 +95,14 @@ impl<'a, F: Copy + PartialEq> Facts<'a, F> {
     }
 
     fn in_effect(&self, write: usize) -> Option<F> {
-        self.effective.get(&write).copied().unwrap_or(self.facts[write])
+        self.effective.get(&write).copied().unwrap_or(*self.facts.get(write)?)
     }
 
     /// What is known of `value` when the guard of `instruction` is `holds`.
     fn seen_by(&self, instruction: usize, holds: bool, value: u32) -> Option<F> {
         match self.values.is_written_when(value, instruction, holds) {
             true => self.in_effect(value as usize),
-            false => self.facts[value as usize],
+            false => *self.facts.get(value as usize)?,
         }
     }
 

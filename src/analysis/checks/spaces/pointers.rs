@@ -25,9 +25,39 @@ struct Use<'a> {
     is_tested: bool,
 }
 
+/// Whether an instruction makes or takes anything but a whole global address. Half of all kernels have none that does.
+fn may_go_wrong(body: &Body, instruction: &Instruction) -> bool {
+    let Some(mnemonic) = &instruction.mnemonic else { return false };
+    let is_variable = |operand: &Operand| {
+        body.symbol_of(operand).is_some_and(|symbol| symbol.variable().is_some())
+    };
+    let is_odd_address = |(operand, spec): (&Operand, &OperandSpec)| match spec.access() {
+        Some(access) => match operand.kind {
+            OperandKind::Address(_) => {
+                access.space != Space::Global
+                    && !body[operand.parts].first().is_some_and(is_variable)
+            }
+            _ => true,
+        },
+        None => {
+            is_variable(operand)
+                || matches!(operand.kind, OperandKind::Offset(_) | OperandKind::Element { .. })
+        }
+    };
+    match (mnemonic.opcode.name, &mnemonic.types[..]) {
+        ("cvt", [to, from]) => to.bits() == 32 && from.bits() == 64,
+        ("and", [ty]) => ty.bits() == 64,
+        ("cvta" | "cvta.to", _) if mnemonic.spaces[..] != [Space::Global] => true,
+        ("mapa", _) => true,
+        _ => body.specified_operands(instruction).any(is_odd_address),
+    }
+}
+
 pub fn check(checker: &mut Checker, body: &Body, values: &Values) {
     let pointers = PtxPointers::new(body, checker.module);
-    let facts = Facts::new(values, &pointers);
+    let is_tracked = pointers.is_ptxplus
+        || body.instructions.iter().any(|instruction| may_go_wrong(body, instruction));
+    let facts = if is_tracked { Facts::new(values, &pointers) } else { Facts::none(values) };
     let value_of = |position: usize, operand: &Operand| {
         pointers.value_of(position, operand, facts.reads(position))
     };
