@@ -11,6 +11,7 @@ use ptxls_syntax::{ItemKind, TextRange, scan};
 
 use super::input::Input;
 use super::{Format, Outcome, printable, progress, report};
+use crate::analysis::checks::plural;
 use crate::analysis::diagnostic::{Diagnostic, Severity};
 use crate::analysis::{self, Entry};
 use crate::host::{self, text};
@@ -46,10 +47,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     // Ending the process frees it faster.
     std::mem::forget(last);
     if arguments.format == Format::Text && counts != [0, 0] {
-        let count = |count: usize, noun: &str| {
-            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-        };
-        writeln!(output, "{}, {}", count(counts[0], "error"), count(counts[1], "warning"))?;
+        writeln!(output, "{}, {}", plural(counts[0], "error"), plural(counts[1], "warning"))?;
     }
     output.flush()?;
     Ok(outcome.max(Outcome::findings_if(counts[0] > 0)))

@@ -177,7 +177,7 @@ pub fn lines_of_source(snapshot: &Snapshot, source: &SourceLine) -> RelatedLines
 }
 
 fn parts_of_kind(snapshot: &Snapshot, kind: ItemKind) -> impl Iterator<Item = Part<'_>> {
-    let parts = snapshot.files().into_iter().flat_map(|file| Part::all(snapshot, file, None));
+    let parts = Part::in_every_file(snapshot);
     parts.filter(move |part| part.entry.kind == kind)
 }
 

@@ -77,7 +77,7 @@ pub fn workspace_symbols<'a>(
     snapshot: &'a Snapshot,
     query: &'a str,
 ) -> impl Iterator<Item = (FileId, Symbol)> {
-    let parts = snapshot.files().into_iter().flat_map(|file| Part::all(snapshot, file, None));
+    let parts = Part::in_every_file(snapshot);
     parts.flat_map(move |part| {
         let mut functions = part.entry.item.summary(part.db).functions.iter();
         let is_function_wanted = functions

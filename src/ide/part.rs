@@ -37,6 +37,10 @@ impl<'a> Part<'a> {
         })
     }
 
+    pub(super) fn in_every_file(snapshot: &'a Snapshot) -> impl Iterator<Item = Part<'a>> {
+        snapshot.files().into_iter().flat_map(|file| Part::all(snapshot, file, None))
+    }
+
     /// Another item, in any open file.
     pub(super) fn of(self, item: analysis::Item) -> Option<Part<'a>> {
         let (file, entry) = self.snapshot.locate(item)?;

@@ -54,6 +54,13 @@ impl Target {
     }
 }
 
+impl Generation {
+    /// Tesla also has forms of half this size.
+    pub fn instruction_bytes(self) -> u64 {
+        if self == Generation::Volta { 16 } else { 8 }
+    }
+}
+
 impl FromStr for Target {
     type Err = String;
 

@@ -52,7 +52,7 @@ impl<'a> Layout<'a> {
             info.is_some() || ptx.is_some() || target.generation() >= Generation::Maxwell;
         let parameters = match is_kernel {
             true => is_described
-                .then(|| parameters_of(function, info, ptx.map(|(_, declared)| declared), 8))
+                .then(|| parameters_of(function, info, ptx.map(|(_, declared)| declared)))
                 .flatten(),
             false => Some(Vec::new()),
         };
@@ -142,9 +142,9 @@ impl<'a> Layout<'a> {
                     .flat_map(|name| self.variables("global", self.elf.section(name)))
                     .collect(),
             };
-            regions.extend(
-                self.parameter_regions().into_iter().filter(|_| area == self.parameter_start().0),
-            );
+            if area == self.parameter_start().0 {
+                regions.extend(self.parameter_regions());
+            }
             regions.into()
         };
         self.regions.borrow_mut().entry(area).or_insert_with(regions).clone()

@@ -26,7 +26,6 @@ pub fn parameters_of(
     kernel: &str,
     info: Option<&FunctionInfo>,
     ptx: Option<&DeclaredFunction>,
-    pointer_bytes: u64,
 ) -> Option<Vec<Parameter>> {
     let types = demangle::parameter_types(kernel);
     let declared: Option<Vec<_>> = ptx.map(|ptx| ptx.parameter_offsets().collect());
@@ -39,7 +38,7 @@ pub fn parameters_of(
         (None, Some(declared)) => {
             declared.iter().map(|(offset, variable)| (*offset, variable.size)).collect()
         }
-        (None, None) => places_by_type(types.as_ref()?, pointer_bytes),
+        (None, None) => places_by_type(types.as_ref()?),
     };
     let declared = declared.filter(|declared| {
         declared.iter().map(|(_, variable)| variable.size).eq(places.iter().map(|&(_, size)| size))
@@ -66,16 +65,15 @@ pub fn parameters_of(
     Some(places.iter().enumerate().map(parameter).collect())
 }
 
-/// As far as the first type whose size only the source knows.
-fn places_by_type(types: &[String], pointer_bytes: u64) -> Vec<(u64, u64)> {
+/// As far as the first type whose size only the source knows, for a 64-bit program.
+fn places_by_type(types: &[String]) -> Vec<(u64, u64)> {
     let size =
         |name: &String| match name.trim_start_matches("unsigned ").trim_start_matches("signed ") {
-            name if name.ends_with(['*', '&']) => Some(pointer_bytes),
+            name if name.ends_with(['*', '&']) => Some(8),
             "bool" | "char" => Some(1),
             "short" | "__half" | "__nv_bfloat16" => Some(2),
             "int" | "float" => Some(4),
-            "long" => Some(pointer_bytes),
-            "long long" | "double" => Some(8),
+            "long" | "long long" | "double" => Some(8),
             _ => None,
         };
     let places = types.iter().map_while(size).scan(0u64, |end, size| {

@@ -1,6 +1,6 @@
 //! What the registers of a SASS function point to. A pair's low register stands for it.
 
-use ptxls_syntax::sass::{Instruction, Operand, OperandKind, Register, RegisterClass};
+use ptxls_syntax::sass::{Instruction, Operand, OperandKind, Register};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
@@ -11,7 +11,7 @@ use crate::analysis::flow::{Accesses, Domain, Facts, Reads, RegisterId, Values};
 use crate::analysis::sass::{Listing, REGISTER_COUNT, STACK_POINTER, register_id};
 use crate::isa::Generation;
 use crate::isa::ptx::Space;
-use crate::isa::sass::{self, Direction, DriverWord, Word, tesla};
+use crate::isa::sass::{self, Direction, DriverWord, Word, is_predicate, tesla};
 
 /// [`Base::Parameter`] holds the offset from the first parameter in its second field, and
 /// [`Base::Variable`] the instruction that names the symbol.
@@ -319,12 +319,6 @@ impl<'a> SassPointers<'a> {
             || (self.listing.is_tesla()
                 && (modifier == "S" || tesla::flags_register(modifier).is_some()))
     }
-}
-
-fn is_predicate(operand: &Operand) -> bool {
-    operand.register().is_some_and(|register| {
-        matches!(register.class, RegisterClass::Predicate | RegisterClass::UniformPredicate)
-    })
 }
 
 impl Domain for SassPointers<'_> {

@@ -100,7 +100,7 @@ impl Listing<'_> {
         Step { flow, is_conditional: self.is_conditional(index), targets }
     }
 
-    fn named_target(&self, index: usize) -> Option<usize> {
+    pub fn named_target(&self, index: usize) -> Option<usize> {
         self.index_of_target(&self.instructions[index].syntax.operands.last()?.kind)
     }
 

@@ -206,8 +206,7 @@ impl<'t> Listing<'t> {
                 .syntax
                 .address
                 .unwrap_or(next.saturating_add(if is_scheduling_slot { 8 } else { 0 }));
-            next =
-                listed.address.saturating_add(if generation == Generation::Volta { 16 } else { 8 });
+            next = listed.address.saturating_add(generation.instruction_bytes());
         }
     }
 

@@ -81,7 +81,7 @@ fn in_listing(
     };
     let address = start.saturating_add(offset);
     let after = listing.instructions.partition_point(|listed| listed.address <= address);
-    let size = if listing.target.generation() == Generation::Volta { 16 } else { 8 };
+    let size = listing.target.generation().instruction_bytes();
     let index = listing
         .index_at(address)
         .or(after.checked_sub(1))

@@ -54,6 +54,14 @@ fn neighbours(regions: &[Region], address: u64) -> impl Iterator<Item = (u64, &R
         .chain(above.min_by_key(|(distance, _)| *distance))
 }
 
+/// The region that holds the address, at distance 0, and its neighbours.
+fn around(regions: &[Region], address: u64) -> impl Iterator<Item = (u64, &Region)> {
+    region_at(regions, address)
+        .map(|region| (0, region))
+        .into_iter()
+        .chain(neighbours(regions, address))
+}
+
 fn compiled(part: Part, wanted: Option<&str>, address: &Address) -> Candidates {
     let db = part.db;
     let name = part.entry.item.summary(db).functions.first().map_or("", |name| name.as_str());
@@ -118,11 +126,9 @@ fn simulated(parts: &[Part], wanted: Option<&str>, address: &Address) -> Candida
     let (part, db) = (parts[0], parts[0].db);
     let in_bank = |bank: &str, at: u64| {
         let aliases = simulator::aliases_in(db, part.image(), bank);
-        let found = region_at(&aliases, at)
-            .map(|region| (0, region))
-            .into_iter()
-            .chain(neighbours(&aliases, at));
-        found.map(|(distance, region)| (distance, describe(part, "", false, region, at))).collect()
+        around(&aliases, at)
+            .map(|(distance, region)| (distance, describe(part, "", false, region, at)))
+            .collect()
     };
     let is_wanted = |name: &str| wanted.is_none_or(|wanted| wanted == name);
     let functions: rustc_hash::FxHashSet<&str> = parts
@@ -150,11 +156,7 @@ fn simulated(parts: &[Part], wanted: Option<&str>, address: &Address) -> Candida
     };
     let module = simulator::Module::new(db, part.image());
     let search = |function: &str, regions: &[Region]| -> Candidates {
-        let found = region_at(regions, at)
-            .map(|region| (0, region))
-            .into_iter()
-            .chain(neighbours(regions, at));
-        found
+        around(regions, at)
             .map(|(distance, region)| {
                 (distance, describe(part, function, region.kind != RegionKind::Launch, region, at))
             })
@@ -173,20 +175,14 @@ fn simulated(parts: &[Part], wanted: Option<&str>, address: &Address) -> Candida
 }
 
 fn parameter(part: Part, function: &str, at: u64) -> Candidates {
-    let parameters = parameters_of(
-        function,
-        None,
-        analysis::declared_function(part.db, part.image(), function),
-        8,
-    )
-    .unwrap_or_default();
+    let parameters =
+        parameters_of(function, None, analysis::declared_function(part.db, part.image(), function))
+            .unwrap_or_default();
     let regions: Vec<Region> = parameters
         .iter()
         .map(|parameter| Region { is_inferred: false, ..parameter.region(function, 0) })
         .collect();
-    let found = region_at(&regions, at)
-        .map(|region| (0, region))
-        .into_iter()
-        .chain(neighbours(&regions, at));
-    found.map(|(distance, region)| (distance, describe(part, function, true, region, at))).collect()
+    around(&regions, at)
+        .map(|(distance, region)| (distance, describe(part, function, true, region, at)))
+        .collect()
 }

@@ -3,6 +3,7 @@
 use ptxls_syntax::TextRange;
 use ptxls_syntax::sass::RegisterClass;
 
+use crate::analysis::checks::plural;
 use crate::analysis::sass::Listing;
 use crate::analysis::{self, demangle};
 use crate::ide::{Part, Symbol, SymbolKind};
@@ -58,8 +59,6 @@ fn callees(part: Part, listing: &Listing) -> Vec<Symbol> {
 pub fn figures(part: Part) -> String {
     let tree = part.parse();
     let listing = analysis::listing(part.db, part.entry.item, &tree);
-    let count =
-        |count: u64, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let uses = || (0..listing.instructions.len()).flat_map(|index| listing.register_uses(index));
     let highest = || {
         uses()
@@ -77,19 +76,19 @@ pub fn figures(part: Part) -> String {
             .filter(|listed| {
                 memory_access(&listed.syntax).is_some_and(|access| access.direction == direction)
             })
-            .count() as u64
+            .count()
     };
     let (stores, loads) = (spills(Direction::Store), spills(Direction::Load));
     let figures = [
-        Some(count(listing.instructions.len() as u64, "instruction")),
+        Some(plural(listing.instructions.len(), "instruction")),
         // The allocation is larger than the use, and only the ELF has it.
         listing
             .registers
-            .map(|registers| count(registers, "register"))
+            .map(|registers| plural(registers as usize, "register"))
             .or_else(|| Some(format!("registers up to R{}", highest()?))),
-        shared.map(|bytes| format!("{} of shared memory", count(bytes, "byte"))),
+        shared.map(|bytes| format!("{} of shared memory", plural(bytes as usize, "byte"))),
         (stores + loads > 0)
-            .then(|| format!("{}, {}", count(stores, "spill"), count(loads, "reload"))),
+            .then(|| format!("{}, {}", plural(stores, "spill"), plural(loads, "reload"))),
     ];
     figures.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

@@ -10,11 +10,11 @@ use crate::isa::sass::Flow;
 pub(super) fn targets(listing: &Listing, popped: &[Option<usize>], index: usize) -> Vec<usize> {
     let step = listing.step(index);
     let syntax = &listing.instructions[index].syntax;
-    let named =
-        || syntax.operands.last().and_then(|operand| listing.index_of_target(&operand.kind));
     match step.flow {
         Flow::Pop(_) => popped.get(index).copied().flatten().into_iter().collect(),
-        Flow::Next if matches!(syntax.opcode(), "SSY" | "BSSY") => named().into_iter().collect(),
+        Flow::Next if matches!(syntax.opcode(), "SSY" | "BSSY") => {
+            listing.named_target(index).into_iter().collect()
+        }
         _ => step.targets.to_vec(),
     }
 }

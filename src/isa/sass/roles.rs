@@ -39,7 +39,7 @@ pub fn operand_roles(instruction: &Instruction, target: Target) -> SmallVec<[Rol
     roles
 }
 
-fn is_predicate(operand: &Operand) -> bool {
+pub fn is_predicate(operand: &Operand) -> bool {
     operand.register().is_some_and(|it| {
         matches!(it.class, RegisterClass::Predicate | RegisterClass::UniformPredicate)
     })

@@ -66,7 +66,7 @@ impl Builder<'_> {
     }
 
     fn next_address(&self) -> u64 {
-        let size = if self.generation() == Generation::Volta { 16 } else { 8 };
+        let size = self.generation().instruction_bytes();
         self.function.listing.instructions[self.index].address.wrapping_add(size)
     }
 

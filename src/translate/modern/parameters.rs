@@ -52,7 +52,7 @@ impl Parameters {
         };
         // A mangled name may describe only the first few.
         let described = (info.is_some() || ptx.is_some())
-            .then(|| memory::parameters_of(function, info, ptx, 8))
+            .then(|| memory::parameters_of(function, info, ptx))
             .flatten();
         let known: Option<Vec<_>> = match listing.is_kernel {
             true => described.map(|list| list.into_iter().map(convert).collect()),

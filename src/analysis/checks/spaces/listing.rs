@@ -2,12 +2,11 @@
 
 use ptxls_syntax::sass::RegisterClass;
 
-use super::{bytes, signed_hex};
+use super::{bytes, past_shared_memory, signed_hex};
 use crate::analysis::diagnostic::{Code, Diagnostic};
 use crate::analysis::flow::{Facts, Values};
 use crate::analysis::memory::{Area, Base, Layout, SassAddress, SassPointers, Value, sass_address};
 use crate::analysis::sass::Listing;
-use crate::isa::limits;
 use crate::isa::sass::{self, Direction};
 
 pub fn check_listing(listing: &Listing, layout: &Layout) -> Vec<Diagnostic> {
@@ -70,15 +69,7 @@ fn past_end(
                 .then(|| format!("offset {offset:#x} is past {what} at {end:#x}"))
         }
         Area::Shared if !listing.is_target_inferred => {
-            let limit = limits::shared_bytes(target);
-            // From Hopper on, the top byte picks a block of the cluster.
-            let offset = value.amount().exact().unwrap_or(address.offset).max(0) as u64 & 0xff_ffff;
-            (offset >= limit).then(|| {
-                format!(
-                    "offset {offset:#x} is past the {} KiB of shared memory that {target} has",
-                    limit >> 10
-                )
-            })
+            past_shared_memory(target, value, address.offset)
         }
         Area::Local if listing.is_tesla() => {
             let (size, offset) = (layout.info?.local_size?, value.amount().exact()?);

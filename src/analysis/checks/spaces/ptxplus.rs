@@ -1,10 +1,9 @@
 //! PTXPlus's own ways to name memory, which are a listing's: banks, numbers and register pairs.
 
-use super::{bytes, signed_hex};
+use super::{bytes, past_shared_memory, signed_hex};
 use crate::analysis::diagnostic::{Code, Diagnostic};
 use crate::analysis::memory::Value;
 use crate::analysis::ptx::{Body, Instruction, ModuleScope, Operand, OperandKind, Origin};
-use crate::isa::limits;
 use crate::isa::ptx::Space;
 
 pub(super) fn fault(
@@ -76,20 +75,9 @@ fn past_end(
     base: Value,
     offset: i64,
 ) -> Option<String> {
-    let exact = base.plus(Value::exactly(offset)).amount().exact();
+    let address = base.plus(Value::exactly(offset));
     match space {
-        Space::Shared => {
-            let target = module.platform.target?;
-            let limit = limits::shared_bytes(target);
-            // From Hopper on, the top byte picks a block of the cluster.
-            let address = exact.unwrap_or(offset).max(0) as u64 & 0xff_ffff;
-            (address >= limit).then(|| {
-                format!(
-                    "offset {address:#x} is past the {} KiB of shared memory that {target} has",
-                    limit >> 10
-                )
-            })
-        }
+        Space::Shared => past_shared_memory(module.platform.target?, address, offset),
         Space::Local => {
             let variables = body
                 .symbols
@@ -100,7 +88,9 @@ fn past_end(
                 .filter(|variable| variable.space == Some(Space::Local))
                 .map(|variable| variable.bytes());
             let [Some(length)] = sizes.take(2).collect::<Vec<_>>()[..] else { return None };
-            let address = exact
+            let address = address
+                .amount()
+                .exact()
                 .filter(|&address| address >= 0 && address as u64 >= length && body.is_kernel)?;
             Some(format!(
                 "local address {address:#x} is past the frame, which has {}",
