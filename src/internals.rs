@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use ptxls_syntax::{ItemKind, TextRange, TextSize};
 
-use crate::analysis::config::Config;
-use crate::analysis::diagnostic::Edit;
-use crate::analysis::{self, Companions, FileId, Workspace};
 use crate::ide::{self, Cursor, InlayHintKinds, lookup::Scope};
-use crate::translate::{self, Options, Style};
+use crate::model::config::Config;
+use crate::model::diagnostic::Edit;
+use crate::model::{self, Companions, FileId, Workspace};
+use crate::print::{self, Options, Style};
 
 fn open(text: &str) -> (Workspace, FileId) {
     let mut workspace = Workspace::default();
@@ -25,7 +25,7 @@ pub fn check(text: &str) -> Vec<TextRange> {
     let snapshot = workspace.snapshot();
     let mut ranges = Vec::new();
     for entry in snapshot.document(file).entries() {
-        for diagnostic in analysis::diagnostics(snapshot.db(), entry.item) {
+        for diagnostic in crate::checks::diagnostics(snapshot.db(), entry.item) {
             let related = diagnostic.related.iter().map(|&(range, _)| range);
             let edits = diagnostic.fixes.iter().flat_map(|fix| &fix.edits);
             let edits = edits.filter_map(|edit| match *edit {
@@ -42,12 +42,12 @@ pub fn check(text: &str) -> Vec<TextRange> {
 /// Translates every image in each style, with the cubin as its ELF if there is one that can be read.
 pub fn translate(text: &str, cubin: &[u8]) -> [String; 2] {
     let (mut workspace, file) = open(text);
-    let cubin = analysis::elf::read_cubin(cubin).ok().map(Arc::new);
+    let cubin = model::elf::read_cubin(cubin).ok().map(Arc::new);
     workspace.set_companions(file, Companions { cubin, ..Companions::default() });
     let snapshot = workspace.snapshot();
-    let images = translate::sass_images(snapshot.db(), snapshot.document(file));
+    let images = print::sass_images(snapshot.db(), snapshot.document(file));
     [Options::default(), Options { style: Style::Compatible, annotate: true }]
-        .map(|options| translate::translate(&snapshot, &images, options).text)
+        .map(|options| print::translate(&snapshot, &images, options).text)
 }
 
 /// Asks for each of the editor's features: on the whole text, and at each of `offsets`.

@@ -1,14 +1,17 @@
 //! A language server and command line for PTX, SASS and PTXPlus.
 
 mod analysis;
+mod checks;
 mod cli;
 mod host;
 mod ide;
 #[doc(hidden)]
 pub mod internals;
+mod ir;
 mod isa;
+mod model;
+mod print;
 mod server;
-mod translate;
 
 #[cfg(test)]
 mod testing;

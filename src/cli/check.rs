@@ -11,11 +11,11 @@ use ptxls_syntax::{ItemKind, TextRange, scan};
 
 use super::input::Input;
 use super::{Format, Outcome, printable, progress, report};
-use crate::analysis::checks::plural;
-use crate::analysis::diagnostic::{Diagnostic, Severity};
-use crate::analysis::{self, Entry};
+use crate::checks::plural;
 use crate::host::{self, text};
 use crate::isa::Target;
+use crate::model::Entry;
+use crate::model::diagnostic::{Diagnostic, Severity};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -77,8 +77,9 @@ fn check(
     let snapshot = input.workspace.snapshot();
     let entries = snapshot.document(input.file).entries();
     let has_findings = progress::watch(&snapshot, "Checking", entries.len(), || {
-        snapshot
-            .map_in_parallel(entries, |db, entry| !analysis::diagnostics(db, entry.item).is_empty())
+        snapshot.map_in_parallel(entries, |db, entry| {
+            !crate::checks::diagnostics(db, entry.item).is_empty()
+        })
     });
     let path = match &input.paths[0].1 {
         path if path == Path::new("-") => "<stdin>".into(),
@@ -88,7 +89,7 @@ fn check(
         let text = entry.item.text(snapshot.db());
         let source = Source { path: &path, entry, text, lines: LineIndex::new(text) };
         let mut diagnostics: Vec<&Diagnostic> =
-            analysis::diagnostics(snapshot.db(), entry.item).iter().collect();
+            crate::checks::diagnostics(snapshot.db(), entry.item).iter().collect();
         diagnostics.sort_by_key(|diagnostic| diagnostic.range.start());
         for diagnostic in diagnostics {
             counts[0] += usize::from(diagnostic.severity == Severity::Error);

@@ -7,9 +7,9 @@ use anyhow::{Result, bail};
 use ptxls_syntax::{ItemKind, Language};
 
 use super::{Outcome, printable, report, tell};
-use crate::analysis::{self, Workspace};
 use crate::host::{self, text};
 use crate::ide;
+use crate::model::{self, Workspace};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -53,7 +53,7 @@ fn format_file(path: &Path, only_checks: bool) -> Result<Outcome> {
         bail!("{} has no PTX to format", path.display());
     }
     let first_error = ptx.find_map(|entry| {
-        let offset = analysis::parse(snapshot.db(), entry.item).errors().first()?.range.start();
+        let offset = model::parse(snapshot.db(), entry.item).errors().first()?.range.start();
         Some(
             entry.first_line as usize
                 + 1

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use ptxls_syntax::{ItemKind, Language};
 
-use crate::analysis::config::Config;
-use crate::analysis::{self, Companions, Db, FileId, Item, Workspace, demangle, elf};
 use crate::host::companions::{self, Content, Wanted};
 use crate::host::{self, disassemble, text};
 use crate::isa::Target;
+use crate::model::config::Config;
+use crate::model::{Companions, Db, FileId, Item, Workspace, demangle, elf};
 
 #[derive(clap::Args, Default)]
 pub struct Source {
@@ -53,7 +53,7 @@ impl Source {
             self.arch,
         );
         if input.workspace.snapshot().document(input.file).entries()[0].kind == ItemKind::Decuda {
-            bail!("{}: {}", self.file.display(), analysis::DECUDA_MESSAGE);
+            bail!("{}: {}", self.file.display(), crate::checks::DECUDA_MESSAGE);
         }
         input.add_companions(self.ptx.as_deref(), self.elf.as_deref())?;
         Ok(input)

@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::input::{Input, Source, choose_function};
 use super::{Format, Outcome, printable, tell};
-use crate::analysis::{self, Snapshot};
 use crate::ide::lookup::{self, Match, Scope};
+use crate::model::{self, Snapshot};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -72,7 +72,7 @@ fn place_of(input: &Input, snapshot: &Snapshot, found: &Match) -> Option<(String
     let location = found.location?;
     let (_, path) = input.paths.iter().find(|(file, _)| *file == location.file)?;
     let entry = snapshot.document(location.file).entry_at(location.range.start());
-    let line = analysis::lines(snapshot.db(), entry.item)
+    let line = model::lines(snapshot.db(), entry.item)
         .line_col(location.range.start() - entry.range.start())
         .line;
     Some((path.display().to_string(), entry.first_line + line + 1))

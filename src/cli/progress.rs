@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
-use crate::analysis::Snapshot;
+use crate::model::Snapshot;
 
 const PAUSE: Duration = Duration::from_millis(400);
 

@@ -9,10 +9,10 @@ use ptxls_syntax::Language;
 
 use super::input::{Source, choose_function};
 use super::{Outcome, progress, tell};
-use crate::analysis::{self, Db, Image, Item};
 use crate::host::text;
 use crate::isa::Generation;
-use crate::translate::{self, Options, Style};
+use crate::model::{self, Db, Image, Item};
+use crate::print::{self, Options, Style};
 
 pub const CONVERTER_NAME: &str = "cuobjdump_to_ptxplus";
 
@@ -58,7 +58,7 @@ pub fn run_as_converter() -> Result<Outcome> {
 pub fn run(arguments: Arguments) -> Result<Outcome> {
     let input = arguments.source.open()?;
     let snapshot = input.workspace.snapshot();
-    let images = translate::sass_images(snapshot.db(), snapshot.document(input.file));
+    let images = print::sass_images(snapshot.db(), snapshot.document(input.file));
     if images.is_empty() {
         let found = if input.has_language(Language::Ptx) {
             "PTX but no SASS"
@@ -74,7 +74,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     let style = if arguments.compat { Style::Compatible } else { Style::Faithful };
     let total = images.iter().map(|(_, functions)| functions.len()).sum();
     let translation = progress::watch(&snapshot, "Translating", total, || {
-        translate::translate(&snapshot, &images, Options { style, annotate: arguments.annotate })
+        print::translate(&snapshot, &images, Options { style, annotate: arguments.annotate })
     });
 
     translation.notes.iter().for_each(|note| tell("note", note));
@@ -103,7 +103,7 @@ fn select(
 ) -> Result<Vec<(Image, Vec<Item>)>> {
     let target_of = |(image, functions): &(Image, Vec<Item>)| {
         image.target(db).unwrap_or_else(|| {
-            analysis::listing(db, functions[0], analysis::tree(db, functions[0])).target
+            model::listing(db, functions[0], model::tree(db, functions[0])).target
         })
     };
     let choices: String = (images.iter().zip(1..))

@@ -8,8 +8,8 @@ use ptxls_syntax::{ItemKind, Language};
 use smol_str::SmolStr;
 
 use super::{extension, text};
-use crate::analysis::elf::{Elf, read_cubin};
-use crate::analysis::{self, FileId, Snapshot, Workspace};
+use crate::model::elf::{Elf, read_cubin};
+use crate::model::{self, FileId, Snapshot, Workspace};
 
 /// How many neighbours of each kind are tried, the most alike in name first.
 const MAX_NEIGHBOURS: usize = 64;
@@ -53,7 +53,7 @@ impl Wanted {
         }
         let functions = first.image(db).items_of_kind(db, ItemKind::SassFunction);
         let functions = functions.flat_map(|item| item.summary(db).functions.clone()).collect();
-        let last_address = analysis::listing(db, first, &analysis::parse(db, first))
+        let last_address = model::listing(db, first, &model::parse(db, first))
             .instructions
             .last()
             .and_then(|last| last.syntax.address);
@@ -98,7 +98,7 @@ impl Wanted {
     fn any_image(
         &self,
         text: &str,
-        question: impl Fn(&dyn analysis::Db, analysis::Image) -> bool,
+        question: impl Fn(&dyn model::Db, model::Image) -> bool,
     ) -> bool {
         if !self.functions.first().is_some_and(|name| text.contains(name.as_str())) {
             return false;
@@ -114,7 +114,7 @@ impl Wanted {
         self.any_image(&text, |db, image| {
             // The compiler adds helpers of its own, such as `__cuda_sm20_div_u64`.
             let mut own = self.functions.iter().filter(|name| !name.starts_with("__"));
-            own.all(|name| analysis::functions_by_name(db, image).contains_key(name))
+            own.all(|name| model::functions_by_name(db, image).contains_key(name))
         })
     }
 
@@ -132,9 +132,7 @@ impl Wanted {
         };
         match content {
             Content::Cubin(elf) => fits(&elf),
-            Content::Text(text) => {
-                self.any_image(&text, |db, image| fits(analysis::elf(db, image)))
-            }
+            Content::Text(text) => self.any_image(&text, |db, image| fits(model::elf(db, image))),
         }
     }
 }

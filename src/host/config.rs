@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 
-use crate::analysis::config::Config;
+use crate::model::config::Config;
 
 pub const FILE_NAME: &str = "ptxls.toml";
 

@@ -5,8 +5,8 @@ use ptxls_syntax::{ItemKind, TextRange};
 use rustc_hash::FxHashMap;
 
 use super::{Part, TextEdit};
-use crate::analysis::diagnostic::{Diagnostic, Edit, Severity};
-use crate::analysis::{self, Entry, FileId, Item, Snapshot};
+use crate::model::diagnostic::{Diagnostic, Edit, Severity};
+use crate::model::{Entry, FileId, Item, Snapshot};
 
 /// Editors slow down with more.
 pub const MAX_DIAGNOSTICS: usize = 1000;
@@ -37,7 +37,7 @@ impl Findings {
 
     pub fn update(&mut self, snapshot: &Snapshot, stale: &[Item]) {
         let summaries = snapshot.map_in_parallel(stale, |db, &item| {
-            let diagnostics = analysis::diagnostics(db, item);
+            let diagnostics = crate::checks::diagnostics(db, item);
             diagnostics
                 .iter()
                 .map(|diagnostic| diagnostic.severity)
@@ -62,7 +62,7 @@ impl Findings {
         found.sort_by_key(|&(_, (worst, _))| worst);
         let total: usize = found.iter().map(|(_, (_, count))| count).sum();
         let of = |entry: &'a Entry| {
-            analysis::diagnostics(snapshot.db(), entry.item)
+            crate::checks::diagnostics(snapshot.db(), entry.item)
                 .iter()
                 .map(move |diagnostic| (entry, diagnostic))
         };
@@ -87,7 +87,7 @@ pub fn quick_fixes(snapshot: &Snapshot, file: FileId, range: TextRange) -> Vec<Q
     let parts = Part::all(snapshot, file, Some(range)).take(MAX_ITEMS);
     let fixes = parts.flat_map(|part| {
         let lines = whole_lines(part.text(), part.relative(range));
-        let diagnostics = analysis::diagnostics(part.db, part.entry.item).iter();
+        let diagnostics = crate::checks::diagnostics(part.db, part.entry.item).iter();
         diagnostics.filter(move |diagnostic| diagnostic.range.intersect(lines).is_some()).flat_map(
             move |diagnostic| {
                 diagnostic.fixes.iter().filter_map(move |fix| {

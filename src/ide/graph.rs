@@ -8,8 +8,9 @@ use ptxls_syntax::{ItemKind, TextRange, TextSize};
 
 use super::Part;
 use super::ptx::names::Names;
-use crate::analysis::ptx::{Body, SymbolKind};
-use crate::analysis::{self, FileId, Item, Snapshot, demangle, flow};
+use crate::ir::flow;
+use crate::model::ptx::{Body, SymbolKind};
+use crate::model::{self, FileId, Item, Snapshot, demangle};
 
 pub struct Graph {
     pub function: String,
@@ -70,7 +71,7 @@ fn graph(part: Part, is_wanted: impl Fn(&str, TextRange) -> bool) -> Option<Grap
 }
 
 fn of_sass(part: Part) -> Graph {
-    let listing = analysis::listing(part.db, part.entry.item, part.tree());
+    let listing = model::listing(part.db, part.entry.item, part.tree());
     let block = |members: Range<usize>| {
         let (callee, members) = (
             listing

@@ -6,8 +6,8 @@ use ptxls_syntax::{ItemKind, Language, Node, SyntaxKind, TextRange, TextSize};
 use rustc_hash::FxHashMap;
 
 use super::{Cursor, Location, Part, SourceLine};
-use crate::analysis::sass::Listing;
-use crate::analysis::{self, FileId, Image, Snapshot};
+use crate::model::sass::Listing;
+use crate::model::{self, FileId, Image, Snapshot};
 
 /// The lines that were compiled to or from some line.
 #[derive(Default)]
@@ -37,7 +37,7 @@ struct Origins<'a> {
 
 impl<'a> Origins<'a> {
     fn in_table(&self, table: usize, index: usize) -> Option<(&'a str, u32)> {
-        let tables = analysis::line_tables(self.part.db, self.part.image());
+        let tables = model::line_tables(self.part.db, self.part.image());
         tables[table].line_at(self.listing.name?, self.listing.instructions[index].address)
     }
 
@@ -53,7 +53,7 @@ impl<'a> Origins<'a> {
     fn ptx_function(&self) -> Option<(Part<'a>, i64)> {
         let (db, image) = (self.part.db, self.part.image().sources(self.part.db).ptx?);
         let function =
-            self.part.of(*analysis::functions_by_name(db, image).get(self.listing.name?)?)?;
+            self.part.of(*model::functions_by_name(db, image).get(self.listing.name?)?)?;
         if image.items_of_kind(db, ItemKind::PtxDumpHeader).next().is_none() {
             return Some((function, -1));
         }
@@ -70,7 +70,7 @@ impl<'a> Origins<'a> {
         let line = self.ptx_line(index)?;
         let Some((function, shift)) = self.ptx_function() else {
             let embedded =
-                analysis::elf_section(self.part.db, self.part.image(), ".nv_debug_ptx_txt")?;
+                model::elf_section(self.part.db, self.part.image(), ".nv_debug_ptx_txt")?;
             let embedded = self
                 .part
                 .of(embedded)
@@ -115,7 +115,7 @@ pub fn related_lines(cursor: Cursor) -> RelatedLines {
 }
 
 fn related_to_sass(Cursor { part, offset }: Cursor) -> Option<RelatedLines> {
-    let listing = analysis::listing(part.db, part.entry.item, part.tree());
+    let listing = model::listing(part.db, part.entry.item, part.tree());
     let index = super::sass::instruction_on_line(part, &listing, offset)?;
     let origins = Origins { part, listing: &listing };
     let source = source_of_instruction(part, &listing, index);
@@ -145,10 +145,8 @@ fn related_to_ptx(Cursor { part, offset }: Cursor) -> RelatedLines {
     let sass =
         if namesakes.is_empty() { listings } else { namesakes }.into_iter().flat_map(|sass| {
             let tree = sass.parse();
-            let origins = Origins {
-                part: sass,
-                listing: &analysis::listing(sass.db, sass.entry.item, &tree),
-            };
+            let origins =
+                Origins { part: sass, listing: &model::listing(sass.db, sass.entry.item, &tree) };
             let wanted = origins
                 .ptx_function()
                 .map(|(_, shift)| i64::from(part.entry.first_line + line) - shift);
@@ -167,8 +165,7 @@ fn related_to_ptx(Cursor { part, offset }: Cursor) -> RelatedLines {
 pub fn lines_of_source(snapshot: &Snapshot, source: &SourceLine) -> RelatedLines {
     let sass = parts_of_kind(snapshot, ItemKind::SassFunction).flat_map(|part| {
         let tree = part.parse();
-        let origins =
-            Origins { part, listing: &analysis::listing(part.db, part.entry.item, &tree) };
+        let origins = Origins { part, listing: &model::listing(part.db, part.entry.item, &tree) };
         origins.runs(|index| origins.source(index).is_some_and(|own| source.is_same(own)))
     });
     let ptx =
@@ -198,19 +195,15 @@ fn directives<'t>(node: Node<'t>, keyword: &str, found: &mut Vec<Directive<'t>>)
 }
 
 /// The path of each `.file`.
-fn source_files(db: &dyn analysis::Db, image: Image) -> FxHashMap<u64, String> {
+fn source_files(db: &dyn model::Db, image: Image) -> FxHashMap<u64, String> {
     let mut items: Vec<u32> =
-        analysis::module_scope(db, image).files.values().map(|place| place.item).collect();
+        model::module_scope(db, image).files.values().map(|place| place.item).collect();
     items.sort_unstable();
     items.dedup();
     let mut paths = FxHashMap::default();
     for position in items {
         let mut files = Vec::new();
-        directives(
-            analysis::tree(db, image.items(db)[position as usize]).root(),
-            ".file",
-            &mut files,
-        );
+        directives(model::tree(db, image.items(db)[position as usize]).root(), ".file", &mut files);
         paths.extend(files.iter().filter_map(|file| {
             Some((
                 file.number(0)?,

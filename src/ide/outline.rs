@@ -3,7 +3,7 @@
 use ptxls_syntax::{ItemKind, Language, TextRange};
 
 use super::{Part, Symbol, SymbolKind, ptx, sass};
-use crate::analysis::{FileId, Snapshot, demangle, elf};
+use crate::model::{FileId, Snapshot, demangle, elf};
 
 /// A dump with several images has one entry for each, with its symbols inside.
 pub fn outline(snapshot: &Snapshot, file: FileId) -> Vec<Symbol> {

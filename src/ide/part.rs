@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use ptxls_syntax::{ItemKind, Language, TextRange, TextSize, Tree};
 
 use super::{LARGE_FILE, Location};
-use crate::analysis::{self, Db, Entry, FileId, Snapshot};
+use crate::model::{self, Db, Entry, FileId, Snapshot};
 
 /// One item of a file. Features work in its offsets, and return the file's.
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ impl<'a> Part<'a> {
     }
 
     /// Another item, in any open file.
-    pub(super) fn of(self, item: analysis::Item) -> Option<Part<'a>> {
+    pub(super) fn of(self, item: model::Item) -> Option<Part<'a>> {
         let (file, entry) = self.snapshot.locate(item)?;
         Some(Part { file, entry, ..self })
     }
@@ -57,11 +57,11 @@ impl<'a> Part<'a> {
 
     /// Kept for the next request. A pass over many items calls [`Part::parse`] instead.
     pub(super) fn tree(self) -> &'a Tree {
-        analysis::tree(self.db, self.entry.item)
+        model::tree(self.db, self.entry.item)
     }
 
     pub(super) fn parse(self) -> Tree {
-        analysis::parse(self.db, self.entry.item)
+        model::parse(self.db, self.entry.item)
     }
 
     /// For a feature that covers `range` of the item: only a long item's tree is worth keeping.
@@ -72,7 +72,7 @@ impl<'a> Part<'a> {
         }
     }
 
-    pub(super) fn image(self) -> analysis::Image {
+    pub(super) fn image(self) -> model::Image {
         self.entry.item.image(self.db)
     }
 
@@ -102,7 +102,7 @@ impl<'a> Part<'a> {
 
     /// The text of a line of the item, counted from 0, without its indentation.
     pub(super) fn line(self, line: u32) -> Option<TextRange> {
-        let range = analysis::lines(self.db, self.entry.item).line(line)?;
+        let range = model::lines(self.db, self.entry.item).line(line)?;
         let text = &self.text()[range];
         Some(TextRange::at(
             range.end() - TextSize::of(text.trim_start()),
@@ -111,7 +111,7 @@ impl<'a> Part<'a> {
     }
 
     pub(super) fn line_of(self, offset: TextSize) -> u32 {
-        analysis::lines(self.db, self.entry.item).line_col(offset).line
+        model::lines(self.db, self.entry.item).line_col(offset).line
     }
 
     pub(super) fn is_in_large_file(self) -> bool {

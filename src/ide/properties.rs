@@ -8,8 +8,8 @@ use ptxls_syntax::{ItemKind, TextRange, TextSize};
 
 use super::diagnostics::Findings;
 use super::{Cursor, InlayHintKinds};
-use crate::analysis::{self, FileId, Snapshot, Workspace};
 use crate::ide::addresses::tests::{AMPERE, TESLA};
+use crate::model::{FileId, Snapshot, Workspace};
 use crate::testing::seeded;
 use crate::{ide, internals};
 
@@ -104,7 +104,7 @@ fn answers(
                 entry.range,
                 entry.first_line,
                 image,
-                analysis::diagnostics(db, entry.item)
+                crate::checks::diagnostics(db, entry.item)
             )
         )
         .unwrap();

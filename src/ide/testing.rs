@@ -3,7 +3,7 @@
 use ptxls_syntax::{ItemKind, TextRange, TextSize};
 
 use super::{Cursor, Location, TextEdit};
-use crate::analysis::{Companions, FileId, Snapshot, Workspace};
+use crate::model::{Companions, FileId, Snapshot, Workspace};
 
 const MARKER: &str = "<CURSOR>";
 

@@ -6,8 +6,8 @@ use ptxls_syntax::{TextRange, TextSize};
 use rustc_hash::FxHashMap;
 
 use super::Cursor;
-use crate::analysis::{self, FileId, Snapshot};
-use crate::translate::{self, Options};
+use crate::model::{FileId, Snapshot};
+use crate::print::{self, Options};
 
 pub struct View {
     pub text: String,
@@ -21,10 +21,10 @@ pub struct View {
 /// Translates the image at `offset`, or all the file's. The error is for the user.
 pub fn view(snapshot: &Snapshot, file: FileId, offset: Option<TextSize>) -> Result<View, String> {
     let (db, document) = (snapshot.db(), snapshot.document(file));
-    let mut images = translate::sass_images(db, document);
+    let mut images = print::sass_images(db, document);
     if images.is_empty() {
         return Err(match document.entries()[0].kind {
-            ptxls_syntax::ItemKind::Decuda => analysis::DECUDA_MESSAGE.to_owned(),
+            ptxls_syntax::ItemKind::Decuda => crate::checks::DECUDA_MESSAGE.to_owned(),
             _ => "this file has no SASS to translate; `cuobjdump -sass -elf -ptx PROGRAM` writes a listing".to_owned(),
         });
     }
@@ -32,7 +32,7 @@ pub fn view(snapshot: &Snapshot, file: FileId, offset: Option<TextSize>) -> Resu
     if let Some(index) = images.iter().position(|(image, _)| Some(*image) == at_cursor) {
         images = vec![images.swap_remove(index)];
     }
-    let translation = translate::translate(snapshot, &images, Options::default());
+    let translation = print::translate(snapshot, &images, Options::default());
     let mut by_item: FxHashMap<_, _> = translation.line_map.into_iter().collect();
     let functions =
         document.entries().iter().filter_map(|entry| Some((entry, by_item.remove(&entry.item)?)));

@@ -2,7 +2,7 @@
 
 use ptxls_syntax::{TextRange, TextSize};
 
-use crate::analysis::FileId;
+use crate::model::FileId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Location {

@@ -3,9 +3,9 @@
 use tower_lsp::lsp_types::*;
 
 use super::view::View;
-use crate::analysis::diagnostic::{self, Severity};
-use crate::analysis::{Entry, FileId};
 use crate::ide;
+use crate::model::diagnostic::{self, Severity};
+use crate::model::{Entry, FileId};
 
 pub(super) fn markdown(value: String) -> MarkupContent {
     MarkupContent { kind: MarkupKind::Markdown, value }

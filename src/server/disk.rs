@@ -10,11 +10,11 @@ use ptxls_syntax::ItemKind;
 use tower_lsp::lsp_types::Url;
 
 use super::state::State;
-use crate::analysis::config::Config;
-use crate::analysis::elf::Elf;
-use crate::analysis::{Companions, FileId};
 use crate::host::companions::{self, Content, Found, Wanted};
 use crate::host::config;
+use crate::model::config::Config;
+use crate::model::elf::Elf;
+use crate::model::{Companions, FileId};
 
 /// `None` for a file that is missing.
 pub(super) type Stamp = Option<(SystemTime, u64)>;

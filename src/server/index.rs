@@ -10,9 +10,9 @@ use super::capabilities::Abilities;
 use super::disk::{Stamp, stamp};
 use super::requests;
 use super::view::View;
-use crate::analysis::Workspace;
 use crate::host::{self, source_files, text};
 use crate::ide;
+use crate::model::Workspace;
 
 /// Keeps the first search short in a folder of huge dumps.
 const MAX_BYTES: u64 = 256 << 20;

@@ -13,9 +13,9 @@ use super::capabilities::Abilities;
 use super::disk::{Loaded, Surroundings};
 use super::settings::Settings;
 use super::view::View;
-use crate::analysis::{FileId, Workspace};
 use crate::host::{self, text::MAX_FILE_SIZE};
 use crate::ide::diagnostics::Findings;
+use crate::model::{FileId, Workspace};
 
 #[derive(Default)]
 pub(super) struct State {

@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 use tower_lsp::lsp_types::{Location, Position, Range, Url};
 
 use super::capabilities::Abilities;
-use crate::analysis::{self, FileId, Snapshot};
 use crate::host::source_files;
 use crate::ide::{self, Cursor, InlayHintKinds, SourceLine};
+use crate::model::{self, FileId, Snapshot};
 
 pub(super) struct View {
     pub snapshot: Snapshot,
@@ -40,7 +40,7 @@ impl View {
     pub fn offset(&self, position: Position) -> TextSize {
         let db = self.snapshot.db();
         let entry = self.snapshot.document(self.file).entry_at_line(position.line);
-        let (text, lines) = (entry.item.text(db), analysis::lines(db, entry.item));
+        let (text, lines) = (entry.item.text(db), model::lines(db, entry.item));
         let line = position.line - entry.first_line;
         let Some(range) = lines.line(line) else { return entry.range.end() };
         let content = text[range]
@@ -65,7 +65,7 @@ impl View {
 
     fn position_in(&self, file: FileId, offset: TextSize) -> Position {
         let entry = self.snapshot.document(file).entry_at(offset);
-        let lines = analysis::lines(self.snapshot.db(), entry.item);
+        let lines = model::lines(self.snapshot.db(), entry.item);
         let at =
             lines.try_line_col(offset - entry.range.start()).unwrap_or(LineCol { line: 0, col: 0 });
         let wide = lines.to_wide(WideEncoding::Utf16, at).filter(|_| !self.abilities.counts_bytes);

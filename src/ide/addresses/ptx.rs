@@ -9,14 +9,15 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::{Named, declaration, describe_pointer};
-use crate::analysis;
-use crate::analysis::flow::{Facts, Values};
-use crate::analysis::memory::{Base, PtxPointers, Region, RegionKind, region_at, simulator};
-use crate::analysis::ptx::{Body, Instruction, Operand, OperandKind, Symbol, SymbolId};
+use crate::analysis::pointers::{Base, PtxPointers};
 use crate::ide::markdown::code;
 use crate::ide::ptx::names::Names;
 use crate::ide::{Cursor, Hover, InlayHint, Location, Part};
+use crate::ir::flow::{Facts, Values};
 use crate::isa::ptx::{Space, Type};
+use crate::model;
+use crate::model::memory::{Region, RegionKind, region_at, simulator};
+use crate::model::ptx::{Body, Instruction, Operand, OperandKind, Symbol, SymbolId};
 
 struct Namer<'a> {
     part: Part<'a>,
@@ -37,10 +38,10 @@ fn namers(part: Part<'_>, range: TextRange) -> impl Iterator<Item = Namer<'_>> {
     ptx::statements(part.tree()).filter_map(move |statement| {
         let Statement::Function(function) = statement else { return None };
         let name = function.name.filter(|_| function.node.range().intersect(range).is_some())?.text;
-        let module = analysis::module_scope(part.db, part.image());
+        let module = model::module_scope(part.db, part.image());
         let declared = module
             .is_ptxplus
-            .then(|| analysis::declared_function(part.db, part.image(), name))
+            .then(|| model::declared_function(part.db, part.image(), name))
             .flatten();
         Some(Namer {
             part,
@@ -55,13 +56,13 @@ fn namers(part: Part<'_>, range: TextRange) -> impl Iterator<Item = Namer<'_>> {
 }
 
 fn is_ptxplus(part: Part) -> bool {
-    analysis::module_scope(part.db, part.image()).is_ptxplus
+    model::module_scope(part.db, part.image()).is_ptxplus
 }
 
 /// The initial bytes of a module's array of integers.
 fn initial_bytes(part: Part, symbol: &Symbol) -> Option<Vec<u8>> {
-    let place = analysis::module_scope(part.db, part.image()).symbol(&symbol.name)?.definition?;
-    let tree = analysis::tree(part.db, part.image().items(part.db)[place.item as usize]);
+    let place = model::module_scope(part.db, part.image()).symbol(&symbol.name)?.definition?;
+    let tree = model::tree(part.db, part.image().items(part.db)[place.item as usize]);
     let Statement::Declaration(declaration) =
         Statement::from_node(tree.root().child_nodes().nth(place.statement as usize)?)
     else {
@@ -188,8 +189,7 @@ impl Namer<'_> {
         let (range, register, role) = found.filter(|&(_, register, _)| {
             body[register].ty.is_none_or(|ty| ty.is_integer_or_bits() && ty.bits() >= 32)
         })?;
-        let pointers =
-            PtxPointers::new(body, analysis::module_scope(self.part.db, self.part.image()));
+        let pointers = PtxPointers::new(body, model::module_scope(self.part.db, self.part.image()));
         let (graph, accesses) = (body.graph(), body.accesses());
         let values = Values::new(&graph, &accesses, |register| {
             pointers.is_ptxplus || body.is_initialized(register)

@@ -6,15 +6,15 @@ use ptxls_syntax::TextSize;
 use smol_str::SmolStr;
 
 use super::{Named, declaration, describe_pointer};
-use crate::analysis;
-use crate::analysis::flow::{Facts, Values};
-use crate::analysis::memory::{
-    Area, Base, Layout, Pointer, Region, RegionKind, SassAddress, SassPointers, Value, sass_address,
-};
-use crate::analysis::sass::{Listing, STACK_POINTER, register_ids};
+use crate::analysis::pointers::{Base, Pointer, SassPointers, Value};
 use crate::ide::markdown::code;
 use crate::ide::sass::{instruction_on_line, registers_at};
 use crate::ide::{Cursor, InlayHint, Location, Part};
+use crate::ir::flow::{Facts, Values};
+use crate::ir::{STACK_POINTER, register_ids};
+use crate::model;
+use crate::model::memory::{Area, Layout, Region, RegionKind, SassAddress, sass_address};
+use crate::model::sass::Listing;
 
 struct Namer<'a> {
     part: Part<'a>,
@@ -275,7 +275,7 @@ fn at_operand<R>(
     Cursor { part, offset }: Cursor,
     work: impl FnOnce(&Namer, usize, usize) -> Option<R>,
 ) -> Option<R> {
-    let listing = analysis::listing(part.db, part.entry.item, part.tree());
+    let listing = model::listing(part.db, part.entry.item, part.tree());
     let index = instruction_on_line(part, &listing, offset)?;
     let syntax = &listing.instructions[index].syntax;
     let on_reload = syntax.opcode() == "LDL" && syntax.mnemonic.range().contains_inclusive(offset);
@@ -337,7 +337,7 @@ pub(super) fn uses_like(cursor: Cursor) -> Vec<Location> {
 
 pub(super) fn uses(part: Part, is_wanted: impl Fn(&Region) -> bool) -> Vec<Location> {
     let tree = part.parse();
-    with_namer(part, &analysis::listing(part.db, part.entry.item, &tree), true, |namer| {
+    with_namer(part, &model::listing(part.db, part.entry.item, &tree), true, |namer| {
         namer.uses(|named| is_wanted(&named.region))
     })
 }

@@ -1,6 +1,6 @@
 //! Reads an address as people paste it from a listing, a sanitizer's report or a simulator's trace.
 
-use crate::analysis::memory::Area;
+use crate::model::memory::Area;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Address {

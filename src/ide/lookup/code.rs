@@ -4,12 +4,12 @@ use ptxls_syntax::ptx::{self, Block, Statement};
 use ptxls_syntax::{ItemKind, Language, TextRange};
 
 use super::{Candidates, Match};
-use crate::analysis::memory::simulator::{INSTRUCTION_BYTES, instruction_bytes};
-use crate::analysis::sass::Listing;
-use crate::analysis::{self, demangle};
 use crate::ide::{Part, lines};
 use crate::isa::Generation;
-use crate::translate::{self, Context, Style};
+use crate::model::memory::simulator::{INSTRUCTION_BYTES, instruction_bytes};
+use crate::model::sass::Listing;
+use crate::model::{self, demangle};
+use crate::print::{self, Context, Style};
 
 /// `typed` is the function's name as a tool printed it, and `wanted` a symbol that the user chose.
 pub(super) fn in_functions(
@@ -54,7 +54,7 @@ fn in_listing(
 ) -> Option<Candidates> {
     let name = part.entry.item.summary(part.db).functions.first().map_or("", |name| name.as_str());
     let may_have_callees = || {
-        analysis::elf(part.db, part.image())
+        model::elf(part.db, part.image())
             .functions
             .get(name)
             .is_some_and(|info| !info.callees.is_empty())
@@ -67,7 +67,7 @@ fn in_listing(
         return None;
     }
     let tree = part.parse();
-    let listing = analysis::listing(part.db, part.entry.item, &tree);
+    let listing = model::listing(part.db, part.entry.item, &tree);
     let start = match is_match(name) {
         true => 0,
         false => {
@@ -159,14 +159,14 @@ fn ptx_functions<'a>(parts: &[Part<'a>]) -> impl Iterator<Item = Counted<'a>> {
 /// A Tesla listing, as the PTXPlus that the simulator's converter makes of it.
 fn converted(part: Part) -> Counted {
     let tree = part.parse();
-    let listing = analysis::listing(part.db, part.entry.item, &tree);
-    let function = translate::translate_function(
+    let listing = model::listing(part.db, part.entry.item, &tree);
+    let function = print::translate_function(
         &Context::new(part.db, part.image(), Style::Compatible),
         &listing,
     );
     let sizes = function.instructions.iter().enumerate().flat_map(|(index, translated)| {
         translated.statements.iter().filter_map(move |statement| match statement {
-            translate::Statement::Instruction(instruction) => {
+            print::Statement::Instruction(instruction) => {
                 Some((instruction_bytes(&instruction.mnemonic), Source::Sass(index)))
             }
             _ => None,
@@ -206,7 +206,7 @@ impl Counted<'_> {
         let part = self.part;
         let found = match source {
             Source::Sass(index) => {
-                instruction(part, &analysis::listing(part.db, part.entry.item, part.tree()), index)
+                instruction(part, &model::listing(part.db, part.entry.item, part.tree()), index)
             }
             Source::Ptx(range) => Match {
                 symbol: self.name.clone(),

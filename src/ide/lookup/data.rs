@@ -3,12 +3,10 @@
 use ptxls_syntax::{ItemKind, Language};
 
 use super::{Address, Candidates, Match};
-use crate::analysis;
-use crate::analysis::memory::{
-    Area, Layout, Region, RegionKind, parameters_of, region_at, simulator,
-};
 use crate::ide::Part;
 use crate::ide::addresses::{declaration, describe_value};
+use crate::model;
+use crate::model::memory::{Area, Layout, Region, RegionKind, parameters_of, region_at, simulator};
 
 pub(super) fn search(parts: &[Part], function: Option<&str>, address: &Address) -> Candidates {
     let images = parts.chunk_by(|left, right| left.image() == right.image());
@@ -72,8 +70,8 @@ fn compiled(part: Part, wanted: Option<&str>, address: &Address) -> Candidates {
     let target = part
         .image()
         .target(db)
-        .unwrap_or_else(|| analysis::listing(db, part.entry.item, &part.parse()).target);
-    let is_kernel = analysis::elf(db, part.image())
+        .unwrap_or_else(|| model::listing(db, part.entry.item, &part.parse()).target);
+    let is_kernel = model::elf(db, part.image())
         .functions
         .get(name)
         .is_none_or(|info| info.is_kernel || !info.parameters.is_empty());
@@ -176,7 +174,7 @@ fn simulated(parts: &[Part], wanted: Option<&str>, address: &Address) -> Candida
 
 fn parameter(part: Part, function: &str, at: u64) -> Candidates {
     let parameters =
-        parameters_of(function, None, analysis::declared_function(part.db, part.image(), function))
+        parameters_of(function, None, model::declared_function(part.db, part.image(), function))
             .unwrap_or_default();
     let regions: Vec<Region> = parameters
         .iter()

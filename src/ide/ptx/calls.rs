@@ -7,8 +7,8 @@ use super::module_of;
 use super::names::{Named, Names, Referent};
 use super::navigation::item_at;
 use super::outline::function_symbol;
-use crate::analysis::ptx::{Body, Place, SymbolKind};
 use crate::ide::{Calls, Cursor, Part, Symbol};
+use crate::model::ptx::{Body, Place, SymbolKind};
 
 pub fn called_function(cursor: Cursor) -> Option<Symbol> {
     let named =

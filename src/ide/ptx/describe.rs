@@ -1,8 +1,8 @@
 //! The words for declarations and instructions that hover, completion and signature help share.
 
-use crate::analysis::ptx::{Function, Linkage, SymbolKind, Variable};
 use crate::ide::markdown::prose;
 use crate::isa::ptx::{OperandSpec, Requirement, Role, Shape, Version};
+use crate::model::ptx::{Function, Linkage, SymbolKind, Variable};
 
 /// As it would be written.
 pub(super) fn declaration(name: &str, kind: &SymbolKind) -> String {

@@ -5,13 +5,13 @@ use ptxls_syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token, Tree};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use crate::analysis::ptx::{
+use crate::ide::{Access, Cursor, Part};
+use crate::isa::ptx::SpecialRegister;
+use crate::model::ptx::{
     Body, ModuleScope, Operand, OperandKind, Origin, Place, Symbol, SymbolId, SymbolKind,
     split_numbered,
 };
-use crate::analysis::{self, Db, Item};
-use crate::ide::{Access, Cursor, Part};
-use crate::isa::ptx::SpecialRegister;
+use crate::model::{self, Db, Item};
 
 #[derive(Default)]
 pub(in crate::ide) struct Names {
@@ -51,7 +51,7 @@ pub(super) struct Named<'a> {
 
 #[salsa::tracked(returns(ref), lru = 4, no_eq)]
 fn kept_names(db: &dyn Db, item: Item) -> Names {
-    Names::new(db, item, analysis::tree(db, item))
+    Names::new(db, item, model::tree(db, item))
 }
 
 impl Names {
@@ -61,14 +61,14 @@ impl Names {
     }
 
     pub fn new(db: &dyn Db, item: Item, tree: &Tree) -> Names {
-        let module = analysis::module_scope(db, item.image(db));
+        let module = model::module_scope(db, item.image(db));
         let mut collector = Collector {
             text: item.text(db),
             module,
             names: Names::default(),
             numbers: FxHashMap::default(),
         };
-        let item = analysis::position_in_image(db, item) as u32;
+        let item = model::position_in_image(db, item) as u32;
         for (node, statement) in tree.root().child_nodes().zip(0..) {
             collector.statement(node, Place { item, statement });
         }
@@ -116,10 +116,7 @@ impl Names {
 }
 
 impl Referent {
-    pub fn in_module<'m>(
-        &self,
-        module: &'m ModuleScope,
-    ) -> Option<&'m analysis::ptx::ModuleSymbol> {
+    pub fn in_module<'m>(&self, module: &'m ModuleScope) -> Option<&'m model::ptx::ModuleSymbol> {
         match self {
             Referent::Module { name, is_numbered: true } => module.numbered(name),
             Referent::Module { name, .. } => module.symbol(name),
@@ -286,7 +283,7 @@ impl Collector<'_> {
         }
         for (position, instruction) in body.instructions.iter().enumerate() {
             if position % 4096 == 4095 {
-                analysis::poll_cancellation();
+                model::poll_cancellation();
             }
             body.visit_registers(instruction, &mut |operand, _, role| {
                 self.operand(

@@ -7,8 +7,8 @@ use ptxls_syntax::{ItemKind, Tree};
 
 use super::module_of;
 use super::names::{Named, Referent};
-use crate::analysis::ptx::Place;
 use crate::ide::{Cursor, Highlight, Location, Part};
+use crate::model::ptx::Place;
 
 pub fn definition(cursor: Cursor) -> Vec<Location> {
     let locate = |named: Named| match named.referent {

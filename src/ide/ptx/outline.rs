@@ -2,10 +2,10 @@
 
 use ptxls_syntax::ptx::{self, Block, Declaration, Function, Statement};
 
-use crate::analysis::demangle;
-use crate::analysis::ptx::Variable;
 use crate::ide::{Part, Symbol, SymbolKind};
 use crate::isa::ptx::Space;
+use crate::model::demangle;
+use crate::model::ptx::Variable;
 
 pub fn outline(part: Part) -> Vec<Symbol> {
     let tree =

@@ -4,9 +4,9 @@ use ptxls_syntax::{SyntaxKind as K, TextRange, TextSize};
 
 use super::module_of;
 use super::names::{Named, Names, Referent, count_of, for_each_mention};
-use crate::analysis::ptx::{Linkage, NameFault, Symbol, SymbolKind, split_numbered};
 use crate::ide::{Cursor, Part, TextEdit};
 use crate::isa::ptx::{Space, SpecialRegister};
+use crate::model::ptx::{Linkage, NameFault, Symbol, SymbolKind, split_numbered};
 
 pub fn prepare_rename(cursor: Cursor) -> Result<TextRange, String> {
     let named = renamable(cursor)?;

@@ -4,10 +4,10 @@ use ptxls_syntax::SyntaxKind as K;
 
 use super::typing::{OperandPlace, Typing};
 use super::{describe, module_of};
-use crate::analysis::ptx::{Meaning, ModuleScope};
 use crate::ide::markdown::{code, prose};
 use crate::ide::{Cursor, Signature, SignatureHelp};
 use crate::isa::ptx::{self as isa, Mnemonic};
+use crate::model::ptx::{Meaning, ModuleScope};
 
 const MOST_SIGNATURES: usize = 10;
 
@@ -70,7 +70,7 @@ fn arguments(place: &OperandPlace, module: &ModuleScope) -> Option<SignatureHelp
     else {
         return None;
     };
-    let demangled = crate::analysis::demangle::signature(callee.text);
+    let demangled = crate::model::demangle::signature(callee.text);
     let parameters =
         function.parameters.iter().map(|parameter| (parameter.describe(), String::new()));
     let signature = signature(

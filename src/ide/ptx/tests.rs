@@ -5,10 +5,9 @@ use ptxls_syntax::{Node, SyntaxKind as K, TextSize, Token};
 use rayon::prelude::*;
 
 use super::names::{Names, Referent};
-use crate::analysis;
-use crate::analysis::diagnostic::Severity;
 use crate::ide::testing::Fixture;
 use crate::ide::{Cursor, Part};
+use crate::model::diagnostic::Severity;
 use crate::testing::{corpus, files_under, read};
 
 /// A kernel around `body`, which may use a few registers, and the module's names above it.
@@ -90,7 +89,7 @@ fn parts(fixture: &Fixture) -> impl Iterator<Item = Part<'_>> {
 
 fn is_valid(fixture: &Fixture) -> bool {
     let mut diagnostics =
-        parts(fixture).flat_map(|part| analysis::diagnostics(part.db, part.entry.item));
+        parts(fixture).flat_map(|part| crate::checks::diagnostics(part.db, part.entry.item));
     diagnostics.all(|diagnostic| diagnostic.severity != Severity::Error)
 }
 

@@ -5,9 +5,9 @@ use ptxls_syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
 use super::module_of;
 use super::names::{Names, Use};
-use crate::analysis::ptx::{Origin, SymbolKind};
 use crate::ide::{Part, SemanticToken, TokenKind, TokenSpace};
 use crate::isa::ptx::{Opcode, Space, Type};
+use crate::model::ptx::{Origin, SymbolKind};
 
 pub fn semantic_tokens(part: Part, range: TextRange) -> Vec<SemanticToken> {
     let tree = part.tree_for(range);

@@ -3,20 +3,17 @@
 use ptxls_syntax::{SyntaxKind, TextRange};
 
 use super::{instructions_in, scheduling, targets};
-use crate::analysis::{self, demangle};
 use crate::ide::{InlayHint, InlayHintKinds, Part, addresses};
 use crate::isa::sass::Flow;
-use crate::translate::{self, Context, Fidelity, Style, Translated};
+use crate::model::{self, demangle};
+use crate::print::{self, Context, Fidelity, Style, Translated};
 
 pub fn inlay_hints(part: Part, range: TextRange, kinds: InlayHintKinds) -> Vec<InlayHint> {
     let tree = part.tree_for(range);
-    let listing = analysis::listing(part.db, part.entry.item, &tree);
+    let listing = model::listing(part.db, part.entry.item, &tree);
     let live = kinds.live_registers.then(|| listing.live_registers());
     let translation = kinds.translation.then(|| {
-        translate::translate_function(
-            &Context::new(part.db, part.image(), Style::Faithful),
-            &listing,
-        )
+        print::translate_function(&Context::new(part.db, part.image(), Style::Faithful), &listing)
     });
     let mut hints = if kinds.symbols {
         addresses::sass::inlay_hints(part, &listing, instructions_in(&listing, range))

@@ -3,15 +3,15 @@
 use ptxls_syntax::sass::{Instruction, OperandKind};
 
 use super::{instruction_on_line, scheduling, targets};
-use crate::analysis::sass::Listing;
-use crate::analysis::{self, demangle};
 use crate::ide::markdown::{Markdown, code, prose};
 use crate::ide::{Cursor, Hover, Part, addresses, lines};
 use crate::isa::sass::{self, tesla};
-use crate::translate::{self, Context, Fidelity, Statement, Style};
+use crate::model::sass::Listing;
+use crate::model::{self, demangle};
+use crate::print::{self, Context, Fidelity, Statement, Style};
 
 pub fn hover(Cursor { part, offset }: Cursor) -> Option<Hover> {
-    let listing = analysis::listing(part.db, part.entry.item, part.tree());
+    let listing = model::listing(part.db, part.entry.item, part.tree());
     let mut markdown = Markdown::default();
     if let Some(name) = listing.name.filter(|_| listing.name_range.contains_inclusive(offset)) {
         markdown.block("cpp", &demangle::signature(name));
@@ -56,7 +56,7 @@ fn printed(statements: &[Statement]) -> String {
 }
 
 fn add_translation(markdown: &mut Markdown, part: Part, index: usize) {
-    let translated = &translate::translation_of(part.db, part.entry.item).instructions[index];
+    let translated = &print::translation_of(part.db, part.entry.item).instructions[index];
     if !translated.statements.is_empty() {
         markdown.block("ptx", &printed(&translated.statements));
     }
@@ -109,15 +109,15 @@ fn add_meaning(markdown: &mut Markdown, listing: &Listing, syntax: &Instruction)
 
 fn add_converter_difference(markdown: &mut Markdown, part: Part, listing: &Listing, index: usize) {
     let context = Context::new(part.db, part.image(), Style::Faithful);
-    if let Some((statements, losses)) = translate::converter_difference(&context, listing, index) {
+    if let Some((statements, losses)) = print::converter_difference(&context, listing, index) {
         markdown.paragraph(format!("GPGPU-Sim's converter {}:", prose(&losses.join(", and "))));
         markdown.block("ptx", &printed(&statements));
     }
 }
 
 fn add_notes(markdown: &mut Markdown, part: Part, listing: &Listing) {
-    let has_no_companion = part.image().sources(part.db).ptx.is_none()
-        && analysis::elf(part.db, part.image()).is_empty();
+    let has_no_companion =
+        part.image().sources(part.db).ptx.is_none() && model::elf(part.db, part.image()).is_empty();
     let notes = [
         (!listing.is_tesla()).then(|| {
             "This dialect of PTXPlus is ptxls's own; GPGPU-Sim cannot run all of it.".to_owned()

@@ -5,11 +5,12 @@ use ptxls_syntax::{TextRange, TextSize};
 
 use super::instruction_on_line;
 use super::targets::targets;
-use crate::analysis;
-use crate::analysis::flow::{RegisterId, Values};
-use crate::analysis::sass::{Listing, register_ids};
 use crate::ide::{Access, Cursor, Highlight, Location, Part};
+use crate::ir::flow::{RegisterId, Values};
+use crate::ir::register_ids;
 use crate::isa::sass::RegisterUse;
+use crate::model;
+use crate::model::sass::Listing;
 
 /// The writes and the reads that share a value.
 #[derive(Default)]
@@ -78,7 +79,7 @@ pub(in crate::ide) fn registers_at(
 }
 
 pub fn definition(Cursor { part, offset }: Cursor) -> Vec<Location> {
-    let listing = analysis::listing(part.db, part.entry.item, part.tree());
+    let listing = model::listing(part.db, part.entry.item, part.tree());
     let Some(index) = instruction_on_line(part, &listing, offset) else { return Vec::new() };
     let syntax = &listing.instructions[index].syntax;
     let instructions = |indexes: Vec<usize>| -> Vec<Location> {
@@ -124,13 +125,13 @@ fn label_or_function(part: Part, listing: &Listing, name: &str) -> Option<Locati
     if let Some(&(_, range)) = listing.labels.get(name) {
         return Some(part.location(range));
     }
-    let function = part.of(*analysis::functions_by_name(part.db, part.image()).get(name)?)?;
+    let function = part.of(*model::functions_by_name(part.db, part.image()).get(name)?)?;
     Some(function.location(super::heading(function)))
 }
 
 /// What the cursor is on, with the places that use it.
 fn mentions(Cursor { part, offset }: Cursor) -> Vec<(TextRange, Access)> {
-    let listing = analysis::listing(part.db, part.entry.item, part.tree());
+    let listing = model::listing(part.db, part.entry.item, part.tree());
     let label =
         listing.labels.values().find(|(_, range)| range.contains_inclusive(offset)).copied();
     let Some(index) = label.map(|(index, _)| index).or(instruction_on_line(part, &listing, offset))

@@ -3,11 +3,11 @@
 use ptxls_syntax::TextRange;
 use ptxls_syntax::sass::RegisterClass;
 
-use crate::analysis::checks::plural;
-use crate::analysis::sass::Listing;
-use crate::analysis::{self, demangle};
+use crate::checks::plural;
 use crate::ide::{Part, Symbol, SymbolKind};
 use crate::isa::sass::{Direction, memory_access};
+use crate::model::sass::Listing;
+use crate::model::{self, demangle};
 
 /// The function's name where it first stands, or else the start of the pasted lines. It needs no tree.
 pub fn heading(part: Part) -> TextRange {
@@ -24,7 +24,7 @@ pub fn heading(part: Part) -> TextRange {
 pub fn outline(part: Part) -> Option<Symbol> {
     let name = part.entry.item.summary(part.db).functions.first()?;
     let tree = (!part.is_in_large_file()).then(|| part.parse());
-    let listing = tree.as_ref().map(|tree| analysis::listing(part.db, part.entry.item, tree));
+    let listing = tree.as_ref().map(|tree| model::listing(part.db, part.entry.item, tree));
     Some(Symbol {
         name: demangle::signature(name),
         detail: part.image().target(part.db).map(|target| target.to_string()).unwrap_or_default(),
@@ -58,7 +58,7 @@ fn callees(part: Part, listing: &Listing) -> Vec<Symbol> {
 
 pub fn figures(part: Part) -> String {
     let tree = part.parse();
-    let listing = analysis::listing(part.db, part.entry.item, &tree);
+    let listing = model::listing(part.db, part.entry.item, &tree);
     let uses = || (0..listing.instructions.len()).flat_map(|index| listing.register_uses(index));
     let highest = || {
         uses()
@@ -68,7 +68,7 @@ pub fn figures(part: Part) -> String {
     };
     let shared = listing
         .name
-        .and_then(|name| analysis::elf(part.db, part.image()).functions.get(name))
+        .and_then(|name| model::elf(part.db, part.image()).functions.get(name))
         .map(|info| info.shared_size.unwrap_or(0));
     let spills = |direction| {
         let marked = listing.instructions.iter().filter(|listed| listed.is_spill);

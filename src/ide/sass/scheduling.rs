@@ -1,7 +1,8 @@
 //! The scheduling bits in words.
 
-use crate::analysis::sass::{Listing, Scheduling};
+use crate::analysis::scheduling::Scheduling;
 use crate::ide::markdown::code;
+use crate::model::sass::Listing;
 
 const MOST_SETTERS: usize = 4;
 

@@ -1,10 +1,10 @@
 //! Code addresses: where an instruction sends control, and what is there.
 
-use crate::analysis::demangle;
-use crate::analysis::sass::Listing;
 use crate::ide::markdown::code;
 use crate::ide::{Part, lines};
 use crate::isa::sass::Flow;
+use crate::model::demangle;
+use crate::model::sass::Listing;
 
 /// Also the place where it says that threads meet again. `popped` is the listing's `popped_targets`.
 pub(super) fn targets(listing: &Listing, popped: &[Option<usize>], index: usize) -> Vec<usize> {

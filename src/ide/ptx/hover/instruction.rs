@@ -4,11 +4,11 @@ use ptxls_syntax::TextRange;
 use ptxls_syntax::ptx::Constant;
 
 use super::super::{describe, module_of};
-use crate::analysis::ptx::{Body, Instruction, OperandKind};
 use crate::ide::Part;
 use crate::ide::markdown::{Markdown, code, prose};
 use crate::isa::ptx::{Mnemonic, explain_modifier};
-use crate::translate::describe_table;
+use crate::model::ptx::{Body, Instruction, OperandKind};
+use crate::print::describe_table;
 
 pub(super) fn explain(
     part: Part,

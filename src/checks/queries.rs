@@ -1,0 +1,66 @@
+//! The checks as memoised questions about an item.
+
+use ptxls_syntax::{ItemKind, Language, TextRange, TextSize};
+use smol_str::SmolStr;
+
+use crate::checks;
+use crate::model::diagnostic::{Code, Diagnostic};
+use crate::model::memory::Layout;
+use crate::model::{
+    Db, Image, Item, listing, module_scope, parse, poll_cancellation, position_in_image,
+};
+
+pub const DECUDA_MESSAGE: &str = "this is a text cubin or a decuda listing; ptxls needs a \
+    `cuobjdump` listing, which `cuobjdump -sass -elf -ptx PROGRAM` writes";
+
+#[salsa::tracked(returns(ref))]
+fn constant_overflow(db: &dyn Db, image: Image) -> Option<(SmolStr, u64)> {
+    checks::constant_overflow(module_scope(db, image))
+}
+
+/// What is wrong with an item, at offsets relative to it.
+#[salsa::tracked(returns(deref))]
+pub fn diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
+    let (kind, image) = (item.kind(db), item.image(db));
+    match kind.language() {
+        Language::Ptx => {
+            // The check for GPGPU-Sim reads every token.
+            let tree = match image.config(db).gpgpu_sim {
+                true => parse(db, item),
+                false => ptxls_syntax::ptx::parse_compactly(item.text(db)),
+            };
+            poll_cancellation();
+            checks::check_ptx(
+                item.text(db),
+                &tree,
+                position_in_image(db, item),
+                module_scope(db, image),
+                constant_overflow(db, image).as_ref(),
+                image.config(db),
+            )
+        }
+        Language::Sass => {
+            let tree = parse(db, item);
+            let mut diagnostics: Vec<_> =
+                tree.errors().iter().map(Diagnostic::from_syntax_error).collect();
+            if kind == ItemKind::SassFunction {
+                let listing = listing(db, item, &tree);
+                diagnostics.extend(checks::check_listing(
+                    &listing,
+                    &Layout::of_listing(db, image, &listing),
+                ));
+            }
+            image.config(db).apply_levels(&mut diagnostics);
+            diagnostics
+        }
+        Language::Text if kind == ItemKind::Decuda => {
+            let first_line = item.text(db).lines().next().unwrap_or("");
+            let range = TextRange::up_to(TextSize::of(first_line));
+            let mut diagnostics =
+                vec![Diagnostic::new(Code::UnsupportedInput, range, DECUDA_MESSAGE.to_owned())];
+            image.config(db).apply_levels(&mut diagnostics);
+            diagnostics
+        }
+        Language::Elf | Language::Text => Vec::new(),
+    }
+}

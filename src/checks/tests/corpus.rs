@@ -1,0 +1,143 @@
+//! The checks against ptxas's recorded verdicts on the corpus.
+
+use std::path::Path;
+
+use super::{diagnose, errors};
+use crate::model::diagnostic::Code;
+use crate::testing::{corpus, files_under, read};
+
+/// Each file of `VERDICTS.tsv`, and ptxas's line and message if it refuses the file.
+fn verdicts(corpus: &Path) -> Vec<(String, Option<(usize, String)>)> {
+    let table = read(&corpus.join("ptx/VERDICTS.tsv"));
+    let rows = table.lines().skip(1).map(|row| row.split('\t').collect::<Vec<_>>());
+    let refusal = |row: &[&str]| {
+        (row[3] == "reject").then(|| (row[4].parse().unwrap_or(0), row[5].to_owned()))
+    };
+    rows.map(|row| (format!("ptx/{}", row[0]), refusal(&row))).collect()
+}
+
+#[test]
+fn accepted_files_have_no_errors() {
+    let Some(corpus) = corpus() else { return };
+    let accepted = verdicts(&corpus).into_iter().filter(|(_, refusal)| refusal.is_none());
+    let mut files: Vec<_> = accepted.map(|(file, _)| corpus.join(file)).collect();
+    files.extend(files_under(&corpus.join("generated"), "ptx"));
+    files.extend(files_under(&corpus, "ptxplus"));
+    let faults = files.iter().flat_map(|file| {
+        let name = file.strip_prefix(&corpus).unwrap().display();
+        errors(&read(file))
+            .into_iter()
+            .take(4)
+            .map(move |(line, message)| format!("{name}:{line}: {message}\n"))
+    });
+    assert!(files.len() > 400);
+    expect_test::expect![[""]].assert_eq(&faults.collect::<String>());
+}
+
+#[test]
+fn refused_files_have_an_error() {
+    let Some(corpus) = corpus() else { return };
+    let mut report = String::new();
+    for (file, refusal) in verdicts(&corpus) {
+        let Some((line, message)) = refusal else { continue };
+        let errors = errors(&read(&corpus.join(&file)));
+        if errors.is_empty() {
+            report += &format!("{file}: no error for: {message}\n");
+        } else if line > 0 && errors.iter().all(|error| error.0.abs_diff(line) > 1) {
+            report += &format!("{file}: an error at line {}, not {line}\n", errors[0].0);
+        }
+    }
+    // A byte-order mark, a dump's header and OptiX's functions are not faults.
+    expect_test::expect![[r#"
+        ptx/misc/libptx__Reference_matmul.ptx: an error at line 37, not 1
+        ptx/nvcc-extracted/sass-king__11g_sinf_standard.ptx: no error for: Missing .version directive at start of file 'FILE'
+        ptx/optix/PyOptiX__rayg_vizera_model.cu.ptx: no error for: Call to '_rt_trace_64' requires call prototype
+        ptx/optix/ZLUDA__texture_sampler.ptx: no error for: Call to '_rt_buffer_get_64' requires call prototype
+        ptx/optix/optix7course__cuda_compile_ptx_1_generated_devicePrograms.cu.ptx: no error for: Call to '_optix_read_primitive_idx' requires call prototype
+    "#]].assert_eq(&report);
+}
+
+#[test]
+fn compiler_output_gets_no_advice() {
+    let Some(corpus) = corpus() else { return };
+    let compilers = "generated ptx/cutedsl ptx/cutlass-nvcc ptx/gcc ptx/julia ptx/numba ptx/nvcc ptx/nvcc-extracted \
+        ptx/nvopencc ptx/opencl ptx/optix ptx/rust ptx/triton ptx/tvm-nvcc";
+    let advice =
+        [Code::UnwrittenRegister, Code::UnreachableCode, Code::UnusedLabel, Code::UnusedVariable];
+    let mut report = String::new();
+    for file in
+        compilers.split_whitespace().flat_map(|folder| files_under(&corpus.join(folder), "ptx"))
+    {
+        for diagnostic in
+            diagnose(&read(&file), "").iter().filter(|own| advice.contains(&own.code)).take(3)
+        {
+            report += &format!(
+                "{}: {}\n",
+                file.strip_prefix(&corpus).unwrap().display(),
+                diagnostic.message
+            );
+        }
+    }
+    // A person wrote this file, and both are true.
+    expect_test::expect![[r#"
+        ptx/nvcc/maxas__all.ptx: `in1` is read here, but nothing has written it
+        ptx/nvcc/maxas__all.ptx: `var18` is read here, but nothing has written it
+    "#]]
+    .assert_eq(&report);
+}
+
+#[derive(serde::Deserialize)]
+struct Mutant {
+    file: String,
+    line: usize,
+    text: String,
+    verdict: String,
+    error_line: Option<usize>,
+    message: Option<String>,
+}
+
+/// `PTXLS_MUTANTS` names another list in the same format.
+#[test]
+fn mutants_get_the_verdict_of_ptxas() {
+    use rayon::prelude::*;
+    let Some(corpus) = corpus() else { return };
+    let list = std::env::var_os("PTXLS_MUTANTS").map_or(corpus.join("mutants.jsonl"), Into::into);
+    let mutants: Vec<Mutant> =
+        read(&list).lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let agrees = |mutant: &Mutant| {
+        let original = read(&corpus.join(&mutant.file));
+        let mut lines: Vec<_> = original.split('\n').collect();
+        lines[mutant.line - 1] = &mutant.text;
+        let errors = errors(&lines.join("\n"));
+        let agrees = match (mutant.verdict.as_str(), mutant.error_line) {
+            ("accept", _) => errors.is_empty(),
+            // ptxas counts that line in a library of its own.
+            (_, Some(2))
+                if mutant.message.as_ref().is_some_and(|own| own.contains("does not support")) =>
+            {
+                errors.iter().any(|error| error.0.abs_diff(mutant.line) <= 1)
+            }
+            (_, Some(line)) => errors.iter().any(|error| error.0.abs_diff(line) <= 1),
+            (_, None) => !errors.is_empty(),
+        };
+        if !agrees {
+            let Mutant { file, line, text, error_line, message, .. } = mutant;
+            eprintln!(
+                "{file}:{line}: {}\n    ptxas {error_line:?} {message:?}\n    ptxls {:?}",
+                text.trim(),
+                errors.first()
+            );
+        }
+        (mutant.verdict == "accept", agrees)
+    };
+    let results: Vec<_> = mutants.par_iter().map(agrees).collect();
+    let count = |wanted: (bool, bool)| results.iter().filter(|result| **result == wanted).count();
+    let (caught, missed, passed, false_errors) =
+        (count((false, true)), count((false, false)), count((true, true)), count((true, false)));
+    eprintln!(
+        "refused: {caught} of {} caught; accepted: {false_errors} of {} with an error",
+        caught + missed,
+        passed + false_errors
+    );
+    assert!(missed * 100 <= caught + missed && false_errors * 1000 <= 3 * (passed + false_errors));
+}

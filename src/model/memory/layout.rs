@@ -1,0 +1,253 @@
+//! What lies where, as one compiled function sees memory.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use ptxls_syntax::elf::SymbolKind;
+use rustc_hash::FxHashMap;
+
+use super::region::{Area, Region, RegionKind, region_at};
+use super::{DeclaredFunction, Parameter, parameters_of, shared};
+use crate::isa::sass::{self, tesla};
+use crate::isa::{Generation, Target, limits};
+use crate::model::elf::{Elf, FunctionInfo, Section};
+use crate::model::sass::Listing;
+use crate::model::{self, Db, Image};
+
+pub struct Layout<'a> {
+    pub target: Target,
+    /// Empty for pasted lines.
+    pub function: &'a str,
+    pub is_kernel: bool,
+    pub elf: &'a Elf,
+    pub info: Option<&'a FunctionInfo>,
+    /// `None` if nothing describes them.
+    pub parameters: Option<Vec<Parameter>>,
+    db: &'a dyn Db,
+    ptx: Option<(Image, &'a DeclaredFunction)>,
+    regions: RefCell<FxHashMap<Area, Rc<[Region]>>>,
+}
+
+impl<'a> Layout<'a> {
+    pub fn of_listing(db: &'a dyn Db, image: Image, listing: &Listing<'a>) -> Layout<'a> {
+        Layout::new(db, image, listing.name.unwrap_or_default(), listing.target, listing.is_kernel)
+    }
+
+    pub fn new(
+        db: &'a dyn Db,
+        image: Image,
+        function: &'a str,
+        target: Target,
+        is_kernel: bool,
+    ) -> Layout<'a> {
+        let elf = model::elf(db, image);
+        let info = elf.functions.get(function);
+        let ptx = image
+            .sources(db)
+            .ptx
+            .and_then(|ptx| Some((ptx, model::declared_function(db, ptx, function)?)));
+        let is_kernel = is_kernel && ptx.is_none_or(|(_, declared)| declared.is_kernel);
+        // Before Maxwell, programs with 32-bit pointers were common, and a mangled name does not tell.
+        let is_described =
+            info.is_some() || ptx.is_some() || target.generation() >= Generation::Maxwell;
+        let parameters = match is_kernel {
+            true => is_described
+                .then(|| parameters_of(function, info, ptx.map(|(_, declared)| declared)))
+                .flatten(),
+            false => Some(Vec::new()),
+        };
+        Layout {
+            target,
+            function,
+            is_kernel,
+            elf,
+            info,
+            parameters,
+            db,
+            ptx,
+            regions: RefCell::default(),
+        }
+    }
+
+    pub fn is_tesla(&self) -> bool {
+        self.target.generation() == Generation::Tesla
+    }
+
+    /// Where the parameters start.
+    pub fn parameter_start(&self) -> (Area, u64) {
+        match self.info.and_then(|info| info.parameter_area) {
+            _ if self.is_tesla() => (Area::Shared, tesla::PARAMETER_BASE),
+            Some((base, _)) => (Area::Bank(0), base),
+            None => (Area::Bank(0), sass::parameter_base(self.target).into()),
+        }
+    }
+
+    /// Where they end, if the ELF or the PTX says.
+    pub fn parameter_end(&self) -> Option<u64> {
+        let last =
+            self.parameters.as_ref().filter(|_| self.info.is_some() || self.ptx.is_some())?.last();
+        Some(
+            self.parameter_start()
+                .1
+                .saturating_add(last.map_or(0, |last| last.offset.saturating_add(last.size))),
+        )
+    }
+
+    /// The bank of `__constant__` variables.
+    pub fn user_bank(&self) -> u32 {
+        match self.target.generation() {
+            Generation::Tesla => 0,
+            Generation::Fermi => 2,
+            _ => 3,
+        }
+    }
+
+    pub fn bank(&self, bank: u32) -> Option<&'a Section> {
+        self.elf.bank(bank, self.function)
+    }
+
+    /// The bytes at a constant address, where the file fixes them.
+    pub fn constant(&self, bank: u32, address: u64, size: u64) -> Option<u64> {
+        let is_drivers = bank == 0 && !self.is_tesla();
+        self.bank(bank)
+            .filter(|section| !is_drivers && !section.bytes.is_empty())?
+            .read(address, size)
+    }
+
+    pub fn region(&self, area: Area, address: u64) -> Option<Region> {
+        let launch = |label: String, size: u64| {
+            Region::unnamed(RegionKind::Launch, label, address - address % size, size)
+        };
+        let by_driver = match area {
+            Area::Shared if self.is_tesla() => {
+                tesla::launch_value((address & !1) as i64).map(|name| launch(name.to_owned(), 2))
+            }
+            Area::Bank(bank) if !self.is_tesla() => u32::try_from(address & !3)
+                .ok()
+                .and_then(|word| sass::driver_word(self.target, bank, word))
+                .map(|word| launch(word.describe(), 4)),
+            _ => None,
+        };
+        by_driver.or_else(|| region_at(&self.regions(area), address).cloned())
+    }
+
+    pub fn regions(&self, area: Area) -> Rc<[Region]> {
+        let regions = || {
+            let mut regions = match area {
+                Area::Bank(bank) => self.bank_regions(bank),
+                Area::Shared => self.shared_regions(),
+                Area::Local => self.local_regions(),
+                Area::Global => [".nv.global", ".nv.global.init"]
+                    .iter()
+                    .flat_map(|name| self.variables("global", self.elf.section(name)))
+                    .collect(),
+            };
+            if area == self.parameter_start().0 {
+                regions.extend(self.parameter_regions());
+            }
+            regions.into()
+        };
+        self.regions.borrow_mut().entry(area).or_insert_with(regions).clone()
+    }
+
+    fn parameter_regions(&self) -> Vec<Region> {
+        let (_, base) = self.parameter_start();
+        let mut regions: Vec<Region> = self
+            .parameters
+            .iter()
+            .flatten()
+            .map(|parameter| parameter.region(self.function, base))
+            .collect();
+        // On Tesla, variables follow the parameters, so nothing can be said of an address that may be either.
+        if self.parameter_end().is_none() && self.is_kernel && !self.is_tesla() {
+            let size = limits::parameter_bytes(self.target, true);
+            regions.insert(
+                0,
+                Region {
+                    is_inferred: true,
+                    ..Region::unnamed(
+                        RegionKind::Parameter(None, None),
+                        "params".to_owned(),
+                        base,
+                        size,
+                    )
+                },
+            );
+        }
+        regions
+    }
+
+    fn variables(&self, space: &'static str, section: Option<&Section>) -> Vec<Region> {
+        let symbols = section.into_iter().flat_map(|section| self.elf.symbols_in(section));
+        let variables = symbols.filter(|symbol| {
+            symbol.kind == SymbolKind::Object && (symbol.size > 0 || space == "shared")
+        });
+        variables
+            .map(|symbol| {
+                Region::variable(
+                    space,
+                    &symbol.name,
+                    symbol.offset,
+                    Some(symbol.size).filter(|&size| size > 0),
+                    false,
+                )
+            })
+            .collect()
+    }
+
+    fn bank_regions(&self, bank: u32) -> Vec<Region> {
+        let Some(section) = self.bank(bank).filter(|_| bank != 0 || self.is_tesla()) else {
+            return Vec::new();
+        };
+        let is_functions_own = section.name != format!(".nv.constant{bank}");
+        let literals = section
+            .size
+            .filter(|_| is_functions_own)
+            .map(|size| Region::unnamed(RegionKind::Literal, "literals".to_owned(), 0, size));
+        let addresses = section.relocations.iter().map(Region::address_of);
+        literals
+            .into_iter()
+            .chain(self.variables("constant", Some(section)))
+            .chain(addresses)
+            .collect()
+    }
+
+    fn shared_regions(&self) -> Vec<Region> {
+        let start = if self.is_tesla() {
+            self.parameter_end().unwrap_or(0)
+        } else {
+            limits::reserved_shared_bytes(self.target)
+        };
+        let mut named =
+            self.variables("shared", self.elf.section(&format!(".nv.shared.{}", self.function)));
+        if !self.is_tesla() && named.first().is_some_and(|first| first.start < start) {
+            named.iter_mut().for_each(|region| region.start = region.start.saturating_add(start));
+        }
+        if named.is_empty() { self.inferred_shared_regions(start) } else { named }
+    }
+
+    pub fn inferred_shared_regions(&self, start: u64) -> Vec<Region> {
+        let stated_end = self.info.map(|info| info.shared_size.unwrap_or(0));
+        self.ptx
+            .map(|(ptx, kernel)| shared::infer(self.db, ptx, kernel, start, stated_end))
+            .unwrap_or_default()
+    }
+
+    /// Addresses count from the frame's lowest byte. A lone variable that fills the frame names it.
+    fn local_regions(&self) -> Vec<Region> {
+        let size = self
+            .info
+            .and_then(|info| if self.is_tesla() { info.local_size } else { info.frame_size });
+        let frame = Region::frame("frame", Some(size.unwrap_or(0)));
+        let declared = self.ptx.iter().flat_map(|(_, function)| &function.variables);
+        match declared.filter(|variable| variable.space == ".local").collect::<Vec<_>>()[..] {
+            [only]
+                if size.is_some_and(|size| size >= only.size && size - only.size < 16)
+                    && self.info.is_some_and(|info| info.spills.is_empty()) =>
+            {
+                vec![frame, Region::variable("local", &only.name, 0, Some(only.size), true)]
+            }
+            _ => vec![frame],
+        }
+    }
+}

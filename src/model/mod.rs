@@ -1,0 +1,26 @@
+//! What a file holds: its images, their names and their ELF, and each function's code.
+//!
+//! A [`Workspace`] takes edits and a [`Snapshot`] answers questions. Between them lies the salsa
+//! database, whose unit of work is the [`Item`].
+
+pub mod config;
+mod database;
+pub mod demangle;
+pub mod diagnostic;
+mod document;
+pub mod elf;
+mod images;
+pub mod memory;
+pub mod ptx;
+mod queries;
+pub mod sass;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod workspace;
+
+pub use database::{Db, Image, Item, poll_cancellation};
+pub use document::{Document, Entry};
+pub use queries::*;
+pub use summary::Summary;
+pub use workspace::{Companions, FileId, Snapshot, Workspace};

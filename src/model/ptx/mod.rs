@@ -1,0 +1,16 @@
+//! The names of a PTX module, and its functions with those names resolved.
+
+mod body;
+mod declared;
+mod fit;
+mod module_scope;
+mod resolve;
+mod scopes;
+mod summary;
+
+pub use body::*;
+pub use declared::{Function, Linkage, Variable, split_numbered};
+pub use fit::{Misfit, Problem, fit_operands};
+pub use module_scope::{ModuleScope, ModuleSymbol, Place};
+pub use scopes::closest;
+pub use summary::{Entry as SummaryEntry, Meaning, Summary};

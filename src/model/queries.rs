@@ -1,0 +1,165 @@
+//! The memoised questions about items and images.
+//!
+//! A tree costs about ten times its text, so whole-file passes call [`parse`] and drop the tree;
+//! only features at the cursor keep theirs, through [`tree`].
+
+use line_index::LineIndex;
+use ptxls_syntax::{ItemKind, Language, Tree};
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::elf::{Elf, ElfBuilder, LineTable, section_name};
+use super::memory::{Declared, DeclaredFunction};
+use super::ptx::{Meaning, ModuleScope, SummaryEntry};
+use super::sass::Listing;
+use super::{Db, Document, Image, Item, poll_cancellation};
+
+pub fn parse(db: &dyn Db, item: Item) -> Tree {
+    ptxls_syntax::parse(item.kind(db).language(), item.text(db))
+}
+
+#[salsa::tracked(returns(ref), lru = 16)]
+pub fn tree(db: &dyn Db, item: Item) -> Tree {
+    parse(db, item)
+}
+
+#[salsa::tracked(returns(ref), lru = 64)]
+pub fn lines(db: &dyn Db, item: Item) -> LineIndex {
+    LineIndex::new(item.text(db))
+}
+
+/// The names that an image's PTX declares outside its functions.
+#[salsa::tracked(returns(ref))]
+pub fn module_scope(db: &dyn Db, image: Image) -> ModuleScope {
+    ModuleScope::new(image.items(db).iter().map(|item| &item.summary(db).ptx))
+}
+
+/// Each `.constptr` of a PTXPlus module: its name, its bank and its offset there.
+#[salsa::tracked(returns(deref))]
+pub fn constant_pointers(db: &dyn Db, image: Image) -> Vec<(SmolStr, SmolStr, u64)> {
+    let entries = image.items(db).iter().flat_map(|item| &item.summary(db).ptx.entries);
+    let pointers = entries.filter_map(|(_, entry)| match entry {
+        SummaryEntry::Name(name, Meaning::ConstantPointer { bank, offset }) => {
+            Some((name.clone(), bank.clone(), *offset))
+        }
+        _ => None,
+    });
+    pointers.collect()
+}
+
+#[salsa::tracked(returns(ref))]
+fn positions(db: &dyn Db, image: Image) -> FxHashMap<Item, usize> {
+    image.items(db).iter().enumerate().map(|(position, &item)| (item, position)).collect()
+}
+
+/// Where an item stands among its image's.
+pub fn position_in_image(db: &dyn Db, item: Item) -> usize {
+    positions(db, item.image(db)).get(&item).copied().unwrap_or(0)
+}
+
+/// The item that holds each function's code. SASS comes after an ELF's `.text`, and wins.
+#[salsa::tracked(returns(ref))]
+pub fn functions_by_name(db: &dyn Db, image: Image) -> FxHashMap<SmolStr, Item> {
+    let code = image.items(db).iter().filter(|item| item.kind(db).language() != Language::Elf);
+    code.flat_map(|&item| item.summary(db).functions.iter().map(move |name| (name.clone(), item)))
+        .collect()
+}
+
+/// The variables and functions of a PTX item, with their sizes.
+#[salsa::tracked(returns(ref), lru = 256)]
+pub fn declared(db: &dyn Db, item: Item) -> Declared {
+    Declared::new(&parse(db, item))
+}
+
+/// A function that a PTX image defines.
+pub fn declared_function<'db>(
+    db: &'db dyn Db,
+    ptx: Image,
+    name: &str,
+) -> Option<&'db DeclaredFunction> {
+    let item = *functions_by_name(db, ptx).get(name)?;
+    declared(db, item).functions.iter().find(|function| function.name == name)
+}
+
+/// A SASS function, from its `tree`.
+pub fn listing<'t>(db: &dyn Db, item: Item, tree: &'t Tree) -> Listing<'t> {
+    let image = item.image(db);
+    Listing::new(tree, image.target(db), elf(db, image))
+}
+
+/// The ELF of an image's SASS, from the image itself or from beside it.
+pub fn elf(db: &dyn Db, image: Image) -> &Elf {
+    let (own, sources) = (elf_within(db, image), image.sources(db));
+    match (sources.elf, &sources.cubin) {
+        (Some(beside), _) => elf_within(db, beside),
+        (None, Some(cubin)) if own.is_empty() => cubin,
+        _ => own,
+    }
+}
+
+#[salsa::tracked(returns(ref))]
+fn elf_within(db: &dyn Db, image: Image) -> Elf {
+    let mut builder = ElfBuilder::default();
+    for &item in image.items(db) {
+        poll_cancellation();
+        match item.kind(db) {
+            ItemKind::ElfHeader | ItemKind::ElfSection => builder.read_dump(item.text(db)),
+            ItemKind::SassData => builder.read_assembly(item.text(db)),
+            _ => {}
+        }
+    }
+    builder.finish()
+}
+
+/// The image that holds the text of a listing's ELF.
+pub fn elf_image(db: &dyn Db, image: Image) -> Image {
+    image.sources(db).elf.unwrap_or(image)
+}
+
+/// The first of an ELF dump's or nvdisasm's sections that has this name.
+pub fn elf_section(db: &dyn Db, image: Image, name: &str) -> Option<Item> {
+    elf_sections(db, elf_image(db, image)).get(name).copied()
+}
+
+#[salsa::tracked(returns(ref))]
+fn elf_sections(db: &dyn Db, image: Image) -> FxHashMap<SmolStr, Item> {
+    let items = image.items(db).iter().rev();
+    let sections = items.filter(|item| {
+        matches!(
+            item.kind(db),
+            ItemKind::ElfSection | ItemKind::ElfEmbeddedPtx | ItemKind::SassData
+        )
+    });
+    sections.filter_map(|&item| Some((section_name(item.text(db))?.0.into(), item))).collect()
+}
+
+/// The lines of the source, and those of the PTX.
+#[salsa::tracked(returns(ref))]
+pub fn line_tables(db: &dyn Db, image: Image) -> [LineTable; 2] {
+    let text = |name: &str| Some(elf_section(db, image, name)?.text(db));
+    [".debug_line", ".nv_debug_line_sass"].map(|name| {
+        let relocations = text(&format!(".rel{name}")).or_else(|| text(&format!(".rela{name}")));
+        text(name)
+            .zip(relocations)
+            .map(|(program, relocations)| LineTable::new(program, relocations))
+            .unwrap_or_default()
+    })
+}
+
+/// Salsa drops a result only when it computes the next, so a closed file's are computed for nothing.
+pub(super) fn forget(db: &dyn Db, emptied: &Document) {
+    for &image in emptied.images() {
+        let _ = (
+            module_scope(db, image),
+            positions(db, image),
+            constant_pointers(db, image),
+            functions_by_name(db, image),
+            elf_within(db, image),
+            elf_sections(db, image),
+            line_tables(db, image),
+        );
+    }
+    for entry in emptied.entries() {
+        crate::checks::diagnostics(db, entry.item);
+    }
+}

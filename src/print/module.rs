@@ -1,0 +1,126 @@
+//! Translates the images of a file, each into a module of its own.
+
+use std::ops::Range;
+
+use ptxls_syntax::{ItemKind, TextRange};
+use rustc_hash::FxHashSet;
+
+use super::printer::print_function;
+use super::{Context, Style, module_header, translate_function};
+use crate::isa::Generation;
+use crate::model::{self, Db, Document, Image, Item, Snapshot};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub style: Style,
+    /// Whether to show each SASS instruction beside its translation.
+    pub annotate: bool,
+}
+
+/// Each instruction's text in its item, with its lines in the translation.
+pub type LineMap = Vec<(TextRange, Range<u32>)>;
+
+#[derive(Debug, Default)]
+pub struct Translation {
+    pub text: String,
+    /// For each function.
+    pub line_map: Vec<(Item, LineMap)>,
+    pub untranslated: usize,
+    /// What the user should know: a missing PTX or ELF, a guessed target.
+    pub notes: Vec<String>,
+    line_count: u32,
+}
+
+/// The images that have code, with their functions. `--image` counts these, from 1.
+pub fn sass_images(db: &dyn Db, document: &Document) -> Vec<(Image, Vec<Item>)> {
+    let images = document
+        .images()
+        .iter()
+        .map(|&image| (image, image.items_of_kind(db, ItemKind::SassFunction).collect()));
+    images.filter(|(_, functions): &(_, Vec<_>)| !functions.is_empty()).collect()
+}
+
+/// Says what an image lacks for a whole translation, if anything.
+fn missing_companions(db: &dyn Db, image: Image) -> Option<String> {
+    let missing = match (image.sources(db).ptx.is_some(), !model::elf(db, image).is_empty()) {
+        (true, true) => return None,
+        (false, true) => {
+            "no PTX was found for this listing, so parameters lack their declared names and types"
+        }
+        (true, false) => {
+            "no ELF was found for this listing, so constant data and the names of globals are missing"
+        }
+        (false, false) => {
+            "no PTX or ELF was found for this listing, so parameters, constant data and the names of globals are missing"
+        }
+    };
+    Some(format!("{missing}; `cuobjdump -sass -elf -ptx PROGRAM` gives all three"))
+}
+
+pub fn translate(
+    snapshot: &Snapshot,
+    images: &[(Image, Vec<Item>)],
+    options: Options,
+) -> Translation {
+    let mut translation = Translation::default();
+    for (image, functions) in images {
+        translation.add_module(snapshot, *image, functions, options);
+    }
+    translation
+}
+
+impl Translation {
+    fn add_module(&mut self, snapshot: &Snapshot, image: Image, items: &[Item], options: Options) {
+        let db = snapshot.db();
+        let context = Context::new(db, image, options.style);
+        let mut functions = snapshot.map_in_parallel(items, |db, &item| {
+            let tree = model::parse(db, item);
+            let listing = model::listing(db, item, &tree);
+            let function = translate_function(&Context::new(db, image, options.style), &listing);
+            (item, listing.target, print_function(function, &listing, options.annotate))
+        });
+        let Some(&(_, target, _)) = functions.first() else { return };
+
+        if !self.text.is_empty() {
+            self.push("\n");
+        }
+        let guess =
+            format!("the listing names no target, so {target} was inferred from its instructions");
+        for note in image
+            .target(db)
+            .is_none()
+            .then_some(guess)
+            .into_iter()
+            .chain(missing_companions(db, image))
+        {
+            self.push(&format!("// Note: {note}.\n"));
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
+            }
+        }
+        let mut seen = FxHashSet::default();
+        let requirements = functions.iter().flat_map(|(_, _, function)| &function.requirements);
+        let requirements: Vec<_> =
+            requirements.filter(|&name| seen.insert(name)).cloned().collect();
+        self.push(&module_header(&context, target, &requirements));
+
+        // GPGPU-Sim numbers its program counters in this order.
+        if target.generation() == Generation::Tesla {
+            functions.reverse();
+        }
+        self.text.reserve(functions.iter().map(|(_, _, function)| function.text.len()).sum());
+        for (item, _, mut function) in functions {
+            for (_, lines) in &mut function.lines {
+                *lines = lines.start + self.line_count..lines.end + self.line_count;
+            }
+            self.line_map.push((item, function.lines));
+            self.untranslated += function.untranslated;
+            self.push(&function.text);
+        }
+    }
+
+    fn push(&mut self, lines: &str) {
+        self.line_count += memchr::memchr_iter(b'\n', lines.as_bytes()).count() as u32;
+        self.text.push_str(lines);
+    }
+}
