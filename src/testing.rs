@@ -2,17 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-/// The corpus, or `None` after saying that the test is skipped.
-pub fn corpus() -> Option<PathBuf> {
-    let corpus = std::env::var_os("PTXLS_CORPUS").map(PathBuf::from);
-    if corpus.is_none() {
-        // The harness hides what `eprintln!` writes in a test that passes.
-        let _ = std::io::Write::write_all(
-            &mut std::io::stderr(),
-            b"skipped: PTXLS_CORPUS is not set\n",
-        );
-    }
-    corpus
+/// The folder of real inputs. Only a test that is ignored without `cfg(corpus)` may ask for it.
+pub fn corpus() -> PathBuf {
+    let corpus = std::env::var_os("PTXLS_CORPUS").expect("PTXLS_CORPUS names the corpus");
+    std::path::absolute(corpus).unwrap()
 }
 
 /// The files below `folder` that have `extension`, in order.

@@ -56,14 +56,8 @@ fn compare_under(path: &Path) -> usize {
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn the_corpus_is_read_alike() {
-    let Some(corpus) = std::env::var_os("PTXLS_CORPUS") else {
-        // The harness hides what `eprintln!` writes in a test that passes.
-        let _ = std::io::Write::write_all(
-            &mut std::io::stderr(),
-            b"skipped: PTXLS_CORPUS is not set\n",
-        );
-        return;
-    };
+    let corpus = std::env::var_os("PTXLS_CORPUS").unwrap();
     assert!(compare_under(corpus.as_ref()) > 400);
 }

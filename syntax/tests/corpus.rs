@@ -23,15 +23,9 @@ fn expected_language(path: &Path) -> Option<Language> {
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn corpus_round_trips_without_errors() {
-    let Some(corpus) = std::env::var_os("PTXLS_CORPUS").map(PathBuf::from) else {
-        // The harness hides what `eprintln!` writes in a test that passes.
-        let _ = std::io::Write::write_all(
-            &mut std::io::stderr(),
-            b"skipped: PTXLS_CORPUS is not set\n",
-        );
-        return;
-    };
+    let corpus = PathBuf::from(std::env::var_os("PTXLS_CORPUS").unwrap());
     let verdicts = fs::read_to_string(corpus.join("ptx/VERDICTS.tsv")).unwrap();
     let refused: Vec<PathBuf> = verdicts
         .lines()

@@ -50,16 +50,10 @@ fn example(name: &str) -> String {
     std::fs::read_to_string(examples().join(name)).unwrap()
 }
 
-fn corpus() -> Option<PathBuf> {
-    let corpus = std::env::var_os("PTXLS_CORPUS").map(|path| std::path::absolute(path).unwrap());
-    if corpus.is_none() {
-        // The harness hides what `eprintln!` writes in a test that passes.
-        let _ = std::io::Write::write_all(
-            &mut std::io::stderr(),
-            b"skipped: PTXLS_CORPUS is not set\n",
-        );
-    }
-    corpus
+/// The folder of real inputs. Only a test that is ignored without `cfg(corpus)` may ask for it.
+fn corpus() -> PathBuf {
+    let corpus = std::env::var_os("PTXLS_CORPUS").expect("PTXLS_CORPUS names the corpus");
+    std::path::absolute(corpus).unwrap()
 }
 
 /// The tokens of PTX, without comments and spacing.

@@ -29,8 +29,9 @@ fn first_finding(name: &str, json: &str) -> String {
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn listings_and_their_translations_have_no_errors_and_no_space_faults() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let (mut report, mut count) = (String::new(), 0);
     for folder in ["tesla", "generated", "sass-public"] {
         for entry in walkdir::WalkDir::new(corpus.join(folder)).sort_by_file_name() {
@@ -58,9 +59,8 @@ fn listings_and_their_translations_have_no_errors_and_no_space_faults() {
     .assert_eq(&format!("{report}{count} listings\n"));
 }
 
-/// Needs `ptxas`, `cuobjdump` and `nvdisasm` on `PATH`.
 #[test]
-#[ignore]
+#[ignore = "needs ptxas and cuobjdump on PATH"]
 fn shared_variables_are_inferred_where_ptxas_puts_them() {
     const KERNELS: u64 = 100;
     const VARIABLES: u64 = 6;

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::{corpus, ptxls_in, tokens};
 
-fn programs() -> Option<Vec<PathBuf>> {
-    let folders = fs::read_dir(corpus()?.join("tesla")).unwrap().map(|entry| entry.unwrap().path());
-    Some(folders.filter(|folder| folder.is_dir()).collect())
+fn programs() -> Vec<PathBuf> {
+    let folders = fs::read_dir(corpus().join("tesla")).unwrap().map(|entry| entry.unwrap().path());
+    folders.filter(|folder| folder.is_dir()).collect()
 }
 
 fn first_difference(program: &Path, translation: &str) -> Option<String> {
@@ -24,8 +24,9 @@ fn first_difference(program: &Path, translation: &str) -> Option<String> {
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn compat_equals_the_converter() {
-    let Some(programs) = programs() else { return };
+    let programs = programs();
     let (mut from_files, mut from_dumps, mut differences) = (0, 0, Vec::new());
     for program in programs.iter().filter(|program| program.join("reference.ptxplus").exists()) {
         differences.extend(first_difference(
@@ -58,8 +59,9 @@ fn compat_equals_the_converter() {
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn every_program_translates_whole_and_checks_clean() {
-    let Some(programs) = programs() else { return };
+    let programs = programs();
     assert_eq!(programs.len(), 53);
     for program in &programs {
         let translation = ptxls_in(program, &["translate", "kernel.sass"], "");

@@ -15,15 +15,8 @@ const KERNEL_COUNT: usize = 24;
 
 /// `module_text` gets a path that lacks its extension.
 fn check(module_text: impl Fn(&Path) -> String) {
-    let Some(corpus) = std::env::var_os("PTXLS_CORPUS") else {
-        // The harness hides what `eprintln!` writes in a test that passes.
-        let _ = std::io::Write::write_all(
-            &mut std::io::stderr(),
-            b"skipped: PTXLS_CORPUS is not set\n",
-        );
-        return;
-    };
-    let generated = PathBuf::from(corpus).join("generated");
+    let corpus = PathBuf::from(std::env::var_os("PTXLS_CORPUS").unwrap());
+    let generated = corpus.join("generated");
     let input = fs::read(generated.join("input.bin")).unwrap();
     let (mut runs, mut faults) = (0, Vec::new());
     for (target, file) in TARGETS.iter().flat_map(|target| FILES.map(|file| (target, file))) {
@@ -57,16 +50,19 @@ fn translate(listing: PathBuf, elf: Option<PathBuf>) -> String {
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn compiler_ptx_gives_the_expected_results() {
     check(|stem| fs::read_to_string(stem.with_extension("ptx")).unwrap());
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn translated_cuobjdump_listings_give_the_expected_results() {
     check(|stem| translate(stem.with_extension("sass"), Some(stem.with_extension("elf"))));
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn translated_nvdisasm_listings_give_the_expected_results() {
     check(|stem| translate(stem.with_extension("nvdisasm"), None));
 }

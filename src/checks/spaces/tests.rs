@@ -22,8 +22,9 @@ fn findings(text: &str) -> Vec<(usize, &'static str, String)> {
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn each_marked_line_gets_its_code_and_no_other_gets_one() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let files = files_under(&corpus.join("spaces"), "ptx");
     assert!(!files.is_empty());
     for file in files {
@@ -39,8 +40,9 @@ fn each_marked_line_gets_its_code_and_no_other_gets_one() {
 
 /// Each of these has been read, and is a true fault. `tests/cli` does the same for listings and translations.
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn the_corpus_has_only_these_faults() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let verdicts = read(&corpus.join("ptx/VERDICTS.tsv"));
     let accepted = verdicts
         .lines()

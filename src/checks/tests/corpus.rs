@@ -17,8 +17,9 @@ fn verdicts(corpus: &Path) -> Vec<(String, Option<(usize, String)>)> {
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn accepted_files_have_no_errors() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let accepted = verdicts(&corpus).into_iter().filter(|(_, refusal)| refusal.is_none());
     let mut files: Vec<_> = accepted.map(|(file, _)| corpus.join(file)).collect();
     files.extend(files_under(&corpus.join("generated"), "ptx"));
@@ -35,8 +36,9 @@ fn accepted_files_have_no_errors() {
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn refused_files_have_an_error() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let mut report = String::new();
     for (file, refusal) in verdicts(&corpus) {
         let Some((line, message)) = refusal else { continue };
@@ -58,8 +60,9 @@ fn refused_files_have_an_error() {
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn compiler_output_gets_no_advice() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let compilers = "generated ptx/cutedsl ptx/cutlass-nvcc ptx/gcc ptx/julia ptx/numba ptx/nvcc ptx/nvcc-extracted \
         ptx/nvopencc ptx/opencl ptx/optix ptx/rust ptx/triton ptx/tvm-nvcc";
     let advice =
@@ -98,9 +101,10 @@ struct Mutant {
 
 /// `PTXLS_MUTANTS` names another list in the same format.
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn mutants_get_the_verdict_of_ptxas() {
     use rayon::prelude::*;
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let list = std::env::var_os("PTXLS_MUTANTS").map_or(corpus.join("mutants.jsonl"), Into::into);
     let mutants: Vec<Mutant> =
         read(&list).lines().map(|line| serde_json::from_str(line).unwrap()).collect();

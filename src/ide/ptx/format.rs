@@ -345,8 +345,9 @@ mod tests {
     }
 
     #[test]
+    #[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
     fn the_corpus_keeps_its_tokens_and_settles_at_once() {
-        let Some(corpus) = corpus() else { return };
+        let corpus = corpus();
         let files: Vec<_> = ["ptx", "ptxplus", "txt"]
             .iter()
             .flat_map(|extension| files_under(&corpus, extension))

@@ -72,7 +72,7 @@ fn every_feature_answers_while_a_module_is_typed() {
 
 /// Every few of the corpus's smaller files that have no errors.
 fn samples(check: impl Fn(&Fixture) -> Vec<String> + Sync) {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let texts = files_under(&corpus.join("ptx"), "ptx").into_iter().map(|file| read(&file));
     let texts: Vec<_> =
         texts.filter(|text| text.len() < 12_000 && !text.contains("//- ")).step_by(2).collect();
@@ -113,6 +113,7 @@ fn words<'t>(node: Node<'t>, found: &mut rustc_hash::FxHashMap<String, Vec<Token
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn completion_offers_what_real_code_has() {
     samples(|fixture| {
         let mut faults = Vec::new();
@@ -136,6 +137,7 @@ fn completion_offers_what_real_code_has() {
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn renaming_leaves_real_code_valid() {
     samples(|fixture| {
         let rename = |part: Part, offset: TextSize| {

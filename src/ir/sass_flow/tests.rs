@@ -102,8 +102,9 @@ impl Comparison {
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn live_registers_agree_with_nvdisasm() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let mut comparison = Comparison::default();
     comparison.add_file(&corpus.join("generated/shapes/lineinfo.plr.nvdisasm"));
     if let Some(folder) = std::env::var_os("PTXLS_PLR") {

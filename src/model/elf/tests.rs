@@ -58,8 +58,9 @@ fn describe(elf: &Elf, with_code: bool) -> Vec<String> {
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn dump_cubin_and_nvdisasm_agree() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let dumps = files_under(&corpus.join("generated"), "elf");
     let dumps: Vec<_> = dumps.iter().filter(|path| path.with_extension("cubin").exists()).collect();
     assert!(dumps.len() > 40);

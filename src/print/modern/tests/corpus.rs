@@ -31,20 +31,23 @@ fn untranslated_share(folder: &Path) -> f64 {
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn nothing_generated_is_untranslated() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     assert_eq!(untranslated_share(&corpus.join("generated")), 0.0);
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn hardly_anything_public_is_untranslated() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     assert!(untranslated_share(&corpus.join("sass-public")) <= 0.002);
 }
 
 #[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn every_opcode_and_modifier_has_an_explanation() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let mut missing = BTreeSet::new();
     for path in
         ["generated", "sass-public"].iter().flat_map(|folder| listings(&corpus.join(folder)))
