@@ -4,7 +4,7 @@ use ptxls_syntax::TextRange;
 use ptxls_syntax::ptx::Statement;
 
 use super::module_of;
-use super::names::{Named, Names, Referent};
+use super::names::{Named, Names};
 use super::navigation::item_at;
 use super::outline::function_symbol;
 use crate::ide::{Calls, Cursor, Part, Symbol};
@@ -20,12 +20,10 @@ pub fn incoming_calls(cursor: Cursor) -> Vec<Calls> {
     let Some(named) = Named::at(cursor) else { return Vec::new() };
     let mut calls = Vec::new();
     named.for_each_item(|part, names| {
-        for (range, body) in &names.functions {
+        for body in names.bodies {
             let sites = call_sites(body).filter(|(callee, _)| *callee == named.text());
             let sites: Vec<_> = sites.map(|(_, site)| part.absolute(site)).collect();
-            let caller = name_of(names, *range)
-                .filter(|_| !sites.is_empty())
-                .and_then(|name| function_called(part, name));
+            let caller = (!sites.is_empty()).then(|| function_called(part, &body.name)).flatten();
             calls.extend(caller.map(|function| Calls { file: part.file, function, sites }));
         }
     });
@@ -41,17 +39,6 @@ pub fn outgoing_calls(Cursor { part, offset }: Cursor) -> Vec<Calls> {
         Some(Calls { file: part.file, function: function_called(part, group[0].0)?, sites })
     });
     calls.collect()
-}
-
-fn name_of(names: &Names, function: TextRange) -> Option<&str> {
-    names.uses_in(function).iter().find_map(|own| match names.referent(own) {
-        Referent::Module { name, .. }
-            if own.is_declaration && function.contains_range(own.range) =>
-        {
-            Some(name.as_str())
-        }
-        _ => None,
-    })
 }
 
 /// Each callee, with the operand that leads to it.

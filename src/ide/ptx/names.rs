@@ -8,17 +8,21 @@ use smol_str::SmolStr;
 use crate::ide::{Access, Cursor, Part};
 use crate::isa::ptx::SpecialRegister;
 use crate::model::ptx::{
-    Body, ModuleScope, Operand, OperandKind, Origin, Place, Symbol, SymbolId, SymbolKind,
-    split_numbered,
+    Body, ModuleScope, Operand, OperandKind, Origin, Symbol, SymbolId, SymbolKind, split_numbered,
 };
 use crate::model::{self, Db, Item};
 
+/// An item's functions, together with the index of its names.
+#[derive(Clone, Copy)]
+pub(in crate::ide) struct Names<'a> {
+    pub bodies: &'a [Body],
+    index: &'a Index,
+}
+
 #[derive(Default)]
-pub(in crate::ide) struct Names {
-    /// Each function, with where it stands.
-    pub functions: Vec<(TextRange, Body)>,
+struct Index {
     /// In the order of the text.
-    pub uses: Vec<Use>,
+    uses: Vec<Use>,
     referents: Vec<Referent>,
 }
 
@@ -42,7 +46,7 @@ pub(in crate::ide) enum Referent {
 /// The name at a cursor.
 pub(super) struct Named<'a> {
     pub part: Part<'a>,
-    pub names: &'a Names,
+    pub names: Names<'a>,
     pub range: TextRange,
     pub referent: &'a Referent,
     /// The 5 of `%r5`, if `%r<N>` declares it.
@@ -50,64 +54,75 @@ pub(super) struct Named<'a> {
 }
 
 #[salsa::tracked(returns(ref), lru = 4, no_eq)]
-fn kept_names(db: &dyn Db, item: Item) -> Names {
-    Names::new(db, item, model::tree(db, item))
+fn kept_index(db: &dyn Db, item: Item) -> Index {
+    Index::new(db, item, model::tree(db, item), model::ptx::bodies(db, item))
 }
 
-impl Names {
-    /// Kept for the next request. A pass over many items calls [`Names::new`] instead.
-    pub fn of(part: Part<'_>) -> &Names {
-        kept_names(part.db, part.entry.item)
-    }
-
-    pub fn new(db: &dyn Db, item: Item, tree: &Tree) -> Names {
-        let module = model::module_scope(db, item.image(db));
+impl Index {
+    fn new(db: &dyn Db, item: Item, tree: &Tree, bodies: &[Body]) -> Index {
         let mut collector = Collector {
             text: item.text(db),
-            module,
-            names: Names::default(),
+            module: model::module_scope(db, item.image(db)),
+            index: Index::default(),
             numbers: FxHashMap::default(),
         };
-        let item = model::position_in_image(db, item) as u32;
-        for (node, statement) in tree.root().child_nodes().zip(0..) {
-            collector.statement(node, Place { item, statement });
+        let mut bodies = bodies.iter().enumerate();
+        for node in tree.root().child_nodes() {
+            match Statement::from_node(node) {
+                Statement::Function(syntax) if let Some((position, body)) = bodies.next() => {
+                    collector.function(&syntax, position, body)
+                }
+                statement => collector.statement(statement, node),
+            }
         }
-        let mut names = collector.names;
-        names.uses.sort_by_key(|own| own.range.start());
-        names.uses.dedup_by_key(|own| own.range);
-        names
+        let mut index = collector.index;
+        index.uses.sort_by_key(|own| own.range.start());
+        index.uses.dedup_by_key(|own| own.range);
+        index
+    }
+}
+
+impl<'a> Names<'a> {
+    /// They are kept for the next request. A pass over many items calls [`Names::lend`] instead.
+    pub fn of(Part { db, entry, .. }: Part<'a>) -> Names<'a> {
+        Names { bodies: model::ptx::bodies(db, entry.item), index: kept_index(db, entry.item) }
     }
 
-    pub fn referent(&self, name: &Use) -> &Referent {
-        &self.referents[name.referent as usize]
+    /// Gives `read` the names in the item's `tree`, and drops them afterwards.
+    pub fn lend<T>(part: Part, tree: &Tree, read: impl FnOnce(Names) -> T) -> T {
+        let bodies = &model::ptx::resolve_bodies(part.db, part.entry.item, tree);
+        read(Names { bodies, index: &Index::new(part.db, part.entry.item, tree, bodies) })
     }
 
-    pub fn uses_of<'a>(&'a self, referent: &Referent) -> impl Iterator<Item = &'a Use> + use<'a> {
-        let number = self.referents.iter().position(|own| own == referent);
-        self.uses.iter().filter(move |own| Some(own.referent as usize) == number)
+    pub fn referent(self, name: &Use) -> &'a Referent {
+        &self.index.referents[name.referent as usize]
     }
 
-    /// Those that lie in `range`, or touch it.
-    pub fn uses_in(&self, range: TextRange) -> &[Use] {
-        let rest = &self.uses[self.uses.partition_point(|own| own.range.end() < range.start())..];
+    pub fn uses_of(self, referent: &Referent) -> impl Iterator<Item = &'a Use> + use<'a> {
+        let number = self.index.referents.iter().position(|own| own == referent);
+        self.index.uses.iter().filter(move |own| Some(own.referent as usize) == number)
+    }
+
+    /// The uses that lie in `range`, or touch it.
+    pub fn uses_in(self, range: TextRange) -> &'a [Use] {
+        let uses = &self.index.uses;
+        let rest = &uses[uses.partition_point(|own| own.range.end() < range.start())..];
         &rest[..rest.partition_point(|own| own.range.start() <= range.end())]
     }
 
-    pub fn body_at(&self, offset: TextSize) -> Option<&Body> {
-        let (_, body) =
-            self.functions.iter().find(|(range, _)| range.contains_inclusive(offset))?;
-        Some(body)
+    pub fn body_at(self, offset: TextSize) -> Option<&'a Body> {
+        Some(&self.bodies[model::ptx::body_position(self.bodies, offset)?])
     }
 
-    pub fn symbol(&self, referent: &Referent) -> Option<&Symbol> {
+    pub fn symbol(self, referent: &Referent) -> Option<&'a Symbol> {
         match referent {
-            Referent::Local { function, symbol } => Some(&self.functions[*function].1[*symbol]),
+            Referent::Local { function, symbol } => Some(&self.bodies[*function][*symbol]),
             _ => None,
         }
     }
 
     /// `None` for a special register.
-    pub fn kind(&self, referent: &Referent, module: &ModuleScope) -> Option<SymbolKind> {
+    pub fn kind(self, referent: &Referent, module: &ModuleScope) -> Option<SymbolKind> {
         match referent {
             Referent::Module { .. } => Some(referent.in_module(module)?.meaning.clone().into()),
             _ => Some(self.symbol(referent)?.kind.clone()),
@@ -180,7 +195,7 @@ impl<'a> Named<'a> {
     }
 
     /// Its declarations and uses in one item: of all members, unless the cursor is on one.
-    pub fn uses_in(&self, names: &Names, text: &str) -> Vec<Use> {
+    pub fn uses_in(&self, names: Names, text: &str) -> Vec<Use> {
         let is_same = |other: &&Use| {
             self.member.is_none()
                 || other.is_declaration
@@ -190,7 +205,7 @@ impl<'a> Named<'a> {
     }
 
     /// Calls `visit` for each item that may have a use, in order.
-    pub fn for_each_item(&self, mut visit: impl FnMut(Part<'a>, &Names)) {
+    pub fn for_each_item(&self, mut visit: impl FnMut(Part<'a>, Names)) {
         match self.referent {
             Referent::Local { .. } => visit(self.part, self.names),
             Referent::Module { name, .. } => for_each_mention(self.part, name, visit),
@@ -203,7 +218,7 @@ impl<'a> Named<'a> {
 pub(super) fn for_each_mention<'a>(
     part: Part<'a>,
     word: &str,
-    mut visit: impl FnMut(Part<'a>, &Names),
+    mut visit: impl FnMut(Part<'a>, Names),
 ) {
     let finder = memchr::memmem::Finder::new(word);
     for other in Part::all(part.snapshot, part.file, None) {
@@ -213,7 +228,7 @@ pub(super) fn for_each_mention<'a>(
             && crate::ide::is_ptx(&other)
             && finder.find(other.text().as_bytes()).is_some()
         {
-            visit(other, &Names::new(other.db, other.entry.item, &other.parse()));
+            Names::lend(other, &other.parse(), |names| visit(other, names));
         }
     }
 }
@@ -221,33 +236,29 @@ pub(super) fn for_each_mention<'a>(
 struct Collector<'a> {
     text: &'a str,
     module: &'a ModuleScope,
-    names: Names,
+    index: Index,
     numbers: FxHashMap<Referent, u32>,
 }
 
 impl Collector<'_> {
     fn number(&mut self, referent: Referent) -> u32 {
         *self.numbers.entry(referent).or_insert_with_key(|referent| {
-            self.names.referents.push(referent.clone());
-            self.names.referents.len() as u32 - 1
+            self.index.referents.push(referent.clone());
+            self.index.referents.len() as u32 - 1
         })
     }
 
     fn mention(&mut self, range: TextRange, referent: Referent, is_declaration: bool) {
         let referent = self.number(referent);
-        self.names.uses.push(Use { range, access: Access::Mention, is_declaration, referent });
+        self.index.uses.push(Use { range, access: Access::Mention, is_declaration, referent });
     }
 
     fn declare_in_module(&mut self, name: Token, is_numbered: bool) {
         self.mention(name.range(), Referent::Module { name: name.text.into(), is_numbered }, true);
     }
 
-    fn statement(&mut self, node: Node, place: Place) {
-        match Statement::from_node(node) {
-            Statement::Function(function) => {
-                function.name.into_iter().for_each(|name| self.declare_in_module(name, false));
-                return self.function(&function, place);
-            }
+    fn statement(&mut self, statement: Statement, node: Node) {
+        match statement {
             Statement::Declaration(declaration) => {
                 declaration
                     .variables
@@ -270,8 +281,8 @@ impl Collector<'_> {
         }
     }
 
-    fn function(&mut self, syntax: &ast::Function, place: Place) {
-        let (function, body) = (self.names.functions.len(), Body::new(syntax, self.module, place));
+    fn function(&mut self, syntax: &ast::Function, function: usize, body: &Body) {
+        syntax.name.into_iter().for_each(|name| self.declare_in_module(name, false));
         let mut numbers = Vec::with_capacity(body.symbols.len());
         for (symbol, id) in body.symbols.iter().zip(0..) {
             let in_module = (symbol.origin == Origin::Module)
@@ -287,7 +298,7 @@ impl Collector<'_> {
             }
             body.visit_registers(instruction, &mut |operand, _, role| {
                 self.operand(
-                    &body,
+                    body,
                     &numbers,
                     operand,
                     if role.writes() { Access::Write } else { Access::Read },
@@ -299,14 +310,14 @@ impl Collector<'_> {
                 let access = if spec.role.writes() { Access::Write } else { Access::Read };
                 let variable =
                     body[operand.parts].first().filter(|base| body.symbol_of(base).is_some());
-                variable.into_iter().for_each(|base| self.operand(&body, &numbers, base, access));
+                variable.into_iter().for_each(|base| self.operand(body, &numbers, base, access));
             }
         }
         // Of two uses at one place, the first is kept.
         for operand in body.all_operands() {
             match operand.kind {
-                OperandKind::Symbol(_) => self.operand(&body, &numbers, operand, Access::Mention),
-                OperandKind::Special(..) => self.operand(&body, &numbers, operand, Access::Read),
+                OperandKind::Symbol(_) => self.operand(body, &numbers, operand, Access::Mention),
+                OperandKind::Special(..) => self.operand(body, &numbers, operand, Access::Read),
                 _ => {}
             }
         }
@@ -329,7 +340,6 @@ impl Collector<'_> {
                 self.mention(name.range(), referent, false);
             }
         }
-        self.names.functions.push((syntax.node.range(), body));
     }
 
     fn operand(&mut self, body: &Body, numbers: &[u32], operand: &Operand, access: Access) {
@@ -344,7 +354,7 @@ impl Collector<'_> {
         let text = &self.text[operand.range];
         let name = &text[..text.find('.').unwrap_or(text.len())];
         let range = TextRange::at(operand.range.start(), TextSize::of(name));
-        self.names.uses.push(Use { range, access, is_declaration: false, referent });
+        self.index.uses.push(Use { range, access, is_declaration: false, referent });
     }
 }
 

@@ -175,8 +175,8 @@ fn is_taken_in_module(named: &Named, new: Claim) -> bool {
     is_taken
 }
 
-fn has_undeclared(names: &Names, new: Claim, scope: Option<TextRange>) -> bool {
-    let mut faults = names.functions.iter().flat_map(|(_, body)| &body.name_faults);
+fn has_undeclared(names: Names, new: Claim, scope: Option<TextRange>) -> bool {
+    let mut faults = names.bodies.iter().flat_map(|body| &body.name_faults);
     faults.any(|fault| {
         matches!(fault, NameFault::Undeclared { name, range, .. }
             if new.covers(name) && scope.is_none_or(|scope| scope.contains_range(*range)))
@@ -188,7 +188,7 @@ fn is_taken_in_item(
     named: &Named,
     new: Claim,
     part: Part,
-    names: &Names,
+    names: Names,
     uses: &[TextRange],
 ) -> bool {
     let scope = matches!(named.referent, Referent::Local { .. })
@@ -198,7 +198,7 @@ fn is_taken_in_item(
         scope.is_none_or(|scope| scope.contains_range(other.scope))
             && uses.iter().any(|own| other.scope.contains_range(*own))
     };
-    let symbols = names.functions.iter().flat_map(|(_, body)| &body.symbols);
+    let symbols = names.bodies.iter().flat_map(|body| &body.symbols);
     let is_hidden = symbols
         .filter(|other| other.range.is_some() && new.overlaps(Claim::of(other)))
         .any(hides_a_use);

@@ -1,7 +1,7 @@
 //! What must hold for every feature together, and on real code.
 
 use ptxls_syntax::ptx::Statement;
-use ptxls_syntax::{Node, SyntaxKind as K, TextSize, Token};
+use ptxls_syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 use rayon::prelude::*;
 
 use super::names::{Names, Referent};
@@ -146,11 +146,11 @@ fn renaming_leaves_real_code_valid() {
         };
         let faults = parts(fixture).flat_map(|part| {
             let names = Names::of(part);
-            let uses = names
-                .uses
-                .iter()
-                .filter(|own| !matches!(names.referent(own), Referent::Special(_)));
-            uses.step_by(names.uses.len() / 5 + 1)
+            let uses = names.uses_in(TextRange::up_to(part.entry.range.len()));
+            let renamable =
+                uses.iter().filter(move |own| !matches!(names.referent(own), Referent::Special(_)));
+            renamable
+                .step_by(uses.len() / 5 + 1)
                 .filter_map(move |own| rename(part, own.range.start()))
         });
         faults.collect()

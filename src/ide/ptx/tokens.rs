@@ -1,5 +1,7 @@
 //! Semantic tokens: what each name is, and the state space of variables and modifiers.
 
+use std::borrow::Cow;
+
 use ptxls_syntax::ptx::Statement;
 use ptxls_syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
@@ -11,11 +13,13 @@ use crate::model::ptx::{Origin, SymbolKind};
 
 pub fn semantic_tokens(part: Part, range: TextRange) -> Vec<SemanticToken> {
     let tree = part.tree_for(range);
-    let fresh = matches!(tree, std::borrow::Cow::Owned(_))
-        .then(|| Names::new(part.db, part.entry.item, &tree));
-    let names = fresh.as_ref().unwrap_or_else(|| Names::of(part));
-    let mut tokens: Vec<_> =
-        names.uses_in(range).iter().map(|name| name_token(part, names, name)).collect();
+    let name_tokens = |names: Names| -> Vec<_> {
+        names.uses_in(range).iter().map(|name| name_token(part, names, name)).collect()
+    };
+    let mut tokens = match &tree {
+        Cow::Owned(tree) => Names::lend(part, tree, name_tokens),
+        Cow::Borrowed(_) => name_tokens(Names::of(part)),
+    };
     add_keywords(tree.root(), range, &mut tokens);
     tokens.retain(|token| !part.text()[token.range].contains('\n'));
     tokens.sort_by_key(|token| token.range.start());
@@ -23,7 +27,7 @@ pub fn semantic_tokens(part: Part, range: TextRange) -> Vec<SemanticToken> {
     tokens
 }
 
-fn name_token(part: Part, names: &Names, name: &Use) -> SemanticToken {
+fn name_token(part: Part, names: Names, name: &Use) -> SemanticToken {
     let referent = names.referent(name);
     let is_parameter = names
         .symbol(referent)

@@ -15,7 +15,13 @@ use crate::isa::ptx::{
 
 #[derive(Debug, Default)]
 pub struct Body {
+    /// Empty if a syntax error hides it.
+    pub name: SmolStr,
+    /// The whole function, with its header.
+    pub range: TextRange,
     pub is_kernel: bool,
+    /// False for a declaration, which has parameters and no code.
+    pub is_defined: bool,
     /// Everything that the function declares, and each of the module's names that it uses.
     pub symbols: Vec<Symbol>,
     /// Only those that are used.
@@ -333,6 +339,13 @@ impl Body {
         let position =
             self.instructions.partition_point(|instruction| instruction.range.end() < offset);
         self.instructions.get(position)?.range.contains_inclusive(offset).then_some(position)
+    }
+
+    /// Gives back the spare room of a body that will be kept.
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.registers.shrink_to_fit();
+        self.instructions.shrink_to_fit();
+        self.operands.shrink_to_fit();
     }
 
     /// Every operand and every part of one, in no particular order.

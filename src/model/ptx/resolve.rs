@@ -28,7 +28,10 @@ impl Body {
         // About what a compiler's output has, so that these lists rarely move.
         let instructions = usize::from(function.node.range().len()) / 32;
         let body = Body {
+            name: function.name.map(|name| name.text.into()).unwrap_or_default(),
+            range: function.node.range(),
             is_kernel: function.is_kernel(),
+            is_defined: function.body.is_some(),
             symbols: Vec::with_capacity(16),
             registers: Vec::with_capacity(instructions),
             instructions: Vec::with_capacity(instructions),
