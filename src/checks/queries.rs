@@ -3,7 +3,8 @@
 use ptxls_syntax::{ItemKind, Language, TextRange, TextSize};
 use smol_str::SmolStr;
 
-use crate::checks;
+use super::ptx;
+use super::spaces::check_listing;
 use crate::model::diagnostic::{Code, Diagnostic};
 use crate::model::memory::Layout;
 use crate::model::{
@@ -15,7 +16,7 @@ pub const DECUDA_MESSAGE: &str = "this is a text cubin or a decuda listing; ptxl
 
 #[salsa::tracked(returns(ref))]
 fn constant_overflow(db: &dyn Db, image: Image) -> Option<(SmolStr, u64)> {
-    checks::constant_overflow(module_scope(db, image))
+    ptx::constant_overflow(module_scope(db, image))
 }
 
 /// What is wrong with an item, at offsets relative to it.
@@ -30,7 +31,7 @@ pub fn diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
                 false => ptxls_syntax::ptx::parse_compactly(item.text(db)),
             };
             poll_cancellation();
-            checks::check_ptx(
+            ptx::check_ptx(
                 item.text(db),
                 &tree,
                 position_in_image(db, item),
@@ -45,10 +46,8 @@ pub fn diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
                 tree.errors().iter().map(Diagnostic::from_syntax_error).collect();
             if kind == ItemKind::SassFunction {
                 let listing = listing(db, item, &tree);
-                diagnostics.extend(checks::check_listing(
-                    &listing,
-                    &Layout::of_listing(db, image, &listing),
-                ));
+                diagnostics
+                    .extend(check_listing(&listing, &Layout::of_listing(db, image, &listing)));
             }
             image.config(db).apply_levels(&mut diagnostics);
             diagnostics

@@ -4,8 +4,12 @@ use std::borrow::Cow;
 
 use ptxls_syntax::{ItemKind, Language, TextRange, TextSize, Tree};
 
-use super::{LARGE_FILE, Location};
+use super::Location;
+use crate::model::ptx::ModuleScope;
 use crate::model::{self, Db, Entry, FileId, Snapshot};
+
+/// Above this, features that cover a whole file leave out what needs each body parsed.
+pub const LARGE_FILE: TextSize = TextSize::new(4 << 20);
 
 /// One item of a file. Features work in its offsets, and return the file's.
 #[derive(Clone, Copy)]
@@ -74,6 +78,11 @@ impl<'a> Part<'a> {
 
     pub(super) fn image(self) -> model::Image {
         self.entry.item.image(self.db)
+    }
+
+    /// The header and the names of the PTX module that the item is in.
+    pub(super) fn module(self) -> &'a ModuleScope {
+        model::module_scope(self.db, self.image())
     }
 
     pub(super) fn absolute(self, range: TextRange) -> TextRange {

@@ -7,6 +7,7 @@
 //! This crate serves `ptxls`. It has no stable interface of its own.
 
 pub mod elf;
+mod error;
 mod kind;
 mod parser;
 pub mod ptx;
@@ -14,11 +15,12 @@ pub mod sass;
 pub mod scan;
 mod tree;
 
+pub use error::{SyntaxError, SyntaxErrorKind};
 pub use kind::SyntaxKind;
 pub use parser::{MAX_NESTING, allow_interruption};
 pub use rowan::{TextRange, TextSize};
 pub use scan::{ItemKind, Language};
-pub use tree::{Element, Node, SyntaxError, Token, Tree};
+pub use tree::{Element, Node, Token, Tree};
 
 /// Parses one item. The text must be shorter than 4 GiB.
 pub fn parse(language: Language, text: &str) -> Tree {

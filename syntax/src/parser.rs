@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use rowan::{GreenNode, GreenToken, NodeOrToken, TextRange, TextSize};
 
-use crate::{SyntaxError, SyntaxKind, Tree};
+use crate::{SyntaxError, SyntaxErrorKind, SyntaxKind, Tree};
 
 /// How deep blocks and expressions may nest. Trees are walked and dropped recursively.
 pub const MAX_NESTING: usize = 256;
@@ -144,8 +144,8 @@ impl<'a> Parser<'a> {
         result
     }
 
-    pub(crate) fn error(&mut self, range: TextRange, message: String) {
-        self.errors.push(SyntaxError { range, message });
+    pub(crate) fn error(&mut self, kind: SyntaxErrorKind, range: TextRange, message: String) {
+        self.errors.push(SyntaxError { kind, range, message });
     }
 
     pub(crate) fn leave_brace_open(&mut self) {
@@ -223,16 +223,6 @@ impl TokenCache {
             slot => slot.insert(GreenToken::new(kind.raw(), text)).clone(),
         }
     }
-}
-
-/// Describes a token for a message, without echoing a whole page of junk.
-pub(crate) fn quoted(text: &str) -> String {
-    const LONGEST: usize = 40;
-    let line = text.lines().next().unwrap_or("");
-    let shown: String =
-        line.chars().take(LONGEST).map(|c| if c.is_control() { '\u{fffd}' } else { c }).collect();
-    let cut = if line.chars().nth(LONGEST).is_some() { "…" } else { "" };
-    format!("`{shown}{cut}`")
 }
 
 /// The length of the rest of the line, without its line break.

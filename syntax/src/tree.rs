@@ -7,18 +7,12 @@ use std::fmt::{self, Write};
 
 use rowan::{GreenNode, GreenNodeData, NodeOrToken, TextRange, TextSize};
 
-use crate::SyntaxKind;
+use crate::{SyntaxError, SyntaxKind};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tree {
     pub(crate) green: GreenNode,
     pub(crate) errors: Vec<SyntaxError>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SyntaxError {
-    pub range: TextRange,
-    pub message: String,
 }
 
 #[derive(Clone, Copy)]

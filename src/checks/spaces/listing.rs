@@ -2,8 +2,9 @@
 
 use ptxls_syntax::sass::RegisterClass;
 
-use super::{bytes, past_shared_memory, signed_hex};
 use crate::analysis::pointers::{Base, SassPointers, Value};
+use crate::checks::shared_memory::past_shared_memory;
+use crate::checks::wording::{bytes, signed_hex};
 use crate::ir::flow::{Facts, Values};
 use crate::isa::sass::{self, Direction};
 use crate::model::diagnostic::{Code, Diagnostic};

@@ -3,7 +3,6 @@
 use ptxls_syntax::TextRange;
 use ptxls_syntax::ptx::Statement;
 
-use super::module_of;
 use super::names::{Named, Names};
 use super::navigation::item_at;
 use super::outline::function_symbol;
@@ -57,7 +56,7 @@ fn call_sites(body: &Body) -> impl Iterator<Item = (&str, TextRange)> {
 }
 
 fn function_called(part: Part, name: &str) -> Option<Symbol> {
-    let symbol = module_of(part).symbol(name)?;
+    let symbol = part.module().symbol(name)?;
     let find = |place: Place| {
         let (home, tree) = item_at(part, place)?;
         match Statement::from_node(tree.root().child_nodes().nth(place.statement as usize)?) {

@@ -56,6 +56,15 @@ fn linkage(linkage: Linkage) -> &'static str {
 
 /// Markdown, such as "written; a 32-bit integer register".
 pub(super) fn operand(spec: &OperandSpec) -> String {
+    prose(&clauses(spec).join("; "))
+}
+
+/// Like [`operand`], without a register's type, which is free in PTXPlus.
+pub(super) fn untyped_operand(spec: &OperandSpec) -> String {
+    prose(&clauses(spec)[0])
+}
+
+fn clauses(spec: &OperandSpec) -> Vec<String> {
     let role = match spec.role {
         Role::Read => "read",
         Role::Write => "written",
@@ -63,14 +72,15 @@ pub(super) fn operand(spec: &OperandSpec) -> String {
         Role::Mention => "not accessed",
     };
     let values = spec.values.map(|values| format!(", {values}")).unwrap_or_default();
-    prose(&match &spec.shape {
+    let expectation = || format!("{}{values}", spec.expectation());
+    match &spec.shape {
         Shape::Address(access) => {
-            format!("a {} address, whose memory is {role}", access.space.name())
+            vec![format!("a {} address, whose memory is {role}", access.space.name())]
         }
-        Shape::Constant | Shape::Label | Shape::Sink => format!("{}{values}", spec.expectation()),
-        Shape::Any => role.to_owned(),
-        _ => format!("{role}; {}{values}", spec.expectation()),
-    })
+        Shape::Constant | Shape::Label | Shape::Sink => vec![expectation()],
+        Shape::Any => vec![role.to_owned()],
+        _ => vec![role.to_owned(), expectation()],
+    }
 }
 
 /// A sentence of Markdown.

@@ -1,7 +1,7 @@
 //! Every name in an item, with what it refers to.
 
 use ptxls_syntax::ptx::{self as ast, Statement};
-use ptxls_syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token, Tree};
+use ptxls_syntax::{Language, Node, SyntaxKind as K, TextRange, TextSize, Token, Tree};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
@@ -187,7 +187,7 @@ impl<'a> Named<'a> {
     }
 
     pub fn kind(&self) -> Option<SymbolKind> {
-        self.names.kind(self.referent, super::module_of(self.part))
+        self.names.kind(self.referent, self.part.module())
     }
 
     pub fn count(&self) -> Option<u64> {
@@ -225,7 +225,7 @@ pub(super) fn for_each_mention<'a>(
         if other.entry.item == part.entry.item {
             visit(part, Names::of(part));
         } else if other.image() == part.image()
-            && crate::ide::is_ptx(&other)
+            && other.language() == Language::Ptx
             && finder.find(other.text().as_bytes()).is_some()
         {
             Names::lend(other, &other.parse(), |names| visit(other, names));

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use ptxls_syntax::ptx::{self as ast, Statement};
 use ptxls_syntax::{ItemKind, Tree};
 
-use super::module_of;
 use super::names::{Named, Referent};
 use crate::ide::{Cursor, Highlight, Location, Part};
 use crate::model::ptx::Place;
@@ -13,7 +12,7 @@ use crate::model::ptx::Place;
 pub fn definition(cursor: Cursor) -> Vec<Location> {
     let locate = |named: Named| match named.referent {
         Referent::Module { name, .. } => {
-            let symbol = named.referent.in_module(module_of(named.part))?;
+            let symbol = named.referent.in_module(named.part.module())?;
             let place = symbol.definition.unwrap_or(symbol.declaration);
             let (part, tree) = item_at(named.part, place)?;
             let names = match Statement::from_node(

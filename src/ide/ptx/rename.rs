@@ -2,7 +2,6 @@
 
 use ptxls_syntax::{SyntaxKind as K, TextRange, TextSize};
 
-use super::module_of;
 use super::names::{Named, Names, Referent, count_of, for_each_mention};
 use crate::ide::{Cursor, Part, TextEdit};
 use crate::isa::ptx::{Space, SpecialRegister};
@@ -20,7 +19,7 @@ pub fn rename(cursor: Cursor, name: &str) -> Result<Vec<TextEdit>, String> {
         return Ok(Vec::new());
     }
     let new = Claim { name, count: named.count().filter(|_| named.member.is_none()) };
-    new.check_spelling(module_of(named.part).is_ptxplus)?;
+    new.check_spelling(named.part.module().is_ptxplus)?;
     let mut edits = Vec::new();
     let mut problem = is_taken_in_module(&named, new).then(|| new.clash());
     named.for_each_item(|part, names| {
@@ -67,7 +66,7 @@ fn renamable(cursor: Cursor) -> Result<Named, String> {
     };
     let is_defined = named
         .referent
-        .in_module(module_of(named.part))
+        .in_module(named.part.module())
         .is_some_and(|symbol| symbol.definition.is_some());
     if is_linked && !is_defined {
         return Err(format!("`{}` is defined in another module", named.text()));
@@ -80,8 +79,7 @@ fn renamable(cursor: Cursor) -> Result<Named, String> {
 
 /// Such a section names a function's labels and variables from outside it.
 fn is_in_debug_section(named: &Named) -> bool {
-    if !matches!(named.referent, Referent::Local { .. })
-        || module_of(named.part).sections.is_empty()
+    if !matches!(named.referent, Referent::Local { .. }) || named.part.module().sections.is_empty()
     {
         return false;
     }
@@ -159,7 +157,7 @@ impl Claim<'_> {
 }
 
 fn is_taken_in_module(named: &Named, new: Claim) -> bool {
-    let module = module_of(named.part);
+    let module = named.part.module();
     if !matches!(named.referent, Referent::Module { .. }) {
         return false;
     }

@@ -2,8 +2,8 @@
 
 use ptxls_syntax::SyntaxKind as K;
 
+use super::describe;
 use super::typing::{OperandPlace, Typing};
-use super::{describe, module_of};
 use crate::ide::markdown::{code, prose};
 use crate::ide::{Cursor, Signature, SignatureHelp};
 use crate::isa::ptx::{self as isa, Mnemonic};
@@ -12,7 +12,7 @@ use crate::model::ptx::{Meaning, ModuleScope};
 const MOST_SIGNATURES: usize = 10;
 
 pub fn signature_help(cursor: Cursor) -> Option<SignatureHelp> {
-    let (typing, module) = (Typing::at(cursor)?, module_of(cursor.part));
+    let (typing, module) = (Typing::at(cursor)?, cursor.part.module());
     let place = typing.scope.and(typing.operand())?;
     if let Some(help) = arguments(&place, module) {
         return Some(help);

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use ptxls_syntax::ptx::Statement;
 use ptxls_syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
-use super::module_of;
 use super::names::{Names, Use};
 use crate::ide::{Part, SemanticToken, TokenKind, TokenSpace};
 use crate::isa::ptx::{Opcode, Space, Type};
@@ -32,7 +31,7 @@ fn name_token(part: Part, names: Names, name: &Use) -> SemanticToken {
     let is_parameter = names
         .symbol(referent)
         .is_some_and(|own| matches!(own.origin, Origin::Parameter | Origin::Result));
-    let (kind, space) = match names.kind(referent, module_of(part)) {
+    let (kind, space) = match names.kind(referent, part.module()) {
         None => (TokenKind::SpecialRegister, None),
         Some(SymbolKind::Variable(variable)) if is_parameter => {
             (TokenKind::Parameter, variable.space)

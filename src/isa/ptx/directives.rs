@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{MANUAL, Requirement, columns, rows};
+use super::Requirement;
+use super::rows::{MANUAL, columns, rows};
 
 #[derive(Debug)]
 pub struct Directive {

@@ -1,6 +1,6 @@
 //! What GPGPU-Sim 4 can read and run.
 
-use super::{columns, rows};
+use super::rows::{columns, rows};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Support {

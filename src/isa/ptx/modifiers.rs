@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
-use super::{Opcode, Type, TypeClass, columns, rows};
+use super::rows::{columns, rows};
+use super::{Opcode, Type, TypeClass};
 
 const TABLE: &str = include_str!("tables/modifiers.txt");
 

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{MANUAL, Requirement, Type, columns, rows};
+use super::rows::{MANUAL, columns, rows};
+use super::{Requirement, Type};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct SpecialRegister {

@@ -7,7 +7,8 @@ use std::sync::{LazyLock, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::{MANUAL, Requirement, columns, rows};
+use super::Requirement;
+use super::rows::{MANUAL, columns, rows};
 
 const TABLES: &[&str] = &[
     include_str!("tables/integer.txt"),

@@ -239,6 +239,20 @@ impl Instruction {
         self.mnemonic.as_ref().map_or("", |mnemonic| mnemonic.opcode.name)
     }
 
+    /// Each word after the first, without its dot, and where it stands with its dot. If spaces part
+    /// the words, each gets the whole mnemonic's range.
+    pub fn modifier_ranges(&self) -> impl Iterator<Item = (&str, TextRange)> {
+        let (text, whole) = (self.text(), self.mnemonic_range);
+        let is_compact = TextSize::of(text) == whole.len();
+        let mut words = text.split('.');
+        let mut start = whole.start() + TextSize::of(words.next().unwrap_or_default());
+        words.map(move |word| {
+            let range = TextRange::at(start, TextSize::of(word) + TextSize::of('.'));
+            start = range.end();
+            (word, if is_compact { range } else { whole })
+        })
+    }
+
     pub fn is_guarded(&self) -> bool {
         self.guard.len != 0
     }

@@ -130,10 +130,6 @@ pub struct Guard<'t> {
     pub range: TextRange,
 }
 
-pub(crate) fn is_linkage(word: &str) -> bool {
-    matches!(word, ".visible" | ".extern" | ".weak" | ".common")
-}
-
 /// The statements at the top of an item.
 pub fn statements(tree: &Tree) -> impl Iterator<Item = Statement<'_>> {
     tree.root().child_nodes().map(Statement::from_node)
@@ -163,6 +159,28 @@ impl<'t> Statement<'t> {
             _ => None,
         };
         statement.unwrap_or(Statement::Error(node.range()))
+    }
+
+    /// The word or two that a message about the whole statement points at.
+    pub fn head_range(&self) -> TextRange {
+        match self {
+            Statement::Directive(directive) => directive.keyword.range(),
+            Statement::Section(section) => {
+                section.name().map_or(section.node.range(), |name| name.range())
+            }
+            Statement::Declaration(declaration) => declaration
+                .qualifiers
+                .first()
+                .map_or(declaration.range, |first| first.keyword.range()),
+            Statement::Function(function) | Statement::Prototype(function) => {
+                function.keyword.range()
+            }
+            Statement::TargetList(list) => list.keyword.range(),
+            Statement::Label(label) => label.range(),
+            Statement::Instruction(instruction) => instruction.mnemonic_range(),
+            Statement::Block(block) => TextRange::at(block.node.range().start(), 1.into()),
+            Statement::Error(range) => *range,
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! The grammar of a listing's lines.
 
 use super::lexer;
-use crate::SyntaxKind as K;
-use crate::parser::{Parser, quoted};
+use crate::error::quoted;
+use crate::parser::Parser;
+use crate::{SyntaxErrorKind, SyntaxKind as K};
 
 /// How many tokens can come before an opcode, or make up a pasted label such as `f(int*, int):`.
 const LOOKAHEAD: usize = 128;
@@ -116,11 +117,13 @@ fn instruction(p: &mut Parser) {
     }
     let has_opcode = p.eat(K::Name);
     if let Err(what) = operands(p) {
-        let (range, found) = match at_line_end(p) {
-            true => (p.previous().1, "after this".to_owned()),
-            false => (p.range(), format!("before {}", quoted(p.text()))),
+        let (kind, range, found) = match at_line_end(p) {
+            true => (SyntaxErrorKind::Missing, p.previous().1, "after this".to_owned()),
+            false => {
+                (SyntaxErrorKind::Unexpected, p.range(), format!("before {}", quoted(p.text())))
+            }
         };
-        p.error(range, format!("expected {what} {found}"));
+        p.error(kind, range, format!("expected {what} {found}"));
         let marker = p.start_attached();
         skip_line(p);
         return p.finish(marker, K::Error);
@@ -128,7 +131,8 @@ fn instruction(p: &mut Parser) {
     let is_closed = p.eat(K::Semicolon) | p.eat(K::RightBrace);
     // A line that the disassembler wrote always closes, so this one was cut short.
     if is_addressed && has_opcode && !is_closed && p.at(K::End) {
-        p.error(p.previous().1, "expected `;` after this: the listing is cut short".to_owned());
+        let message = "expected `;` after this: the listing is cut short".to_owned();
+        p.error(SyntaxErrorKind::CutShort, p.previous().1, message);
         p.finish(p.start_attached(), K::Error);
     }
     p.eat(K::Encoding);

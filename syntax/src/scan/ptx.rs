@@ -1,7 +1,8 @@
 //! Finds where PTX functions start and end, by counting braces outside comments and strings.
 
-use super::{ItemKind, starts_with_word};
-use crate::ptx::is_linkage;
+use super::headings::starts_with_word;
+use super::kind::ItemKind;
+use crate::ptx::keywords::is_linkage;
 
 #[derive(Default)]
 pub(super) struct Nesting {

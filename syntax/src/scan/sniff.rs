@@ -1,6 +1,7 @@
 //! Tells a file's language from its first lines, since many of these files have no telling name.
 
-use super::{ItemKind, has_known_section_name, marker, starts_with_word, trim};
+use super::headings::{has_known_section_name, marker, starts_with_word, trim};
+use super::kind::ItemKind;
 
 /// How many bytes [`sniff`] reads at most.
 pub const SNIFF_LIMIT: usize = 64 * 1024;

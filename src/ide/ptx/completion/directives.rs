@@ -2,7 +2,8 @@
 
 use ptxls_syntax::{SyntaxKind as K, TextRange, TextSize};
 
-use super::{Menu, Typing};
+use super::super::typing::Typing;
+use super::menu::Menu;
 use crate::ide::CompletionKind;
 use crate::ide::markdown::prose;
 use crate::isa::ptx::{

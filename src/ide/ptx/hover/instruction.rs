@@ -3,7 +3,7 @@
 use ptxls_syntax::TextRange;
 use ptxls_syntax::ptx::Constant;
 
-use super::super::{describe, module_of};
+use super::super::describe;
 use crate::ide::Part;
 use crate::ide::markdown::{Markdown, code, prose};
 use crate::isa::ptx::{Mnemonic, explain_modifier};
@@ -17,7 +17,7 @@ pub(super) fn explain(
     markdown: &mut Markdown,
 ) -> Option<()> {
     let mnemonic = instruction.mnemonic.as_ref()?;
-    let (opcode, is_ptxplus) = (mnemonic.opcode, module_of(part).is_ptxplus);
+    let (opcode, is_ptxplus) = (mnemonic.opcode, part.module().is_ptxplus);
     let nearest =
         mnemonic.signatures.is_empty().then(|| Mnemonic::nearest(&mnemonic.text)).flatten();
     let signature =
@@ -43,9 +43,8 @@ pub(super) fn explain(
             .filter(|text| text.len() <= 40)
             .map(|text| format!(" = {}", code(text)))
             .unwrap_or_default();
-        let role = describe::operand(spec);
-        // PTXPlus's operands are not typed.
-        let role = if is_ptxplus { role.split(';').next().unwrap_or_default() } else { &role };
+        let role =
+            if is_ptxplus { describe::untyped_operand(spec) } else { describe::operand(spec) };
         format!("{}{text}: {role}", code(spec.name))
     });
     markdown.list(modifiers.chain(operands));

@@ -1,8 +1,8 @@
 //! Operands and initialisers, which share C's constant expressions.
 
-use super::{Broken, Parsed, expect, expected, separated};
-use crate::SyntaxKind as K;
+use super::recovery::{Broken, Parsed, expect, expected, separated};
 use crate::parser::{MAX_NESTING, Parser};
+use crate::{SyntaxErrorKind, SyntaxKind as K};
 
 pub(super) fn expression(p: &mut Parser, depth: usize) -> Parsed {
     // Most operands are one token.
@@ -58,7 +58,8 @@ fn binary(p: &mut Parser, weakest: u8, mut depth: usize) -> Parsed {
 
 fn unary(p: &mut Parser, depth: usize) -> Parsed {
     if depth >= MAX_NESTING {
-        p.error(p.range(), format!("this expression is nested more than {MAX_NESTING} deep"));
+        let message = format!("this expression is nested more than {MAX_NESTING} deep");
+        p.error(SyntaxErrorKind::TooDeep, p.range(), message);
         return Err(Broken);
     }
     let depth = depth + 1;

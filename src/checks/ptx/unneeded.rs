@@ -1,6 +1,6 @@
 //! Hints on code that has no effect: unreachable instructions, and unused labels and variables.
 
-use super::Checker;
+use super::checker::Checker;
 use crate::ir::flow::Graph;
 use crate::model::diagnostic::Code;
 use crate::model::ptx::{Body, Origin, SymbolKind};

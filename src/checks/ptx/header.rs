@@ -3,7 +3,9 @@
 use ptxls_syntax::ptx::{Directive, Statement};
 use ptxls_syntax::{TextRange, TextSize};
 
-use super::{Checker, availability, did_you_mean, range_of};
+use super::availability;
+use super::checker::Checker;
+use crate::checks::wording::did_you_mean;
 use crate::isa::Target;
 use crate::isa::ptx::{Platform, Requirement, Version, known_targets, lowest_version_for};
 use crate::model::diagnostic::{Code, Fix, Severity};
@@ -20,7 +22,7 @@ pub(super) fn check(checker: &mut Checker, statement: &Statement) {
     let module = checker.module;
     let rank = module.opening.iter().position(|place| *place == checker.place);
     let is_sound = !matches!(statement, Statement::Error(_));
-    let range = range_of(statement);
+    let range = statement.head_range();
     if rank == Some(0) && module.version_place != Some(checker.place) && is_sound {
         let diagnostic =
             checker.report(Code::Header, range, "a module must start with `.version`".into());
@@ -107,7 +109,7 @@ fn report_missing_target(checker: &mut Checker, statement: &Statement) {
     };
     let fix = Fix::replace("Add a `.target`".into(), TextRange::empty(offset), text);
     checker
-        .report(Code::Header, range_of(statement), "a `.target` must follow `.version`".into())
+        .report(Code::Header, statement.head_range(), "a `.target` must follow `.version`".into())
         .fixes
         .push(fix);
 }
@@ -116,7 +118,7 @@ fn start_of(statement: &Statement) -> TextSize {
     match statement {
         Statement::Function(function) => function.node.range().start(),
         Statement::Section(section) => section.node.range().start(),
-        _ => range_of(statement).start(),
+        _ => statement.head_range().start(),
     }
 }
 

@@ -3,7 +3,9 @@
 use ptxls_syntax::ptx::{self as ast, Constant, Expr, ExprKind};
 use ptxls_syntax::{SyntaxKind as K, TextRange, Token};
 
-use super::{Checker, availability, plural};
+use super::availability;
+use super::checker::Checker;
+use crate::checks::wording::plural;
 use crate::isa::ptx::{Requirement, Space, Type, TypeClass};
 use crate::model::diagnostic::Code;
 use crate::model::ptx::{Body, Linkage, Meaning, SymbolKind, Variable};

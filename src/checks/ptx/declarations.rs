@@ -3,7 +3,8 @@
 use ptxls_syntax::ptx as ast;
 use smallvec::SmallVec;
 
-use super::{Checker, availability, directives, initializers};
+use super::checker::Checker;
+use super::{availability, directives, initializers};
 use crate::isa::ptx::{Placement, Requirement, Space, Type, TypeClass};
 use crate::model::diagnostic::Code;
 use crate::model::ptx::{Body, Linkage, Meaning, Variable};

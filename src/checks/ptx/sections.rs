@@ -2,7 +2,8 @@
 
 use ptxls_syntax::{SyntaxKind as K, ptx as ast};
 
-use super::{Checker, availability};
+use super::availability;
+use super::checker::Checker;
 use crate::isa::ptx::Requirement;
 
 pub(super) fn check(checker: &mut Checker, section: ast::Section) {

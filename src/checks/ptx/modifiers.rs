@@ -3,8 +3,8 @@
 use ptxls_syntax::{TextRange, TextSize};
 use rustc_hash::FxHashMap;
 
-use super::instructions::modifier_ranges;
-use super::{Checker, did_you_mean, one_of, ptxplus};
+use super::checker::Checker;
+use crate::checks::wording::{did_you_mean, one_of};
 use crate::isa::ptx::{
     Mismatch, Mnemonic, Opcode, Space, Type, is_ignored_when_stray, is_modifier,
     is_ptxplus_modifier, is_rounding,
@@ -54,13 +54,13 @@ impl<'b> Reports<'b> {
     ) -> bool {
         let opcode = mnemonic.opcode;
         if opcode.is_ptxplus() {
-            ptxplus::report(checker, instruction.mnemonic_range, &format!("`{}`", opcode.name));
+            checker.report_ptxplus(instruction.mnemonic_range, &format!("`{}`", opcode.name));
             return true;
         }
         let modifiers: Vec<_> =
-            modifier_ranges(instruction).skip(opcode.name.matches('.').count()).collect();
+            instruction.modifier_ranges().skip(opcode.name.matches('.').count()).collect();
         if let Some((word, range)) = modifiers.iter().find(|(word, _)| is_ptxplus_modifier(word)) {
-            ptxplus::report(checker, *range, &format!("`.{word}`"));
+            checker.report_ptxplus(*range, &format!("`.{word}`"));
             return true;
         }
         let words: Vec<_> = modifiers.iter().map(|(word, _)| *word).collect();

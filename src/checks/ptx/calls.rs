@@ -2,8 +2,10 @@
 
 use ptxls_syntax::ptx::Constant;
 
+use super::availability;
+use super::checker::Checker;
 use super::operands::describe;
-use super::{Checker, availability, plural};
+use crate::checks::wording::plural;
 use crate::isa::ptx::{Requirement, Space, TypeClass};
 use crate::model::diagnostic::Code;
 use crate::model::ptx::{

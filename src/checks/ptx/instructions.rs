@@ -1,9 +1,8 @@
 //! Takes each instruction through its checks, and stops at its first fault.
 
-use ptxls_syntax::{TextRange, TextSize};
-
+use super::checker::Checker;
 use super::modifiers::Reports;
-use super::{Checker, availability, calls, operands, parameters, ptxplus};
+use super::{availability, calls, operands, parameters, ptxplus};
 use crate::isa::ptx::{Mnemonic, Need, Signature};
 use crate::model::ptx::{Body, Instruction, OperandKind};
 
@@ -69,7 +68,7 @@ fn check_needs(
     let opcode = mnemonic.opcode;
     let (range, subject) = match need {
         Need::Modifier(word, _) => {
-            let position = modifier_ranges(instruction).find(|(own, _)| own == word);
+            let position = instruction.modifier_ranges().find(|(own, _)| own == word);
             (
                 position.map_or(instruction.mnemonic_range, |(_, range)| range),
                 format!("`.{word}` on `{}`", opcode.name),
@@ -87,20 +86,4 @@ fn check_needs(
         }
     };
     availability::require(checker, &requirement, range, || subject);
-}
-
-/// Each word after the first, without its dot, and where it stands with its dot. If spaces part
-/// the words, each gets the whole mnemonic's range.
-pub(super) fn modifier_ranges(
-    instruction: &Instruction,
-) -> impl Iterator<Item = (&str, TextRange)> {
-    let (text, whole) = (instruction.text(), instruction.mnemonic_range);
-    let is_compact = TextSize::of(text) == whole.len();
-    let mut words = text.split('.');
-    let mut start = whole.start() + TextSize::of(words.next().unwrap_or_default());
-    words.map(move |word| {
-        let range = TextRange::at(start, TextSize::of(word) + TextSize::of('.'));
-        start = range.end();
-        (word, if is_compact { range } else { whole })
-    })
 }

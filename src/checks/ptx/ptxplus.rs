@@ -1,22 +1,12 @@
 //! PTXPlus's looser rules. Types, versions and combinations of modifiers are free; what remains is
 //! that every word means something, and that the operands are as many as some form has.
 
-use ptxls_syntax::TextRange;
-
-use super::instructions::modifier_ranges;
+use super::checker::Checker;
 use super::modifiers::unknown_modifier;
-use super::{Checker, operands};
+use super::operands;
 use crate::isa::ptx::{Mnemonic, is_modifier};
 use crate::model::diagnostic::Code;
 use crate::model::ptx::{Body, Instruction, Operand, OperandKind as Kind, Suffix, SymbolKind};
-
-/// Reports a PTXPlus form in plain PTX.
-pub(super) fn report(checker: &mut Checker, range: TextRange, subject: &str) {
-    let message = format!(
-        "{subject} is PTXPlus, which ptxas refuses; a PTXPlus module has a `+` after its version"
-    );
-    checker.report(Code::PtxplusOnly, range, message);
-}
 
 pub(super) fn check(
     checker: &mut Checker,
@@ -26,7 +16,7 @@ pub(super) fn check(
 ) {
     if mnemonic.has_unknown_modifier {
         let mut modifiers =
-            modifier_ranges(instruction).skip(mnemonic.opcode.name.matches('.').count());
+            instruction.modifier_ranges().skip(mnemonic.opcode.name.matches('.').count());
         if let Some((word, range)) = modifiers.find(|(word, _)| !is_modifier(word)) {
             let words = mnemonic
                 .opcode

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Checker;
+use super::checker::Checker;
 use crate::ir::flow::Values;
 use crate::isa::ptx::Role;
 use crate::model::diagnostic::Code;

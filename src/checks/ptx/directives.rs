@@ -3,7 +3,10 @@
 use ptxls_syntax::Token;
 use ptxls_syntax::ptx as ast;
 
-use super::{Checker, availability, did_you_mean};
+use super::checker::Checker;
+use super::signatures::signature_difference;
+use super::{availability, header};
+use crate::checks::wording::did_you_mean;
 use crate::isa::ptx::{Directive, Placement, Requirement, Type};
 use crate::model::diagnostic::{Code, Fix};
 use crate::model::ptx::{Meaning, closest};
@@ -21,7 +24,7 @@ pub(super) fn check(checker: &mut Checker, directive: &ast::Directive, placement
         ".maxnreg" | ".minnctapersm" | ".maxnctapersm" | ".maxclusterrank" => 1,
         ".alias" => return check_alias(checker, directive),
         ".target" if placement == Placement::Body => {
-            return super::header::check_target(checker, directive);
+            return header::check_target(checker, directive);
         }
         ".file" => return check_file(checker, directive),
         ".loc" => {
@@ -134,7 +137,7 @@ fn check_alias(checker: &mut Checker, directive: &ast::Directive) {
             alias.range(),
             format!("`{}` is already defined", alias.text),
         );
-    } else if let Some(difference) = super::functions::signature_difference(first, second) {
+    } else if let Some(difference) = signature_difference(first, second) {
         let message = format!("`{}` and `{}` differ in {difference}", alias.text, original.text);
         checker.report(Code::Directive, directive.range, message);
     }

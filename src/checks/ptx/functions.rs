@@ -2,11 +2,13 @@
 
 use ptxls_syntax::{SyntaxKind as K, ptx as ast};
 
+use super::checker::Checker;
 use super::declarations::{self, Site};
-use super::{Checker, availability, directives};
-use crate::isa::ptx::{Placement, Requirement, Space};
+use super::signatures::signature_difference;
+use super::{availability, directives};
+use crate::isa::ptx::{Placement, Requirement};
 use crate::model::diagnostic::Code;
-use crate::model::ptx::{Function, Linkage, Meaning, Variable};
+use crate::model::ptx::{Function, Linkage, Meaning};
 
 const EXCLUSIVE_DIRECTIVES: [[&str; 2]; 2] =
     [[".maxntid", ".reqntid"], [".reqnctapercluster", ".maxclusterrank"]];
@@ -162,31 +164,4 @@ pub(super) fn check_against_module(checker: &mut Checker, syntax: &ast::Function
         _ => (Code::DuplicateName, format!("`{quoted}` is already declared")),
     };
     checker.report(code, name.range(), message);
-}
-
-/// Completes "they differ in …".
-pub(super) fn signature_difference(first: &Function, second: &Function) -> Option<String> {
-    let agree = |a: &Variable, b: &Variable| {
-        let alignment = |own: &Variable| (own.space == Some(Space::Param)).then(|| own.alignment());
-        (a.space, a.ty, a.vector, &a.dimensions, alignment(a))
-            == (b.space, b.ty, b.vector, &b.dimensions, alignment(b))
-    };
-    if first.is_kernel != second.is_kernel {
-        return Some("being a kernel".into());
-    }
-    if first.never_returns != second.never_returns {
-        return Some("`.noreturn`".into());
-    }
-    let lists = [
-        ("result", &first.results, &second.results),
-        ("parameter", &first.parameters, &second.parameters),
-    ];
-    lists.into_iter().find_map(|(noun, first, second)| {
-        if first.len() != second.len() {
-            return Some(format!("the number of {noun}s: {} and {}", first.len(), second.len()));
-        }
-        let (position, (a, b)) =
-            first.iter().zip(second).enumerate().find(|(_, (a, b))| !agree(a, b))?;
-        Some(format!("{noun} {}: `{}` and `{}`", position + 1, a.describe(), b.describe()))
-    })
 }

@@ -2,7 +2,7 @@
 
 use ptxls_syntax::TextRange;
 
-use super::Checker;
+use super::checker::Checker;
 use crate::isa::Target;
 use crate::isa::ptx::{Platform, Requirement, Version, known_targets, lowest_version_for};
 use crate::model::diagnostic::{Code, Edit, Fix};
@@ -20,7 +20,7 @@ pub(super) fn require(
         return true;
     }
     if requirement.is_ptxplus {
-        super::ptxplus::report(checker, range, &subject());
+        checker.report_ptxplus(range, &subject());
         return false;
     }
     if checker.unmet.iter().any(|(other, _)| other == requirement) {

@@ -1,6 +1,6 @@
 //! What `ld.param` and `st.param` may do to each kind of parameter.
 
-use super::Checker;
+use super::checker::Checker;
 use crate::isa::ptx::{Mnemonic, Space};
 use crate::model::diagnostic::{Code, Severity};
 use crate::model::ptx::{Body, Instruction, Origin};

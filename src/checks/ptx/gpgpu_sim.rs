@@ -4,7 +4,7 @@ use ptxls_syntax::ptx::Statement;
 use ptxls_syntax::{Node, SyntaxKind as K, Token, Tree};
 use rustc_hash::FxHashSet;
 
-use super::Checker;
+use super::checker::Checker;
 use crate::isa::ptx::gpgpu_sim::{self, Support};
 use crate::isa::ptx::{Directive, Mnemonic, Opcode, SpecialRegister, Type, is_modifier};
 use crate::model::diagnostic::Code;

@@ -1,7 +1,8 @@
 //! PTXPlus's own ways to name memory, which are a listing's: banks, numbers and register pairs.
 
-use super::{bytes, past_shared_memory, signed_hex};
 use crate::analysis::pointers::Value;
+use crate::checks::shared_memory::past_shared_memory;
+use crate::checks::wording::{bytes, signed_hex};
 use crate::isa::ptx::Space;
 use crate::model::diagnostic::{Code, Diagnostic};
 use crate::model::ptx::{Body, Instruction, ModuleScope, Operand, OperandKind, Origin};

@@ -3,7 +3,8 @@
 use ptxls_syntax::TextRange;
 use ptxls_syntax::ptx::Constant;
 
-use super::{Checker, one_of, plural, ptxplus};
+use super::checker::Checker;
+use crate::checks::wording::{one_of, plural};
 use crate::isa::ptx::{Flag, Mnemonic, OperandSpec, Shape, Signature, Space, Type, TypeClass};
 use crate::model::diagnostic::{Code, Fix, Severity};
 use crate::model::ptx::{
@@ -35,7 +36,7 @@ fn check_guard(checker: &mut Checker, body: &Body, instruction: &Instruction) ->
     let predicate = body[guard.parts].first().unwrap_or(guard);
     match predicate.kind {
         Kind::Register(_, Suffix::Condition) => {
-            ptxplus::report(checker, predicate.range, "a condition on a guard")
+            checker.report_ptxplus(predicate.range, "a condition on a guard")
         }
         Kind::Register(register, Suffix::None)
             if body[register].ty.is_none_or(|ty| ty == Type::PRED) =>
@@ -98,7 +99,7 @@ fn report_misfit(checker: &mut Checker, body: &Body, mnemonic: &Mnemonic, misfit
         _ => None,
     };
     if let Some(subject) = subject {
-        return ptxplus::report(checker, operand.range, subject);
+        return checker.report_ptxplus(operand.range, subject);
     }
     let (found, text) = (describe(body, operand), &mnemonic.text);
     let mismatch = || {

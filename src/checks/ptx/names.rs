@@ -3,7 +3,8 @@
 use ptxls_syntax::ptx as ast;
 use ptxls_syntax::{SyntaxKind as K, TextRange, TextSize};
 
-use super::{Checker, did_you_mean};
+use super::checker::Checker;
+use crate::checks::wording::did_you_mean;
 use crate::isa::ptx::{Flag, OperandSpec, Shape, Type, TypeClass};
 use crate::model::diagnostic::{Code, Fix};
 use crate::model::ptx::{Body, Clue, NameFault, Operand, OperandKind, split_numbered};

@@ -3,9 +3,10 @@
 use ptxls_syntax::TextRange;
 
 use super::fixes::Mender;
-use super::{bytes, ptxplus, signed_hex};
+use super::ptxplus;
 use crate::analysis::pointers::{Base, Pointer, PtxPointers, Value};
-use crate::checks::Checker;
+use crate::checks::ptx::checker::Checker;
+use crate::checks::wording::{bytes, signed_hex};
 use crate::ir::flow::{Facts, Values};
 use crate::isa::ptx::{Access, AccessSize, Mnemonic, OperandSpec, Role, Shape, Space};
 use crate::model::diagnostic::{Code, Diagnostic, Severity};

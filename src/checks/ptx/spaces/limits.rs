@@ -3,7 +3,7 @@
 use ptxls_syntax::ptx::{Declaration, Function};
 use smol_str::SmolStr;
 
-use crate::checks::Checker;
+use crate::checks::ptx::checker::Checker;
 use crate::isa::limits;
 use crate::isa::ptx::Space;
 use crate::model::diagnostic::{Code, Severity};

@@ -1,0 +1,149 @@
+//! Takes each statement of an item through its checks.
+
+use ptxls_syntax::ptx::{self as ast, Statement};
+use ptxls_syntax::{SyntaxErrorKind, SyntaxKind as K, TextRange, Tree};
+
+use super::checker::Checker;
+use super::declarations::{self, Site};
+use super::{
+    availability, directives, functions, gpgpu_sim, header, instructions, names, sections, spaces,
+    unneeded, unwritten,
+};
+use crate::ir::flow::Values;
+use crate::isa::ptx::Placement;
+use crate::model::config::Config;
+use crate::model::diagnostic::{Code, Diagnostic, Severity};
+use crate::model::poll_cancellation;
+use crate::model::ptx::{Body, ModuleScope, Place};
+
+/// Checks the item that stands at `position` among its image's.
+pub fn check_ptx(
+    text: &str,
+    tree: &Tree,
+    position: usize,
+    scope: &ModuleScope,
+    constant_overflow: Option<&(smol_str::SmolStr, u64)>,
+    config: &Config,
+) -> Vec<Diagnostic> {
+    let mut checker = Checker {
+        text,
+        syntax_errors: tree.errors(),
+        module: scope,
+        constant_overflow,
+        config,
+        place: Place { item: position as u32, statement: 0 },
+        diagnostics: tree.errors().iter().map(Diagnostic::from_syntax_error).collect(),
+        unmet: Vec::new(),
+        has_strays: false,
+    };
+    for statement in ast::statements(tree) {
+        header::check(&mut checker, &statement);
+        check_module_statement(&mut checker, &statement);
+        checker.place.statement += 1;
+    }
+    availability::add_fixes(&mut checker);
+    if config.gpgpu_sim {
+        gpgpu_sim::check(&mut checker, tree);
+    }
+    let mut diagnostics = checker.diagnostics;
+    config.apply_levels(&mut diagnostics);
+    diagnostics.sort_by_key(|diagnostic| diagnostic.range.start());
+    diagnostics
+}
+
+fn check_module_statement(checker: &mut Checker, statement: &Statement) {
+    match statement {
+        Statement::Directive(directive) => directives::check(checker, directive, Placement::Module),
+        Statement::Declaration(declaration) => {
+            declarations::check(checker, declaration, Site::Module, None);
+            spaces::check_module(checker, declaration);
+        }
+        Statement::Function(function) => check_function(checker, function),
+        Statement::Section(section) => sections::check(checker, *section),
+        Statement::Error(_) => {}
+        Statement::Instruction(instruction) if instruction.is_broken => {}
+        _ => report_stray(checker, statement.head_range()),
+    }
+}
+
+/// After a `}` too many, the rest of a function lies outside it. That costs one error.
+fn report_stray(checker: &mut Checker, range: TextRange) {
+    let is_after_error = checker
+        .diagnostics
+        .first()
+        .is_some_and(|first| first.code == Code::Syntax && first.range.start() < range.start());
+    if checker.has_strays || is_after_error {
+        return;
+    }
+    checker.has_strays = true;
+    let mut kinds = checker.syntax_errors.iter().map(|error| error.kind);
+    if let Some(brace) = kinds.position(|kind| kind == SyntaxErrorKind::UnmatchedBrace) {
+        checker.diagnostics.remove(brace);
+        checker.unmet.iter_mut().for_each(|(_, position)| *position -= 1);
+    }
+    checker.report(Code::Syntax, range, "this belongs inside a function".into());
+}
+
+fn check_function(checker: &mut Checker, function: &ast::Function) {
+    functions::check_header(checker, function);
+    functions::check_against_module(checker, function);
+    let body = Body::new(function, checker.module, checker.place);
+    if let Some(block) = function.body {
+        check_block(checker, block, &body);
+        names::check(checker, &body, block);
+    }
+    instructions::check(checker, &body);
+    poll_cancellation();
+
+    // Advice that rests on a misread body would mislead. Addresses survive all but broken syntax.
+    let has_errors = checker.diagnostics.iter().any(|other| other.severity == Severity::Error);
+    let gives_advice = !has_errors && !checker.module.is_ptxplus;
+    spaces::check_kernel(checker, function, &body);
+    if function.body.is_none() || checker.diagnostics.iter().any(|other| other.code == Code::Syntax)
+    {
+        return;
+    }
+    let (graph, accesses) = (body.graph(), body.accesses());
+    if gives_advice {
+        unneeded::check(checker, &body, &graph);
+    }
+    let is_ptxplus = checker.module.is_ptxplus;
+    let Some(values) =
+        Values::new(&graph, &accesses, |register| is_ptxplus || body.is_initialized(register))
+    else {
+        return;
+    };
+    if gives_advice {
+        unwritten::check(checker, &body, &values);
+    }
+    spaces::check(checker, &body, &values);
+}
+
+/// Checks the statements that a [`Body`] keeps no syntax for.
+fn check_block(checker: &mut Checker, block: ast::Block, body: &Body) {
+    let nodes =
+        block.node.child_nodes().filter(|node| !matches!(node.kind(), K::Instruction | K::Label));
+    for statement in nodes.map(Statement::from_node) {
+        match &statement {
+            Statement::Block(inner) => check_block(checker, *inner, body),
+            Statement::Declaration(declaration) => {
+                declarations::check(checker, declaration, Site::Body, Some(body))
+            }
+            Statement::Directive(directive) => {
+                directives::check(checker, directive, Placement::Body)
+            }
+            Statement::Function(function) if function.body.is_some() => {
+                let message =
+                    "a function cannot be defined inside another; is a `}` missing above?";
+                checker.report(Code::Syntax, function.keyword.range(), message.into());
+            }
+            Statement::Function(function) | Statement::Prototype(function) => {
+                functions::check_header(checker, function)
+            }
+            Statement::TargetList(list) => {
+                _ = directives::check_keyword(checker, list.keyword, Placement::Body)
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! The checks of PTX and PTXPlus. [`item`] walks an item's statements and calls each of the others,
+//! which report to a [`checker::Checker`].
+
+mod availability;
+mod calls;
+mod checker;
+mod declarations;
+mod directives;
+mod functions;
+mod gpgpu_sim;
+mod header;
+mod initializers;
+mod instructions;
+mod item;
+mod modifiers;
+mod names;
+mod operands;
+mod parameters;
+mod ptxplus;
+mod sections;
+mod signatures;
+mod spaces;
+mod unneeded;
+mod unwritten;
+
+pub(super) use self::item::check_ptx;
+pub(super) use self::spaces::constant_overflow;

@@ -1,0 +1,12 @@
+//! Memory-space faults that assemble without a word. Each is reported only if it holds on every path.
+
+mod fixes;
+mod limits;
+mod pointers;
+mod ptxplus;
+#[cfg(test)]
+mod tests;
+
+pub(in crate::checks) use self::limits::constant_overflow;
+pub(super) use self::limits::{check_kernel, check_module};
+pub(super) use self::pointers::check;
