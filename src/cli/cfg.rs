@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use anyhow::{Result, bail};
 use ptxls_syntax::{ItemKind, Language};
 
-use super::Outcome;
 use super::input::{Source, choose_function};
+use super::output::Outcome;
 use crate::ide::graph;
 
 #[derive(clap::Args)]

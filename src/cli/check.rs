@@ -9,8 +9,9 @@ use anyhow::{Result, bail};
 use line_index::{LineIndex, WideEncoding};
 use ptxls_syntax::{ItemKind, TextRange, scan};
 
-use super::input::Input;
-use super::{Format, Outcome, printable, progress, report};
+use super::input::{Input, files_in};
+use super::output::{Format, Outcome, printable, report};
+use super::progress;
 use crate::checks::plural;
 use crate::host::{self, text};
 use crate::isa::Target;
@@ -37,7 +38,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     let mut outcome = Outcome::Clean;
     let mut counts = [0; 2];
     let mut last = None;
-    for file in super::files_in(&arguments.paths) {
+    for file in files_in(&arguments.paths) {
         drop(last.take());
         match file.and_then(|file| open(&file, &arguments)) {
             Ok(input) => check(last.insert(input), arguments.format, &mut output, &mut counts)?,
@@ -54,7 +55,8 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
 }
 
 fn open(path: &Path, arguments: &Arguments) -> Result<Input> {
-    let text = text::read(path)?.text;
+    let bytes = text::read_text_bytes(path)?;
+    let text = text::decode(&bytes).text;
     let fallback =
         if path == Path::new("-") { ItemKind::PtxDeclarations } else { host::fallback_kind(path) };
     if fallback == ItemKind::Text && scan::sniff(&text).is_none() {
@@ -62,7 +64,7 @@ fn open(path: &Path, arguments: &Arguments) -> Result<Input> {
     }
     let mut config = host::config::load_for(path)?;
     config.gpgpu_sim |= arguments.gpgpu_sim;
-    let mut input = Input::new(path, text, fallback, config, arguments.arch);
+    let mut input = Input::new(path, &text, fallback, config, arguments.arch);
     input.add_companions(None, None)?;
     Ok(input)
 }

@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use ptxls_syntax::{ItemKind, Language};
 
-use super::{Outcome, printable, report, tell};
+use super::input::files_in;
+use super::output::{Outcome, printable, report, tell};
 use crate::host::{self, text};
 use crate::ide;
 use crate::model::{self, Workspace};
@@ -23,7 +24,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
     let mut outcome = Outcome::Clean;
-    for file in super::files_in(&arguments.paths) {
+    for file in files_in(&arguments.paths) {
         let result = file.and_then(|file| {
             // A dump in a folder is a tool's record, and not someone's source.
             let is_wanted = arguments.paths.contains(&file)
@@ -37,10 +38,8 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
 
 fn format_file(path: &Path, only_checks: bool) -> Result<Outcome> {
     let is_piped = path == Path::new("-");
-    let bytes = text::read_bytes(path)?;
-    let Some(old) = text::decode(bytes.clone()) else {
-        bail!("{} is a binary file, not PTX", path.display())
-    };
+    let bytes = text::read_text_bytes(path)?;
+    let old = text::decode(&bytes);
     let mut workspace = Workspace::default();
     let file = workspace.open(
         &old.text,
@@ -74,14 +73,19 @@ fn format_file(path: &Path, only_checks: bool) -> Result<Outcome> {
     }
     new += &old.text[end..];
     let is_changed = new != old.text;
-    // Only a damaged UTF-16 file decodes with a loss.
-    if is_changed && !old.encoding.encode(&old.text).ends_with(&bytes) {
-        bail!("{} is not valid in its encoding, and cannot be rewritten safely", path.display());
-    }
+    let new_bytes = match is_changed {
+        true => &old.bytes_with(&new).with_context(|| {
+            format!(
+                "{} is not valid in its encoding, and cannot be rewritten safely",
+                path.display()
+            )
+        })?,
+        false => &bytes,
+    };
     match (only_checks, is_changed) {
         (true, true) => writeln!(io::stdout(), "{}", printable(&path.to_string_lossy()))?,
-        (false, _) if is_piped => io::stdout().write_all(&old.encoding.encode(&new))?,
-        (false, true) => text::write(path, &old.encoding.encode(&new))?,
+        (false, _) if is_piped => io::stdout().write_all(new_bytes)?,
+        (false, true) => text::write(path, new_bytes)?,
         (_, false) => {}
     }
     Ok(Outcome::findings_if(only_checks && is_changed))

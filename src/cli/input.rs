@@ -42,12 +42,12 @@ impl Source {
             true if self.file == Path::new("-") => {
                 bail!("a binary cannot be piped in; give its path")
             }
-            true => disassemble::disassemble(&self.file, None)?,
-            false => text::decode(bytes).map(|decoded| decoded.text).unwrap_or_default(),
+            true => disassemble::disassemble(&self.file, None)?.into(),
+            false => text::decode(&bytes).text,
         };
         let mut input = Input::new(
             &self.file,
-            text,
+            &text,
             host::fallback_kind(&self.file),
             Config::default(),
             self.arch,
@@ -62,13 +62,14 @@ impl Source {
     /// A cubin's functions without their code, which is all that naming data needs.
     pub fn open_cubin_without_code(&self) -> Option<Input> {
         let bytes = text::read_bytes(&self.file).ok()?;
-        let (target, cubin) = (elf::cubin_target(&bytes)?, elf::read_cubin(&bytes).ok()?);
+        let cubin = elf::read_cubin(&bytes).ok()?;
+        let target = cubin.target?;
         let functions =
             cubin.sections.iter().filter_map(|section| section.name.strip_prefix(".text."));
         let headings: String = functions.map(|name| format!("Function : {name}\n")).collect();
         let listing = format!("code for {target}\n{headings}");
         let mut input =
-            Input::new(&self.file, listing, ItemKind::SassHeader, Config::default(), None);
+            Input::new(&self.file, &listing, ItemKind::SassHeader, Config::default(), None);
         input.add_companions(self.ptx.as_deref(), Some(&self.file)).ok()?;
         Some(input)
     }
@@ -77,13 +78,13 @@ impl Source {
 impl Input {
     pub fn new(
         path: &Path,
-        text: String,
+        text: &str,
         fallback: ItemKind,
         config: Config,
         target: Option<Target>,
     ) -> Input {
         let mut workspace = Workspace::default();
-        let file = workspace.open(&text, fallback);
+        let file = workspace.open(text, fallback);
         workspace.configure(file, Arc::new(config), target);
         Input { workspace, file, paths: vec![(file, path.to_owned())] }
     }
@@ -177,4 +178,12 @@ pub fn choose_function(
         [] => bail!("no function is called `{name}`; there are:{}", list(&symbols)),
         _ => bail!("`{name}` is ambiguous; it could be:{}", list(&matches)),
     }
+}
+
+/// Each path that is not a folder, and the files of ours in each that is.
+pub fn files_in(paths: &[PathBuf]) -> impl Iterator<Item = Result<PathBuf>> {
+    paths.iter().flat_map(|path| match path.is_dir() {
+        true => host::sources_under(path).map(|found| Ok(found?)).collect(),
+        false => vec![Ok(path.clone())],
+    })
 }

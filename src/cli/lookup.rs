@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use serde_json::json;
 
 use super::input::{Input, Source, choose_function};
-use super::{Format, Outcome, printable, tell};
+use super::output::{Format, Outcome, printable, tell};
 use crate::ide::lookup::{self, Match, Scope};
 use crate::model::{self, Snapshot};
 

@@ -8,7 +8,8 @@ use clap::Parser;
 use ptxls_syntax::Language;
 
 use super::input::{Source, choose_function};
-use super::{Outcome, progress, tell};
+use super::output::{Outcome, tell};
+use super::progress;
 use crate::host::text;
 use crate::isa::Generation;
 use crate::model::{self, Db, Image, Item};

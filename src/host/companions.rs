@@ -7,7 +7,8 @@ use anyhow::{Result, anyhow};
 use ptxls_syntax::{ItemKind, Language};
 use smol_str::SmolStr;
 
-use super::{extension, text};
+use super::file_kinds::extension;
+use super::text;
 use crate::model::elf::{Elf, read_cubin};
 use crate::model::{self, FileId, Snapshot, Workspace};
 
@@ -150,5 +151,5 @@ pub fn read(path: &Path) -> Result<Content> {
             .map(Content::Cubin)
             .map_err(|error| anyhow!("cannot read {}: {error}", path.display()));
     }
-    Ok(Content::Text(text::decode(bytes).map(|decoded| decoded.text).unwrap_or_default()))
+    Ok(Content::Text(text::decode(&bytes).text.into_owned()))
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 
+use super::text;
 use crate::model::config::Config;
 
 pub const FILE_NAME: &str = "ptxls.toml";
@@ -20,6 +21,6 @@ pub fn find(file: &Path) -> Option<PathBuf> {
 
 pub fn load_for(file: &Path) -> Result<Config> {
     let Some(path) = find(file) else { return Ok(Config::default()) };
-    Config::parse(&super::text::read(&path)?.text)
+    Config::parse(&text::decode(&text::read_text_bytes(&path)?).text)
         .map_err(|error| anyhow!("{}: {}", path.display(), error.trim_end()))
 }

@@ -4,8 +4,11 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
+
+use super::text;
 
 const HOW_TO_INSTALL: &str = "install the CUDA toolkit, or run `pip install nvidia-cuda-cuobjdump nvidia-cuda-nvdisasm`; \
     ptxls looks in the `cudaPath` setting (or PTXLS_CUDA_PATH), PATH, CUDA_HOME and NVIDIA's Python packages";
@@ -39,24 +42,32 @@ pub fn disassemble(binary: &Path, tool_folder: Option<&Path>) -> Result<String> 
         ),
     };
     let tool = PathBuf::from(command.get_program());
+    let started = Instant::now();
     let output = command
         .arg(&binary)
         .stdin(Stdio::null())
         .output()
         .with_context(|| format!("cannot run {}", tool.display()))?;
+    tracing::info!(
+        tool = %tool.display(),
+        arguments = ?command.get_args().collect::<Vec<_>>(),
+        status = output.status.code(),
+        time = ?started.elapsed(),
+        "ran a tool"
+    );
     if !output.status.success() || output.stdout.trim_ascii().is_empty() {
-        let complaint = String::from_utf8_lossy(&output.stderr);
+        let complaint = text::decode(&output.stderr).text;
         let cause =
             if complaint.trim().is_empty() { "it found no device code" } else { complaint.trim() };
         bail!("{} cannot disassemble {}: {cause}", tool.display(), binary.display());
     }
-    if output.stdout.len() as u64 > super::text::MAX_FILE_SIZE {
+    if output.stdout.len() as u64 > text::MAX_FILE_SIZE {
         bail!(
             "the listing of {} is over the limit of 1 GiB; `cuobjdump -arch` or `-fun` writes a smaller one",
             binary.display()
         );
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    Ok(text::decode(&output.stdout).text.into_owned())
 }
 
 fn search_folders(tool_folder: Option<&Path>) -> Vec<PathBuf> {

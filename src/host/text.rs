@@ -1,25 +1,58 @@
 //! Reads text as people save it, and writes it without ever leaving half a file.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use ptxls_syntax::scan;
+use encoding_rs::Encoding;
 
-/// Offsets have 32 bits, and decoding can double a file.
+/// Offsets have 32 bits, and decoding can triple a file.
 pub const MAX_FILE_SIZE: u64 = 1 << 30;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Encoding {
-    Utf8 { has_mark: bool },
-    Utf16 { is_big_endian: bool },
-    Latin1,
+/// A file's text, with the bytes that it was decoded from.
+pub struct Decoded<'a> {
+    pub text: Cow<'a, str>,
+    bytes: &'a [u8],
+    encoding: &'static Encoding,
 }
 
-pub struct Text {
-    pub text: String,
-    pub encoding: Encoding,
+/// Reads UTF-8, or what a byte-order mark names. Bytes that are not valid there, such as those of a
+/// Latin-1 comment, read as U+FFFD.
+pub fn decode(bytes: &[u8]) -> Decoded<'_> {
+    let (text, encoding, _) = encoding_rs::UTF_8.decode(bytes);
+    Decoded { text, bytes, encoding }
+}
+
+impl Decoded<'_> {
+    /// The file's bytes with `respaced` for its text, which may differ from the old only in white
+    /// space. The result is `None` if a byte would be lost, which only damaged UTF-16 causes.
+    pub fn bytes_with(&self, respaced: &str) -> Option<Vec<u8>> {
+        let mark = self.bytes.strip_suffix(&self.encode(&self.text)[..])?;
+        Some([mark, &self.encode(respaced)].concat())
+    }
+
+    /// `encoding_rs` cannot do this: it writes neither UTF-16 nor invalid UTF-8.
+    fn encode(&self, text: &str) -> Vec<u8> {
+        const REPLACEMENT: &str = "\u{fffd}";
+        if self.encoding == encoding_rs::UTF_16LE {
+            return text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        }
+        if self.encoding == encoding_rs::UTF_16BE {
+            return text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        }
+        // Each U+FFFD, in order, gets back the bytes that it was read from.
+        let replaced = self.bytes.utf8_chunks().flat_map(|chunk| {
+            let invalid = Some(chunk.invalid()).filter(|invalid| !invalid.is_empty());
+            chunk.valid().matches(REPLACEMENT).map(str::as_bytes).chain(invalid)
+        });
+        let pieces = text.split(REPLACEMENT).zip(replaced.chain([&[][..]]));
+        pieces
+            .flat_map(|(valid, replaced)| [valid.as_bytes(), replaced])
+            .collect::<Vec<_>>()
+            .concat()
+    }
 }
 
 /// Reads a file, or standard input for `-`.
@@ -47,87 +80,23 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
-pub fn read(path: &Path) -> Result<Text> {
+/// Like [`read_bytes`], but refuses a binary.
+pub fn read_text_bytes(path: &Path) -> Result<Vec<u8>> {
     let bytes = read_bytes(path)?;
-    decode(bytes)
-        .with_context(|| format!("{} is a binary file, not PTX or a listing", path.display()))
-}
-
-/// Whether a file's first lines are in one of our languages.
-pub fn is_recognised(path: &Path) -> bool {
-    let mut head = Vec::new();
-    let is_read = File::open(path)
-        .and_then(|file| file.take(scan::SNIFF_LIMIT as u64).read_to_end(&mut head))
-        .is_ok();
-    is_read && decode(head).is_some_and(|head| scan::sniff(&head.text).is_some())
+    if is_binary(&bytes) {
+        bail!(
+            "{} is a binary file, not PTX or a listing; if it is UTF-16, it needs a byte-order mark",
+            path.display()
+        );
+    }
+    Ok(bytes)
 }
 
 /// Whether these are the bytes of a program, a library or a cubin. Text may end in NULs.
 pub fn is_binary(bytes: &[u8]) -> bool {
-    let length = bytes.iter().rposition(|&byte| !matches!(byte, 0 | b'\r' | b'\n')).unwrap_or(0);
-    utf16_order(bytes).is_none()
-        && (bytes.starts_with(b"!<arch>\n") || bytes[..length.min(8192)].contains(&0))
-}
-
-/// `Some(true)` for big-endian UTF-16, by its mark or by the NULs in its first characters.
-fn utf16_order(bytes: &[u8]) -> Option<bool> {
-    let is_ascii_at = |parity: usize| {
-        bytes.len() >= 16
-            && bytes
-                .as_chunks::<2>()
-                .0
-                .iter()
-                .take(32)
-                .all(|unit| unit[parity] != 0 && unit[1 - parity] == 0)
-    };
-    match bytes {
-        [0xff, 0xfe, ..] => Some(false),
-        [0xfe, 0xff, ..] => Some(true),
-        _ if is_ascii_at(0) => Some(false),
-        _ => is_ascii_at(1).then_some(true),
-    }
-}
-
-/// `None` for a binary file.
-pub fn decode(mut bytes: Vec<u8>) -> Option<Text> {
-    if let Some(is_big_endian) = utf16_order(&bytes) {
-        let unit = if is_big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
-        let units =
-            bytes.as_chunks().0.iter().map(|&pair| unit(pair)).skip_while(|&unit| unit == 0xfeff);
-        let text = char::decode_utf16(units)
-            .map(|character| character.unwrap_or(char::REPLACEMENT_CHARACTER))
-            .collect();
-        return Some(Text { text, encoding: Encoding::Utf16 { is_big_endian } });
-    }
-    if is_binary(&bytes) {
-        return None;
-    }
-    let has_mark = bytes.starts_with("\u{feff}".as_bytes());
-    bytes.drain(..if has_mark { 3 } else { 0 });
-    Some(match String::from_utf8(bytes) {
-        Ok(text) => Text { text, encoding: Encoding::Utf8 { has_mark } },
-        Err(error) => Text {
-            text: error.as_bytes().iter().map(|&byte| char::from(byte)).collect(),
-            encoding: Encoding::Latin1,
-        },
-    })
-}
-
-impl Encoding {
-    pub fn encode(self, text: &str) -> Vec<u8> {
-        match self {
-            Encoding::Utf8 { has_mark } => {
-                [if has_mark { "\u{feff}" } else { "" }, text].concat().into_bytes()
-            }
-            Encoding::Latin1 => {
-                text.chars().map(|character| u8::try_from(character).unwrap_or(b'?')).collect()
-            }
-            Encoding::Utf16 { is_big_endian } => {
-                let bytes = if is_big_endian { u16::to_be_bytes } else { u16::to_le_bytes };
-                std::iter::once(0xfeff).chain(text.encode_utf16()).flat_map(bytes).collect()
-            }
-        }
-    }
+    const HEAD: usize = 8192;
+    let head = decode(&bytes[..bytes.len().min(HEAD)]).text;
+    head.starts_with("!<arch>\n") || head.trim_end_matches(['\0', '\r', '\n']).contains('\0')
 }
 
 /// Writes beside `path` and then renames, so that a failure leaves the old file whole.
@@ -151,4 +120,44 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         temporary.persist(&path).map(drop).map_err(|error| error.error)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn pieces() -> impl Strategy<Value = Vec<&'static [u8]>> {
+        let pieces: [&[u8]; 8] = [
+            b" ",
+            b"a",
+            b"\xb5",
+            b"\xe2\x82",
+            b"\xf0\x9f\x9a",
+            "é".as_bytes(),
+            "\u{fffd}".as_bytes(),
+            "\u{feff}".as_bytes(),
+        ];
+        prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..12)
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(2000))]
+
+        #[test]
+        fn respacing_keeps_every_other_byte(pieces in pieces()) {
+            let bytes = pieces.concat();
+            let decoded = decode(&bytes);
+            let expected = bytes.split(|&byte| byte == b' ').collect::<Vec<_>>().join(&b"\n\t"[..]);
+            prop_assert_eq!(decoded.bytes_with(&decoded.text.replace(' ', "\n\t")), Some(expected));
+        }
+    }
+
+    #[test]
+    fn damaged_utf16_reads_but_is_not_rewritten() {
+        let lone_surrogate = decode(b"\xff\xfea\0\0\xd8 \0");
+        assert_eq!(lone_surrogate.text, "a\u{fffd} ");
+        assert_eq!(lone_surrogate.bytes_with("a\u{fffd}"), None);
+    }
 }

@@ -9,6 +9,7 @@ use ptxls_syntax::ItemKind;
 use salsa::{Durability, Setter};
 
 use super::Summary;
+use super::cancellation::poll_cancellation;
 use super::config::Config;
 use super::elf::Elf;
 use crate::isa::Target;
@@ -86,11 +87,6 @@ pub struct Database {
 
 #[salsa::db]
 impl salsa::Database for Database {}
-
-/// Unwinds if an edit is waiting or the request was cancelled. Long loops inside a query call it.
-pub fn poll_cancellation() {
-    salsa::with_attached_database(|db| db.unwind_if_revision_cancelled());
-}
 
 /// The database with its spare inputs. Salsa never frees an input, so they are emptied and reused.
 pub(super) struct Inputs {

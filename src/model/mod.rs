@@ -3,6 +3,7 @@
 //! A [`Workspace`] takes edits and a [`Snapshot`] answers questions. Between them lies the salsa
 //! database, whose unit of work is the [`Item`].
 
+mod cancellation;
 pub mod config;
 mod database;
 pub mod demangle;
@@ -19,7 +20,8 @@ mod summary;
 mod tests;
 mod workspace;
 
-pub use database::{Db, Image, Item, poll_cancellation};
+pub use cancellation::poll_cancellation;
+pub use database::{Db, Image, Item};
 pub use document::{Document, Entry};
 pub use queries::*;
 pub use summary::Summary;

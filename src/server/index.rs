@@ -58,9 +58,15 @@ impl Index {
 }
 
 fn symbols_of(path: &Path, uri: Url, abilities: Abilities) -> Vec<SymbolInformation> {
-    let Ok(read) = text::read(path) else { return Vec::new() };
+    let bytes = match text::read_text_bytes(path) {
+        Ok(bytes) => bytes,
+        Err(error) => {
+            tracing::warn!("left a file out of the workspace's symbols: {error:#}");
+            return Vec::new();
+        }
+    };
     let mut workspace = Workspace::default();
-    let file = workspace.open(&read.text, host::fallback_kind(path));
+    let file = workspace.open(&text::decode(&bytes).text, host::fallback_kind(path));
     let alone = View {
         snapshot: workspace.snapshot(),
         file,

@@ -8,7 +8,7 @@ use tower_lsp::lsp_types::notification::Progress;
 use tower_lsp::lsp_types::request::WorkDoneProgressCreate;
 use tower_lsp::lsp_types::*;
 
-use super::Session;
+use super::session::Session;
 
 const PAUSE: Duration = Duration::from_millis(400);
 

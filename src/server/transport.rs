@@ -4,7 +4,7 @@
 //! promise to start handlers in order.
 
 use std::io::{self, BufRead, Read, Write};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::{FutureExt, SinkExt, StreamExt};
 use serde_json::Value;
@@ -14,7 +14,7 @@ use tower_lsp::jsonrpc::{Error, Id, Request, Response};
 use tower_lsp::{ClientSocket, LspService};
 use tower_service::Service;
 
-use super::Session;
+use super::session::Session;
 
 /// How long requests that are still running may delay the end.
 const FAREWELL: Duration = Duration::from_secs(2);
@@ -72,15 +72,28 @@ fn answer(
     service: &mut LspService<Session>,
     request: Request,
 ) -> impl Future<Output = ()> + Send + use<> {
-    let id = request.id().cloned();
+    let (id, name, started) = (request.id().cloned(), name_of(&request), Instant::now());
     let handler = std::panic::AssertUnwindSafe(service.call(request)).catch_unwind();
     async move {
         let response = match handler.await {
             Ok(response) => response.ok().flatten(),
             Err(_) => id.map(|id| Response::from_error(id, Error::internal_error())),
         };
-        response.inspect(send);
+        let time = started.elapsed();
+        let Some(response) = response else {
+            return tracing::debug!(method = %name, ?time, "handled a notification");
+        };
+        let error = response.error().map(|error| &*error.message);
+        tracing::info!(method = %name, id = %response.id(), ?time, error, "answered a request");
+        send(&response);
     }
+}
+
+/// The method, or the command that it executes.
+fn name_of(request: &Request) -> String {
+    let parameters = request.params().filter(|_| request.method() == "workspace/executeCommand");
+    let command = parameters.and_then(|parameters| parameters["command"].as_str());
+    command.unwrap_or(request.method()).to_owned()
 }
 
 async fn finish(running: &mut JoinSet<()>) {

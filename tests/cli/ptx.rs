@@ -37,7 +37,8 @@ const FORMATTED: &str = ".version 8.0\r\n// 5 µs\r\n.entry k() {\r\n    ret;\r\
 
 #[test]
 fn fmt_keeps_each_encoding() {
-    let encodings: [fn(&str) -> Vec<u8>; 3] = [
+    let encodings: [fn(&str) -> Vec<u8>; 4] = [
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
         |text| format!("\u{feff}{text}").into_bytes(),
         |text| text.chars().map(|character| character as u8).collect(),
         |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),

@@ -5,7 +5,8 @@ use ptxls_syntax::sass::{self, Directive, Line};
 use ptxls_syntax::{SyntaxKind, Token};
 use rustc_hash::FxHashMap;
 
-use super::{AddressPart, ElfBuilder, Relocation, Section, Symbol, holds_data};
+use super::builder::{ElfBuilder, holds_data};
+use super::contents::{AddressPart, Relocation, Section, Symbol};
 
 /// `.zero` may name any size, so bytes past this are dropped. A bank has 64 KiB.
 const MAX_BYTES: u64 = 64 << 20;

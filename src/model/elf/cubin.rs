@@ -8,7 +8,8 @@ use object::{
 use ptxls_syntax::elf::SymbolKind;
 use smol_str::SmolStr;
 
-use super::{AddressPart, Elf, ElfBuilder, Relocation, Symbol, holds_data};
+use super::builder::{ElfBuilder, holds_data};
+use super::contents::{AddressPart, Elf, Relocation, Symbol};
 use crate::isa::Target;
 
 const STO_CUDA_ENTRY: u8 = 0x10;
@@ -23,11 +24,13 @@ pub fn read_cubin(bytes: &[u8]) -> Result<Elf, String> {
         }
         _ => return Err("it is not an ELF file".to_owned()),
     };
-    elf.map_err(|error| error.to_string())
+    let elf = elf.map_err(|error| error.to_string())?;
+    let target = cubin_target(bytes).ok_or("it is an ELF file, but not a cubin")?;
+    Ok(Elf { target: Some(target), ..elf })
 }
 
 /// `None` for an ELF that is not a cubin, such as a program.
-pub fn cubin_target(bytes: &[u8]) -> Option<Target> {
+fn cubin_target(bytes: &[u8]) -> Option<Target> {
     const EM_CUDA: [u8; 2] = [190, 0];
     let (is_64_bit, abi_version) = (*bytes.get(4)? == 2, *bytes.get(8)?);
     // The flags have the target in their first byte, and since version 8 in their second.

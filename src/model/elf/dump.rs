@@ -3,8 +3,9 @@
 use ptxls_syntax::elf::{self, Attribute, Section, SymbolKind};
 use rustc_hash::FxHashMap;
 
+use super::builder::{ElfBuilder, holds_data};
+use super::contents::{AddressPart, Parameter, Relocation, Symbol};
 use super::info::known_stack_size;
-use super::{AddressPart, ElfBuilder, Parameter, Relocation, Symbol, holds_data};
 
 impl ElfBuilder {
     pub fn read_dump(&mut self, text: &str) {

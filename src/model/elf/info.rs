@@ -2,7 +2,8 @@
 
 use smol_str::SmolStr;
 
-use super::{ElfBuilder, Parameter};
+use super::builder::ElfBuilder;
+use super::contents::Parameter;
 
 /// The format of a record whose second half-word is the length of what follows.
 const SIZED: u8 = 4;

@@ -2,6 +2,7 @@ use std::fmt::Write;
 
 use ptxls_syntax::ItemKind;
 
+use super::builder::holds_data;
 use super::*;
 use crate::model::{self, Workspace};
 use crate::testing::{corpus, files_under, read};
