@@ -25,11 +25,7 @@ pub fn diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
     let (kind, image) = (item.kind(db), item.image(db));
     match kind.language() {
         Language::Ptx => {
-            // The check for GPGPU-Sim reads every token.
-            let tree = match image.config(db).gpgpu_sim {
-                true => parse(db, item),
-                false => ptxls_syntax::ptx::parse_compactly(item.text(db)),
-            };
+            let tree = parse(db, item);
             poll_cancellation();
             ptx::check_ptx(
                 item.text(db),

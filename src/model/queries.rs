@@ -14,8 +14,12 @@ use super::ptx::{Meaning, ModuleScope, SummaryEntry};
 use super::sass::Listing;
 use super::{Db, Document, Image, Item, poll_cancellation};
 
+/// The tree of PTX is a compact one, in which most instructions have no nodes.
 pub fn parse(db: &dyn Db, item: Item) -> Tree {
-    ptxls_syntax::parse(item.kind(db).language(), item.text(db))
+    match item.kind(db).language() {
+        Language::Ptx => ptxls_syntax::ptx::parse_compactly(item.text(db)),
+        language => ptxls_syntax::parse(language, item.text(db)),
+    }
 }
 
 #[salsa::tracked(returns(ref), lru = 16)]

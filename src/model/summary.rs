@@ -43,7 +43,7 @@ impl Summary {
     pub(super) fn new(kind: ItemKind, text: &str) -> Summary {
         let mut summary = Summary::empty(kind);
         match kind {
-            ItemKind::PtxDeclarations => summary.read_ptx(&ptx::parse(text)),
+            ItemKind::PtxDeclarations => summary.read_ptx(&ptx::parse_compactly(text)),
             ItemKind::PtxFunction => summary.read_ptx(&ptx::parse_without_bodies(text)),
             ItemKind::SassHeader => summary.read_sass(&sass::parse(first_lines(text, 64))),
             ItemKind::SassFunction => summary.read_sass(&sass::parse(first_lines(text, 2))),

@@ -2,15 +2,18 @@
 //!
 //! A dump is a report, not a language: its tree is a list of lines, and nothing in it is an error.
 
-use crate::parser::{self, Lexeme};
+use crate::lexeme::{Lexeme, end_of};
+use crate::parser::{self, Detail};
 use crate::{SyntaxKind, Token, Tree};
 
 pub fn parse(text: &str) -> Tree {
-    let line_ends = text.split_inclusive('\n').scan(0, |end, line| {
-        *end += line.len() as u32;
-        Some((SyntaxKind::Text, *end))
-    });
-    parser::run(text, &line_ends.collect::<Vec<Lexeme>>(), |_| {})
+    parser::run(text, lex_line, |_| {}, Detail::Full)
+}
+
+fn lex_line(text: &str, lexemes: &mut Vec<Lexeme>) {
+    let start = end_of(lexemes);
+    let line = text[start..].split_inclusive('\n').next().unwrap_or_default();
+    lexemes.push((SyntaxKind::Text, (start + line.len()) as u32));
 }
 
 /// One item of a dump: a section, or the header with its table of sections.

@@ -28,6 +28,8 @@ syntax_kinds! {
     Dwarf,
     /// Whole PTX instructions, in a compact tree.
     PlainInstructions,
+    /// Whole elements of a list of numbers, in a compact tree.
+    PlainValues,
     /// `/*01a0*/` before a SASS instruction.
     CodeAddress,
     /// `/* 0x001fc400fe2007e6 */`.

@@ -6,9 +6,11 @@
 //!
 //! This crate serves `ptxls`. It has no stable interface of its own.
 
+mod cache;
 pub mod elf;
 mod error;
 mod kind;
+mod lexeme;
 mod parser;
 pub mod ptx;
 pub mod sass;

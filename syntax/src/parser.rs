@@ -1,14 +1,22 @@
 //! What the grammars share: a cursor over tokens that builds a rowan tree as it moves.
+//!
+//! Text is lexed as the cursor comes to it, so a grammar may take a stretch of it as one token
+//! without paying for the tokens inside.
 
 use std::cell::RefCell;
 use std::sync::OnceLock;
 
 use rowan::{GreenNode, GreenToken, NodeOrToken, TextRange, TextSize};
 
+use crate::cache::{Cache, LONGEST_NODE};
+use crate::lexeme::{LexMore, Lexeme, end_of};
 use crate::{SyntaxError, SyntaxErrorKind, SyntaxKind, Tree};
 
 /// How deep blocks and expressions may nest. Trees are walked and dropped recursively.
 pub const MAX_NESTING: usize = 256;
+
+/// How much text is parsed between two calls of the function that may interrupt it.
+const BYTES_BETWEEN_POLLS: usize = 32 << 10;
 
 static INTERRUPTION: OnceLock<fn()> = OnceLock::new();
 
@@ -17,39 +25,70 @@ pub fn allow_interruption(poll: fn()) {
     INTERRUPTION.get_or_init(|| poll);
 }
 
-/// A token's kind and where it ends.
-pub(crate) type Lexeme = (SyntaxKind, u32);
+/// How much of the text gets tokens and nodes of its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    Full,
+    /// Each run of plain instructions, or of plain values, is one token.
+    Compact,
+    /// Also, the inside of each body and of each debug section is one comment.
+    WithoutBodies,
+}
 
 /// Where a node starts. [`Parser::finish`] wraps everything since then.
 #[derive(Clone, Copy)]
 pub(crate) struct Marker(usize);
 
 pub(crate) struct Parser<'a> {
+    pub(crate) detail: Detail,
     text: &'a str,
-    lexemes: &'a [Lexeme],
-    /// The first lexeme that is not in the tree yet.
+    lex_more: LexMore,
+    /// They reach at least to `next`, unless the text ends first.
+    lexemes: Vec<Lexeme>,
+    /// The first lexeme that is not among `elements` yet.
     added: usize,
-    /// The first lexeme from `added` on that is not trivia.
+    /// The first lexeme that the grammar has not taken.
+    taken: usize,
+    /// The first lexeme from `taken` on that is not trivia, and the one such after it.
     current: usize,
+    next: usize,
+    /// The offset past which a parse is next open to interruption.
+    next_poll: usize,
     elements: Vec<NodeOrToken<GreenNode, GreenToken>>,
-    cache: &'a mut TokenCache,
+    cache: &'a mut Cache,
     errors: Vec<SyntaxError>,
     /// How many `{` the broken statement left open.
     open_braces: usize,
 }
 
-/// Runs `grammar` over all of `lexemes`.
-pub(crate) fn run(text: &str, lexemes: &[Lexeme], grammar: fn(&mut Parser)) -> Tree {
+/// Runs `grammar` over `text`. What it leaves at the end goes into the root.
+pub(crate) fn run(text: &str, lex_more: LexMore, grammar: fn(&mut Parser), detail: Detail) -> Tree {
     thread_local! {
-        static CACHE: RefCell<TokenCache> = RefCell::new(TokenCache::new());
+        static CACHE: RefCell<Cache> = RefCell::new(Cache::new());
     }
     CACHE.with_borrow_mut(|cache| {
-        let (elements, errors) = (Vec::with_capacity(64), Vec::new());
-        let mut parser =
-            Parser { text, lexemes, added: 0, current: 0, elements, cache, errors, open_braces: 0 };
+        let mut parser = Parser {
+            detail,
+            text,
+            lex_more,
+            lexemes: Vec::with_capacity(128),
+            added: 0,
+            taken: 0,
+            current: 0,
+            next: 0,
+            next_poll: BYTES_BETWEEN_POLLS,
+            elements: Vec::with_capacity(64),
+            cache,
+            errors: Vec::new(),
+            open_braces: 0,
+        };
         parser.current = parser.skip_trivia(0);
+        parser.next = parser.skip_trivia(parser.current + 1);
         grammar(&mut parser);
-        parser.add_until(lexemes.len());
+        while !parser.at(SyntaxKind::End) {
+            parser.bump();
+        }
+        parser.add_until(parser.lexemes.len());
         Tree {
             green: GreenNode::new(SyntaxKind::Root.raw(), parser.elements),
             errors: parser.errors,
@@ -70,29 +109,41 @@ impl<'a> Parser<'a> {
         self.text_at(self.current)
     }
 
+    /// The text from the current token to the end.
+    pub(crate) fn rest(&self) -> &'a str {
+        &self.text[self.start_of(self.current).into()..]
+    }
+
     /// The current token and all after it, without trivia.
-    pub(crate) fn upcoming(&self) -> impl Iterator<Item = (SyntaxKind, &'a str)> {
-        (self.current..self.lexemes.len())
-            .map(|index| (self.kind_at(index), self.text_at(index)))
-            .filter(|(kind, _)| !kind.is_trivia())
+    pub(crate) fn upcoming(&mut self) -> impl Iterator<Item = (SyntaxKind, &'a str)> {
+        let mut from = self.current;
+        std::iter::from_fn(move || {
+            let index = self.skip_trivia(from);
+            from = index + 1;
+            (index < self.lexemes.len()).then(|| (self.kind_at(index), self.text_at(index)))
+        })
     }
 
     pub(crate) fn next_kind(&self) -> SyntaxKind {
-        self.kind_at(self.skip_trivia(self.current + 1))
+        self.kind_at(self.next)
     }
 
     pub(crate) fn range(&self) -> TextRange {
-        TextRange::at(self.start_of(self.current), TextSize::of(self.text()))
+        TextRange::new(self.start_of(self.current), self.end_at(self.current))
     }
 
-    /// The last token that was consumed.
+    /// The last token that was taken. Of a run of instructions, that is the last semicolon.
     pub(crate) fn previous(&self) -> (SyntaxKind, TextRange) {
-        match (0..self.current).rev().find(|&index| !self.kind_at(index).is_trivia()) {
-            Some(index) => (
-                self.kind_at(index),
-                TextRange::new(self.start_of(index), self.start_of(index + 1)),
-            ),
-            None => (SyntaxKind::End, TextRange::default()),
+        let Some(index) = (0..self.current).rev().find(|&index| !self.kind_at(index).is_trivia())
+        else {
+            return (SyntaxKind::End, TextRange::default());
+        };
+        let end = self.end_at(index);
+        match self.kind_at(index) {
+            SyntaxKind::PlainInstructions => {
+                (SyntaxKind::Semicolon, TextRange::new(end - TextSize::of(';'), end))
+            }
+            kind => (kind, TextRange::new(self.start_of(index), end)),
         }
     }
 
@@ -105,10 +156,11 @@ impl<'a> Parser<'a> {
         &self.text[TextRange::new(self.previous().1.end(), self.start_of(self.current))]
     }
 
+    #[inline]
     pub(crate) fn bump(&mut self) {
         if self.current < self.lexemes.len() {
-            self.add_until(self.current + 1);
-            self.current = self.skip_trivia(self.added);
+            (self.taken, self.current) = (self.current + 1, self.next);
+            self.next = self.skip_trivia(self.current + 1);
         }
     }
 
@@ -120,19 +172,46 @@ impl<'a> Parser<'a> {
         found
     }
 
+    /// Takes `length` bytes of [`Parser::rest`] as one token, unless that is none.
+    pub(crate) fn eat_as(&mut self, kind: SyntaxKind, length: usize) -> bool {
+        if length == 0 {
+            return false;
+        }
+        let end = usize::from(self.start_of(self.current)) + length;
+        self.lexemes.truncate(self.current);
+        self.lexemes.push((kind, end as u32));
+        self.next = self.skip_trivia(self.current + 1);
+        self.bump();
+        true
+    }
+
     /// Starts a node at the current token.
+    #[inline]
     pub(crate) fn start(&mut self) -> Marker {
-        self.add_until(self.current);
-        Marker(self.elements.len())
+        self.taken = self.current;
+        self.start_attached()
     }
 
     /// Starts a node right after the last token, for a node that may stay empty.
-    pub(crate) fn start_attached(&self) -> Marker {
+    #[inline]
+    pub(crate) fn start_attached(&mut self) -> Marker {
+        if self.added < self.taken {
+            self.add_until(self.taken);
+        }
         Marker(self.elements.len())
     }
 
     pub(crate) fn finish(&mut self, marker: Marker, kind: SyntaxKind) {
-        let node = GreenNode::new(kind.raw(), self.elements.drain(marker.0..));
+        let pending = TextRange::new(self.start_of(self.added), self.start_of(self.taken));
+        let has_only_tokens = marker.0 == self.elements.len();
+        let node = if has_only_tokens && usize::from(pending.len()) <= LONGEST_NODE {
+            let tokens = tokens(self.text, &self.lexemes, self.added..self.taken);
+            self.added = self.taken;
+            self.cache.node(kind, &self.text[pending], tokens)
+        } else {
+            self.add_until(self.taken);
+            GreenNode::new(kind.raw(), self.elements.drain(marker.0..))
+        };
         self.elements.push(NodeOrToken::Node(node));
     }
 
@@ -157,21 +236,37 @@ impl<'a> Parser<'a> {
     }
 
     fn add_until(&mut self, end: usize) {
-        for index in self.added..end {
-            if index % 8192 == 8191 {
-                INTERRUPTION.get().into_iter().for_each(|poll| poll());
-            }
-            let token = self.cache.token(self.lexemes[index].0, self.text_at(index));
-            self.elements.push(NodeOrToken::Token(token));
+        for (kind, text) in tokens(self.text, &self.lexemes, self.added..end) {
+            self.elements.push(NodeOrToken::Token(self.cache.token(kind, text)));
         }
         self.added = end;
     }
 
-    fn skip_trivia(&self, mut index: usize) -> usize {
-        while self.kind_at(index).is_trivia() {
-            index += 1;
+    /// The first lexeme from `index` on that is not trivia, or the number of lexemes if none is.
+    #[inline]
+    fn skip_trivia(&mut self, mut index: usize) -> usize {
+        loop {
+            match self.lexemes.get(index).copied() {
+                Some((kind, _)) if kind.is_trivia() => index += 1,
+                Some(_) => return index,
+                None if self.lex_more() => {}
+                None => return self.lexemes.len(),
+            }
         }
-        index
+    }
+
+    /// Returns whether any text was left.
+    fn lex_more(&mut self) -> bool {
+        let start = end_of(&self.lexemes);
+        if start >= self.next_poll {
+            self.next_poll = start + BYTES_BETWEEN_POLLS;
+            INTERRUPTION.get().into_iter().for_each(|poll| poll());
+        }
+        let has_more = start < self.text.len();
+        if has_more {
+            (self.lex_more)(self.text, &mut self.lexemes);
+        }
+        has_more
     }
 
     fn kind_at(&self, index: usize) -> SyntaxKind {
@@ -179,53 +274,26 @@ impl<'a> Parser<'a> {
     }
 
     fn start_of(&self, index: usize) -> TextSize {
-        TextSize::new(index.checked_sub(1).map_or(0, |previous| self.lexemes[previous].1))
+        TextSize::new(end_of(&self.lexemes[..index]) as u32)
+    }
+
+    fn end_at(&self, index: usize) -> TextSize {
+        TextSize::new(self.lexemes.get(index).map_or(self.text.len() as u32, |lexeme| lexeme.1))
     }
 
     fn text_at(&self, index: usize) -> &'a str {
-        match self.lexemes.get(index) {
-            Some(&(_, end)) => &self.text[usize::from(self.start_of(index))..end as usize],
-            None => "",
-        }
+        &self.text[usize::from(self.start_of(index))..self.end_at(index).into()]
     }
 }
 
-/// Shares short tokens between trees. Unlike rowan's cache it has a fixed size and never probes.
-struct TokenCache {
-    slots: Vec<Option<GreenToken>>,
-}
-
-impl TokenCache {
-    const INDEX_BITS: u32 = 12;
-    const LONGEST: usize = 128;
-
-    fn new() -> TokenCache {
-        TokenCache { slots: vec![None; 1 << Self::INDEX_BITS] }
-    }
-
-    fn token(&mut self, kind: SyntaxKind, text: &str) -> GreenToken {
-        // Encodings hardly repeat, and would only push other tokens out.
-        if text.len() > Self::LONGEST || kind == SyntaxKind::Encoding {
-            return GreenToken::new(kind.raw(), text);
-        }
-        let bytes = text.as_bytes();
-        let folded = match (bytes.first_chunk(), bytes.last_chunk()) {
-            (Some(&first), Some(&last)) => {
-                let middle = u64::from(bytes[bytes.len() / 2]) << 8 | bytes.len() as u64;
-                u64::from_le_bytes(first).rotate_left(29).wrapping_add(u64::from_be_bytes(last))
-                    ^ middle << 40
-            }
-            _ => bytes.iter().fold(0u64, |hash, &byte| hash.rotate_left(7) ^ u64::from(byte)),
-        };
-        let index = folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - Self::INDEX_BITS);
-        match &mut self.slots[index as usize] {
-            Some(token) if token.kind() == kind.raw() && token.text() == text => token.clone(),
-            slot => slot.insert(GreenToken::new(kind.raw(), text)).clone(),
-        }
-    }
-}
-
-/// The length of the rest of the line, without its line break.
-pub(crate) fn line_length(text: &str) -> usize {
-    memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len())
+/// The kind and the text of each of the `lexemes` at `indices`.
+fn tokens<'a>(
+    text: &'a str,
+    lexemes: &[Lexeme],
+    indices: std::ops::Range<usize>,
+) -> impl ExactSizeIterator<Item = (SyntaxKind, &'a str)> + Clone {
+    let mut start = end_of(&lexemes[..indices.start]);
+    lexemes[indices].iter().map(move |&(kind, end)| {
+        (kind, &text[std::mem::replace(&mut start, end as usize)..end as usize])
+    })
 }

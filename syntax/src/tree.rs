@@ -7,6 +7,7 @@ use std::fmt::{self, Write};
 
 use rowan::{GreenNode, GreenNodeData, NodeOrToken, TextRange, TextSize};
 
+use crate::ptx::lexer::lexemes;
 use crate::{SyntaxError, SyntaxKind};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,6 +53,7 @@ impl Tree {
 }
 
 impl<'t> Node<'t> {
+    #[inline]
     pub fn kind(self) -> SyntaxKind {
         SyntaxKind::from_raw(self.green.kind())
     }
@@ -67,6 +69,24 @@ impl<'t> Node<'t> {
 
     pub fn children_with_trivia(self) -> Children<'t> {
         Children { green: self.green.children(), next_start: self.start }
+    }
+
+    /// The children that end after `offset`, trivia included. The first is found by bisection.
+    pub fn children_from(self, offset: TextSize) -> Children<'t> {
+        let mut children = self.children_with_trivia();
+        let Some(inside) = offset.checked_sub(self.start) else { return children };
+        let cursor = rowan::cursor::SyntaxNode::new_root(self.green.to_owned());
+        let first = (inside < self.green.text_len())
+            .then(|| cursor.child_or_token_at_range(TextRange::at(inside, TextSize::new(1))));
+        let (skipped, start) = match first.flatten() {
+            Some(first) => (first.index(), first.text_range().start()),
+            None => (children.green.len(), self.green.text_len()),
+        };
+        if let Some(last_skipped) = skipped.checked_sub(1) {
+            children.green.nth(last_skipped);
+        }
+        children.next_start += start;
+        children
     }
 
     pub fn children(self) -> impl Iterator<Item = Element<'t>> + Clone {
@@ -89,7 +109,7 @@ impl<'t> Node<'t> {
         self.child_tokens().find(|token| token.kind == kind)
     }
 
-    /// Every token below this node, in order, trivia included.
+    /// Every token below this node, in order, trivia included. A run counts as one token.
     pub fn tokens(self) -> impl Iterator<Item = Token<'t>> {
         let mut stack = vec![self.children_with_trivia()];
         std::iter::from_fn(move || {
@@ -106,19 +126,36 @@ impl<'t> Node<'t> {
     /// This node, then each element below it that holds the byte at `offset`, down to a token.
     pub fn path_to(self, offset: TextSize) -> impl Iterator<Item = Element<'t>> {
         std::iter::successors(Some(Element::Node(self)), move |parent| {
-            parent.node()?.children_with_trivia().find(|child| child.range().contains(offset))
+            parent
+                .node()?
+                .children_from(offset)
+                .next()
+                .filter(|child| child.range().contains(offset))
         })
     }
 
-    /// The token that holds the byte at `offset`.
+    /// The token that holds the byte at `offset`, even inside a run of a compact tree.
     pub fn token_at(self, offset: TextSize) -> Option<Token<'t>> {
-        self.path_to(offset).last()?.token()
+        self.path_to(offset).last()?.token()?.unfold().find(|token| token.range().contains(offset))
     }
 }
 
 impl<'t> Token<'t> {
+    #[inline]
     pub fn range(self) -> TextRange {
-        TextRange::at(self.start, TextSize::of(self.text))
+        TextRange::at(self.start, TextSize::new(self.text.len() as u32))
+    }
+
+    /// The tokens that a run of a compact tree stands for. Any other token stands for itself.
+    pub fn unfold(self) -> impl Iterator<Item = Token<'t>> {
+        let is_run = matches!(self.kind, SyntaxKind::PlainInstructions | SyntaxKind::PlainValues);
+        let mut from = 0;
+        let inner = lexemes(if is_run { self.text } else { "" }).map(move |(kind, end)| {
+            let start = std::mem::replace(&mut from, end);
+            let text = &self.text[start as usize..end as usize];
+            Token { text, start: self.start + TextSize::new(start), kind }
+        });
+        (!is_run).then_some(self).into_iter().chain(inner)
     }
 
     /// Narrows the token to `part`, which must be a slice of its text.
@@ -159,6 +196,11 @@ impl<'t> Element<'t> {
             Element::Node(node) => node.range(),
             Element::Token(token) => token.range(),
         }
+    }
+
+    /// Every token of the element, those inside runs too.
+    pub fn unfold(self) -> impl Iterator<Item = Token<'t>> {
+        self.node().into_iter().flat_map(Node::tokens).chain(self.token()).flat_map(Token::unfold)
     }
 
     pub fn node(self) -> Option<Node<'t>> {

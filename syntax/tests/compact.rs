@@ -1,9 +1,9 @@
-//! A compact tree shows the same instructions as the full one.
+//! A compact tree shows the same instructions, values and errors as the full one.
 
 use std::path::Path;
 
-use ptxls_syntax::Tree;
-use ptxls_syntax::ptx::{self, Statement};
+use ptxls_syntax::ptx::{self, InitialValue, Instruction, Statement};
+use ptxls_syntax::{MAX_NESTING, TextSize, Token, Tree};
 
 fn describe<'t>(statements: impl Iterator<Item = Statement<'t>>, lines: &mut Vec<String>) {
     for statement in statements {
@@ -13,17 +13,39 @@ fn describe<'t>(statements: impl Iterator<Item = Statement<'t>>, lines: &mut Vec
             }
             Statement::Block(block) => describe(block.statements(), lines),
             Statement::Instruction(instruction) => {
-                lines.push(format!("{instruction:?} {:?}", instruction.mnemonic_range()))
+                let Instruction { guard, operands, is_broken, .. } = &instruction;
+                let (mnemonic, ranges) =
+                    (instruction.mnemonic(), [instruction.range(), instruction.mnemonic_range()]);
+                lines.push(format!("{guard:?} {mnemonic} {operands:?} {ranges:?} {is_broken}"))
+            }
+            Statement::Declaration(declaration) => {
+                for variable in &declaration.variables {
+                    lines.push(format!("{:?}", variable.initializer()));
+                    variable.initial_value().into_iter().for_each(|own| describe_value(own, lines));
+                }
             }
             other => lines.push(format!("{:?}", std::mem::discriminant(&other))),
         }
     }
 }
 
+fn describe_value(value: InitialValue, lines: &mut Vec<String>) {
+    lines.push(format!("{:?} {:?} {:?}", value.range(), value.count(), value.single()));
+    let (count, mut visited) = (value.count(), 0);
+    let Ok(()) = value.try_for_each(|element| {
+        visited += 1;
+        describe_value(element, lines);
+        Ok::<_, std::convert::Infallible>(())
+    });
+    assert_eq!(count.unwrap_or(0), visited);
+}
+
 /// Returns whether the compact tree has fewer tokens.
 fn compare(text: &str) -> bool {
     let view = |tree: &Tree| {
         let mut lines = vec![tree.root().text(), format!("{:?}", tree.errors())];
+        let tokens = tree.root().tokens().flat_map(Token::unfold);
+        lines.extend(tokens.map(|token| format!("{:?} {:?}", token.kind, token.range())));
         describe(ptx::statements(tree), &mut lines);
         lines
     };
@@ -37,6 +59,37 @@ fn every_change_of_one_character_is_read_alike() {
     let text = ".entry k() {\n.loc 1 2 3\n@!%p1.ne ld.shared::cta.v2.u32 {%r1, _}, [$a+-0x1f];\nl: setp.eq p|q, 0f3F800000, -12;\n\
         mov.f64 d, 0d3FF0000000000000 ; a.b {c}; e 1; ret;\n}";
     assert!(compare(text) && compare(&text.replace(".loc", "?")));
+    compare_every_change(text);
+}
+
+#[test]
+fn every_change_of_one_character_in_a_table_is_read_alike() {
+    let text = ".global .f32 t[][2] = {{1, -0x2U}, {1.5e3,\n0f3F800000}, {generic(a), 09}, -{3}};\n.const .u8 u[2] = {1, 2};";
+    assert!(compare(text));
+    compare_every_change(text);
+}
+
+#[test]
+fn long_and_deep_runs_are_read_alike() {
+    let row = format!("{{{}1}},\n", "-2, ".repeat(1500));
+    assert!(compare(&format!(".global .s8 t[][1501] = {{{}{{0}}}};", row.repeat(3))));
+    assert!(compare(&format!(".entry k() {{\n{}ret", "add.u32 %r1, %r1, 1;\n".repeat(1000))));
+    for depth in (1..12).chain(MAX_NESTING - 12..MAX_NESTING + 2) {
+        compare(&format!(".global .s8 t = {}-1, 2{};", "{".repeat(depth), "}".repeat(depth)));
+    }
+}
+
+#[test]
+fn a_token_is_found_inside_a_run() {
+    let text = ".global .u8 t[] = {1, {2}};\n.entry k() { @p add.u32 a, b, 1; ret; }";
+    let (full, compact) = (ptx::parse(text), ptx::parse_compactly(text));
+    for offset in (0..=text.len() as u32).map(TextSize::new) {
+        let expected = full.root().tokens().find(|token| token.range().contains(offset));
+        assert_eq!(compact.root().token_at(offset), expected);
+    }
+}
+
+fn compare_every_change(text: &str) {
     for at in 0..text.len() {
         for other in " \n.:;,%$_-+|=!@[]{}(/0xU9eµ".split("") {
             compare(&format!("{}{other}{}", &text[..at], &text[at..]));

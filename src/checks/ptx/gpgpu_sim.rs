@@ -1,7 +1,7 @@
 //! What GPGPU-Sim cannot parse or cannot run. Each word is reported once in an item.
 
-use ptxls_syntax::ptx::Statement;
-use ptxls_syntax::{Node, SyntaxKind as K, Token, Tree};
+use ptxls_syntax::ptx::{Instruction, instructions_in};
+use ptxls_syntax::{Element, Node, SyntaxKind as K, Token, Tree};
 use rustc_hash::FxHashSet;
 
 use super::checker::Checker;
@@ -20,12 +20,13 @@ struct Walker<'a, 'c, 't> {
 
 impl<'t> Walker<'_, '_, 't> {
     fn statements(&mut self, parent: Node<'t>) {
-        for node in parent.child_nodes() {
-            match node.kind() {
-                K::Function | K::Block => self.statements(node),
-                K::Section | K::Error => {}
-                K::Instruction => self.instruction(node),
-                _ => node
+        for child in parent.children() {
+            match (child.kind(), child.node()) {
+                (K::Function | K::Block, Some(node)) => self.statements(node),
+                (K::Instruction | K::PlainInstructions, _) => instructions_in(child)
+                    .for_each(|(instruction, text)| self.instruction(&instruction, text)),
+                (K::Section | K::Error, _) | (_, None) => {}
+                (_, Some(node)) => node
                     .tokens()
                     .filter(|token| token.kind == K::DotName)
                     .for_each(|word| self.keyword("", word)),
@@ -33,8 +34,7 @@ impl<'t> Walker<'_, '_, 't> {
         }
     }
 
-    fn instruction(&mut self, node: Node<'t>) {
-        let Statement::Instruction(instruction) = Statement::from_node(node) else { return };
+    fn instruction(&mut self, instruction: &Instruction<'t>, text: Element<'t>) {
         let (opcode, mnemonic) = (instruction.opcode(), instruction.mnemonic());
         if Mnemonic::get(&mnemonic, true).is_none()
             || self.checker.config.is_extra_opcode(&mnemonic)
@@ -54,8 +54,8 @@ impl<'t> Walker<'_, '_, 't> {
         if gpgpu_sim::opcode(opcode.text) == Support::Runs {
             instruction.modifiers().for_each(|word| self.keyword(opcode.text, word));
         }
-        for name in node
-            .tokens()
+        for name in text
+            .unfold()
             .filter(|token| token.text.starts_with('%'))
             .map(|token| token.split_at_dot().0)
         {

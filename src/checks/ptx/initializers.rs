@@ -1,6 +1,6 @@
 //! The initial values of variables.
 
-use ptxls_syntax::ptx::{self as ast, Constant, Expr, ExprKind};
+use ptxls_syntax::ptx::{self as ast, Constant, Expr, ExprKind, InitialValue};
 use ptxls_syntax::{SyntaxKind as K, TextRange, Token};
 
 use super::availability;
@@ -24,7 +24,7 @@ pub(super) fn check(
         return;
     }
     let refuse = |message: String| Err((Code::Initializer, syntax.name.range(), message));
-    let checked = match syntax.initializer() {
+    let checked = match syntax.initial_value() {
         _ if !matches!(space, Space::Global | Space::Const) => {
             refuse(format!("a `.{}` variable cannot have an initial value", space.name()))
         }
@@ -36,7 +36,7 @@ pub(super) fn check(
             ty.bits()
         )),
         Some(value) => Values { checker, body, ty, vector: variable.vector }
-            .nested(&value, &variable.dimensions),
+            .nested(value, &variable.dimensions),
         None => Ok(()),
     };
     if let Err((code, range, message)) = checked {
@@ -55,33 +55,49 @@ fn fault(value: &Expr, message: String) -> Checked {
     Err((Code::Initializer, value.range, message))
 }
 
+/// Points at the first of a list's `count` elements that an array of `size` has no room for.
+fn refuse_extra(list: InitialValue, size: usize, count: usize) -> Checked {
+    let mut room = 0..size;
+    list.try_for_each(|element| match room.next() {
+        Some(_) => Ok(()),
+        None => {
+            let message = format!("the array has room for {}, not {count}", plural(size, "value"));
+            Err((Code::Initializer, element.range(), message))
+        }
+    })
+}
+
 impl Values<'_, '_> {
-    fn nested(&mut self, value: &Expr, dimensions: &[Option<u64>]) -> Checked {
-        match (&value.kind, dimensions.split_first(), self.vector) {
-            (ExprKind::Invalid, ..) => Ok(()),
-            (ExprKind::Vector(values), Some((size, inner)), _) => {
-                if let Some(size) = size.and_then(|size| usize::try_from(size).ok())
-                    && let Some(extra) = values.get(size)
-                {
-                    return fault(
-                        extra,
-                        format!(
-                            "the array has room for {}, not {}",
-                            plural(size, "value"),
-                            values.len()
-                        ),
-                    );
+    fn nested(&mut self, value: InitialValue, dimensions: &[Option<u64>]) -> Checked {
+        let range = value.range();
+        let refuse = |message: String| Err((Code::Initializer, range, message));
+        if value.single().is_some_and(|single| matches!(single.kind, ExprKind::Invalid)) {
+            return Ok(());
+        }
+        match (dimensions.split_first(), self.vector) {
+            (Some((&size, inner)), _) => {
+                let Some(count) = value.count() else {
+                    return refuse("expected the array's values in braces".into());
+                };
+                match size.and_then(|size| usize::try_from(size).ok()) {
+                    Some(size) if size < count => refuse_extra(value, size, count),
+                    _ => value.try_for_each(|element| self.nested(element, inner)),
                 }
-                values.iter().try_for_each(|value| self.nested(value, inner))
             }
-            (ExprKind::Vector(values), None, Some(length))
-                if values.len() == usize::from(length) =>
-            {
-                values.iter().try_for_each(|value| self.scalar(value))
+            (None, Some(length)) if value.count() == Some(usize::from(length)) => {
+                value.try_for_each(|element| self.single(&element))
             }
-            (_, Some(_), _) => fault(value, "expected the array's values in braces".into()),
-            (_, None, Some(length)) => fault(value, format!("expected {length} values in braces")),
-            (_, None, None) => self.scalar(value),
+            (None, Some(length)) => refuse(format!("expected {length} values in braces")),
+            (None, None) => self.single(&value),
+        }
+    }
+
+    fn single(&mut self, value: &InitialValue) -> Checked {
+        match value.single() {
+            Some(single) => self.scalar(single),
+            None => {
+                Err((Code::Initializer, value.range(), "expected one value, without braces".into()))
+            }
         }
     }
 
@@ -96,7 +112,6 @@ impl Values<'_, '_> {
                 fault(value, format!("a `{ty}` variable needs an integer"))
             }
             (Some(_), _) | (_, ExprKind::Invalid) => Ok(()),
-            (_, ExprKind::Vector(_)) => fault(value, "expected one value, without braces".into()),
             (_, ExprKind::Apply(parts)) if parts.0.kind == K::Integer => {
                 let is_constant = parts.1.constant().is_some();
                 let requirement = Requirement::parse(if is_constant { "7.3" } else { "7.1" });

@@ -21,15 +21,13 @@ pub(super) fn check(checker: &mut Checker, body: &Body) {
             continue;
         }
         let platform = checker.module.platform;
-        let is_gone = mnemonic
-            .signatures
-            .iter()
-            .all(|signature| signature.form.requirement.is_removed(platform));
+        let is_removed = |signature: &Signature| signature.form.requirement.is_removed(platform);
+        let is_gone = !instruction.is_available && mnemonic.signatures.iter().all(is_removed);
         if is_gone && reports.mismatch(checker, instruction, mnemonic) {
             continue;
         }
         if let Some(signature) = operands::check(checker, body, instruction, mnemonic) {
-            if !signature.is_available(platform) {
+            if !instruction.is_available {
                 check_needs(checker, instruction, mnemonic, signature);
             }
             calls::check(checker, body, instruction);

@@ -25,11 +25,14 @@ fn add_folds(parent: Node, enters_bodies: bool, folds: &mut Vec<TextRange>) {
             _ => folds.extend(comments.take()),
         }
         starts_line = child.kind() == K::Whitespace && text.contains('\n');
-        let Some(node) = child.node() else { continue };
-        match node.kind() {
+        match child.kind() {
             K::Label => folds.extend(labelled.replace(range)),
-            _ => labelled = labelled.map(|labelled| labelled.cover(range)),
+            kind if kind == K::PlainInstructions || child.node().is_some() => {
+                labelled = labelled.map(|labelled| labelled.cover(range))
+            }
+            _ => {}
         }
+        let Some(node) = child.node() else { continue };
         folds.push(range);
         let block = if node.kind() == K::Block { Some(node) } else { node.child_node(K::Block) };
         block.filter(|_| enters_bodies).into_iter().for_each(|block| add_folds(block, true, folds));

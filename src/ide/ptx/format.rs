@@ -15,7 +15,7 @@ const WIDEST_ALIGNED: usize = 80;
 
 /// An item with a syntax error is left as it is.
 pub fn format(part: Part) -> Vec<TextEdit> {
-    let (text, tree) = (part.text(), part.parse());
+    let (text, tree) = (part.text(), ptxls_syntax::ptx::parse(part.text()));
     if !tree.errors().is_empty() {
         return Vec::new();
     }

@@ -118,8 +118,9 @@ fn completion_offers_what_real_code_has() {
     samples(|fixture| {
         let mut faults = Vec::new();
         for part in parts(fixture) {
+            let tree = ptxls_syntax::ptx::parse(part.text());
             let mut found = Default::default();
-            words(part.tree().root(), &mut found);
+            words(tree.root(), &mut found);
             for (mnemonic, word) in found
                 .iter()
                 .flat_map(|(mnemonic, words)| words.iter().map(move |word| (mnemonic, word)))

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ptxls_syntax::ptx::Statement;
+use ptxls_syntax::ptx::{Instruction, instructions_in};
 use ptxls_syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
 use super::names::{Names, Use};
@@ -53,25 +53,29 @@ fn name_token(part: Part, names: Names, name: &Use) -> SemanticToken {
 }
 
 fn add_keywords(parent: Node, range: TextRange, tokens: &mut Vec<SemanticToken>) {
-    for node in parent.child_nodes().filter(|node| node.range().intersect(range).is_some()) {
-        match node.kind() {
-            K::Instruction => add_mnemonic(node, tokens),
-            K::Qualifier => {
+    let is_shown = |own: TextRange| own.intersect(range).is_some();
+    let children = parent.children_from(range.start().checked_sub(1.into()).unwrap_or_default());
+    for child in children.take_while(|child| is_shown(child.range())) {
+        match (child.kind(), child.node()) {
+            (K::Instruction | K::PlainInstructions, _) => instructions_in(child)
+                .filter(|(instruction, _)| is_shown(instruction.range()))
+                .for_each(|(instruction, _)| add_mnemonic(&instruction, tokens)),
+            (K::Qualifier, Some(node)) => {
                 let token = node.child_token(K::DotName).map(modifier_token);
                 tokens.extend(
                     token.filter(|token| token.kind == TokenKind::Type || token.space.is_some()),
                 );
             }
-            K::Function | K::Prototype | K::Results | K::Parameters | K::Block | K::Declaration => {
-                add_keywords(node, range, tokens)
-            }
+            (
+                K::Function | K::Prototype | K::Results | K::Parameters | K::Block | K::Declaration,
+                Some(node),
+            ) => add_keywords(node, range, tokens),
             _ => {}
         }
     }
 }
 
-fn add_mnemonic(node: Node, tokens: &mut Vec<SemanticToken>) {
-    let Statement::Instruction(instruction) = Statement::from_node(node) else { return };
+fn add_mnemonic(instruction: &Instruction, tokens: &mut Vec<SemanticToken>) {
     let Some((opcode, _)) = Opcode::split(&instruction.mnemonic()) else { return };
     let start = instruction.opcode().start;
     let (own, rest): (Vec<_>, Vec<_>) = instruction

@@ -63,7 +63,16 @@ impl<'a> Typing<'a> {
             before: Vec::new(),
             scope: None,
         };
-        let [.., parent, Element::Token(previous)] = path[..] else { return Some(typing) };
+        let [.., parent, Element::Token(last)] = path[..] else { return Some(typing) };
+        let precedes = |token: &Token| token.start < word.start() && !token.kind.is_trivia();
+        let unfolded: Vec<_> = last.unfold().filter(precedes).collect();
+        if last.kind == K::PlainInstructions {
+            let statement = unfolded.rsplit(|token| token.kind == K::Semicolon).next();
+            typing.before = statement.unwrap_or_default().to_vec();
+            typing.scope = unfolded.last().map(|previous| previous.start);
+            return Some(typing);
+        }
+        let previous = *unfolded.last()?;
 
         let closes_block = parent.kind() == K::Block && previous.kind == K::RightBrace;
         if path.iter().filter(|element| element.kind() == K::Block).count()
@@ -99,7 +108,11 @@ impl<'a> Typing<'a> {
         };
         if let Some(statement) = statement.filter(|statement| !is_ended(statement)) {
             let tokens = statement.tokens().take_while(|token| token.start < word.start());
-            typing.before = tokens.filter(|token| !token.kind.is_trivia()).collect();
+            // The values of a table stay folded, since there may be millions.
+            typing.before = match statement.kind() {
+                K::Instruction => tokens.flat_map(Token::unfold).filter(precedes).collect(),
+                _ => tokens.filter(precedes).collect(),
+            };
         }
         Some(typing)
     }

@@ -155,12 +155,12 @@ fn variables_of(declaration: &Declaration) -> Vec<DeclaredVariable> {
 
 /// Adds the names in instructions' operands, but for those that are spelt as registers are.
 fn collect_mentions(block: Node, mentions: &mut BTreeSet<SmolStr>) {
-    for node in block.child_nodes() {
-        match node.kind() {
-            SyntaxKind::Block => collect_mentions(node, mentions),
-            SyntaxKind::Instruction => {
-                let names = node
-                    .tokens()
+    for child in block.children() {
+        match (child.kind(), child.node()) {
+            (SyntaxKind::Block, Some(inner)) => collect_mentions(inner, mentions),
+            (SyntaxKind::Instruction | SyntaxKind::PlainInstructions, _) => {
+                let names = child
+                    .unfold()
                     .filter(|token| token.kind == SyntaxKind::Name)
                     .map(|token| token.text);
                 for name in names.filter(|name| !name.starts_with('%') && !name.contains('.')) {

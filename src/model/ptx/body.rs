@@ -104,6 +104,8 @@ pub struct Instruction {
     pub is_broken: bool,
     /// Its operands fit [`Instruction::signature`].
     pub is_well_formed: bool,
+    /// It is well formed, and the module's version and target have that signature.
+    pub is_available: bool,
     pub(super) signature: Option<u16>,
     /// The text of a mnemonic whose opcode is unknown.
     pub(super) unknown: Option<Box<SmolStr>>,

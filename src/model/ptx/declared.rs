@@ -1,6 +1,6 @@
 //! What a declaration says about a variable or a function, apart from where it stands.
 
-use ptxls_syntax::ptx::{self as ast, ExprKind};
+use ptxls_syntax::ptx as ast;
 use smallvec::SmallVec;
 
 use crate::isa::ptx::{Space, Type};
@@ -84,10 +84,7 @@ impl Variable {
         let size = |size: &Option<ast::Expr>| u64::try_from(size.as_ref()?.integer()?).ok();
         declared.dimensions = variable.dimensions.iter().map(size).collect();
         if let Some(first @ (None | Some(0))) = declared.dimensions.first_mut() {
-            *first = variable.initializer().and_then(|values| match values.kind {
-                ExprKind::Vector(values) => Some(values.len() as u64),
-                _ => None,
-            });
+            *first = variable.initial_value().and_then(|value| Some(value.count()? as u64));
         }
         declared
     }
@@ -149,9 +146,15 @@ impl Function {
 }
 
 /// Splits `%r12` into `%r` and 12, as a member of `%r<N>`.
+#[inline]
 pub fn split_numbered(name: &str) -> Option<(&str, u64)> {
-    let digits = name.bytes().rev().take_while(u8::is_ascii_digit).count();
-    let (prefix, number) = name.split_at(name.len() - digits);
-    let value = || number.bytes().fold(0, |value, digit| value * 10 + u64::from(digit - b'0'));
-    (1..20).contains(&digits).then(|| (prefix, value()))
+    const MOST_DIGITS: usize = 19;
+    let (mut prefix, mut number, mut weight) = (name.as_bytes(), 0u64, 1u64);
+    while let [rest @ .., digit @ b'0'..=b'9'] = prefix {
+        number = number.wrapping_add(weight.wrapping_mul(u64::from(digit - b'0')));
+        (prefix, weight) = (rest, weight.wrapping_mul(10));
+    }
+    (1..=MOST_DIGITS)
+        .contains(&(name.len() - prefix.len()))
+        .then(|| (&name[..prefix.len()], number))
 }

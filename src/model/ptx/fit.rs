@@ -71,6 +71,8 @@ pub(super) fn choose_signature(body: &Body, module: &ModuleScope, instruction: &
     instruction.signature = best.and_then(|(_, index)| u16::try_from(index).ok());
     instruction.is_well_formed =
         !instruction.is_broken && best.is_some_and(|(score, _)| score >= u64::MAX - 1);
+    instruction.is_available =
+        instruction.is_well_formed && best.is_some_and(|(score, _)| score == u64::MAX);
 }
 
 pub fn fit_operands<'a>(

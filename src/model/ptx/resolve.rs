@@ -72,37 +72,35 @@ impl<'t> Resolver<'t> {
             self.declare(name, SymbolKind::Label(0));
         }
         let mut labels = first_label..self.body.symbols.len();
-        for statement in block.statements() {
-            match statement {
-                Statement::Instruction(instruction) => self.instruction(&instruction),
-                Statement::Label(_) => {
-                    if let Some(label) = labels.next() {
-                        self.body.symbols[label].kind =
-                            SymbolKind::Label(self.body.instructions.len() as u32);
-                    }
+        block.visit_statements(|statement| match statement {
+            Statement::Instruction(instruction) => self.instruction(instruction),
+            Statement::Label(_) => {
+                if let Some(label) = labels.next() {
+                    self.body.symbols[label].kind =
+                        SymbolKind::Label(self.body.instructions.len() as u32);
                 }
-                Statement::Declaration(declaration) => {
-                    self.declaration(&declaration, Origin::Body);
-                    skipped_names(&declaration).for_each(|name| self.assume_declared(name));
-                }
-                Statement::Block(inner) => {
-                    self.scopes.enter(inner.node.range());
-                    self.statements(inner);
-                    self.scopes.leave();
-                }
-                Statement::Function(function) => self.signature(&function, SymbolKind::Function),
-                Statement::Prototype(function) => self.signature(&function, SymbolKind::Prototype),
-                Statement::TargetList(list) => self.target_list(&list),
-                Statement::Directive(directive) if directive.keyword.text == ".constptr" => {
-                    if let (Some(name), Some(meaning)) =
-                        (directive.arguments.first(), constant_pointer(&directive))
-                    {
-                        self.declare(*name, meaning.into());
-                    }
-                }
-                Statement::Directive(_) | Statement::Section(_) | Statement::Error(_) => {}
             }
-        }
+            Statement::Declaration(declaration) => {
+                self.declaration(declaration, Origin::Body);
+                skipped_names(declaration).for_each(|name| self.assume_declared(name));
+            }
+            Statement::Block(inner) => {
+                self.scopes.enter(inner.node.range());
+                self.statements(*inner);
+                self.scopes.leave();
+            }
+            Statement::Function(function) => self.signature(function, SymbolKind::Function),
+            Statement::Prototype(function) => self.signature(function, SymbolKind::Prototype),
+            Statement::TargetList(list) => self.target_list(list),
+            Statement::Directive(directive) if directive.keyword.text == ".constptr" => {
+                if let (Some(name), Some(meaning)) =
+                    (directive.arguments.first(), constant_pointer(directive))
+                {
+                    self.declare(*name, meaning.into());
+                }
+            }
+            Statement::Directive(_) | Statement::Section(_) | Statement::Error(_) => {}
+        });
     }
 
     fn declare(&mut self, name: Token<'t>, kind: SymbolKind) {
@@ -209,6 +207,7 @@ impl<'t> Resolver<'t> {
             operands,
             is_broken: syntax.is_broken,
             is_well_formed: false,
+            is_available: false,
             signature: None,
         };
         fit::choose_signature(&self.body, self.module, &mut instruction);
@@ -252,7 +251,13 @@ impl<'t> Resolver<'t> {
             .operands
             .resize(start + exprs.len(), leaf(OperandKind::Unresolved, TextRange::default()));
         for (position, expr) in (start..).zip(exprs) {
-            self.body.operands[position] = resolve(self, expr);
+            // Most operands are a register such as `%r1`.
+            let register =
+                expr.name().and_then(|name| self.scopes.member(&mut self.body, name.text));
+            self.body.operands[position] = match register {
+                Some(register) => leaf(OperandKind::Register(register, Suffix::None), expr.range),
+                None => resolve(self, expr),
+            };
         }
         Operands { start: start as u32, len: exprs.len() as u32 }
     }
@@ -391,7 +396,7 @@ impl<'t> Resolver<'t> {
         if token.text == "_" {
             return OperandKind::Sink;
         }
-        if let Some(register) = self.scopes.recent(token.text) {
+        if let Some(register) = self.scopes.member(&mut self.body, token.text) {
             return OperandKind::Register(register, Suffix::None);
         }
         let (name, suffix) = token.split_at_dot();
@@ -402,7 +407,6 @@ impl<'t> Resolver<'t> {
         };
         match binding {
             Some(Binding::Register(register)) => {
-                self.scopes.remember(name.text, register);
                 OperandKind::Register(register, parse_suffix(suffix.text))
             }
             Some(Binding::Special(register)) => {

@@ -24,8 +24,8 @@ struct Scope<'t> {
     range: TextRange,
     /// A register is a `Symbol` until its first use.
     names: FxHashMap<&'t str, Binding>,
-    /// Each `%r<N>` by its prefix.
-    numbered: FxHashMap<&'t str, Numbered>,
+    /// The position of each `%r<N>` among [`Scopes::numbered`], by its prefix.
+    numbered: FxHashMap<&'t str, usize>,
     /// For each prefix, the lowest number in a name that was declared alone.
     lowest_numbers: FxHashMap<&'t str, (u64, Token<'t>)>,
 }
@@ -35,6 +35,8 @@ struct Numbered {
     symbol: SymbolId,
     count: u64,
     count_range: TextRange,
+    /// What each member is apart from its number. `None` unless they are registers.
+    register: Option<Register>,
     used: usize,
     /// By number. It grows with the registers that are used, never with N.
     dense: Vec<Option<RegisterId>>,
@@ -49,50 +51,55 @@ pub(super) struct Scopes<'t> {
     undeclared: FxHashSet<&'t str>,
     /// For each `%r<N>` that is too short, its fault.
     overruns: FxHashMap<SymbolId, usize>,
-    /// The registers with short names that were used last, as most are soon used again. An entry
-    /// holds only in its era, which ends whenever a name may come to mean something else.
-    recent: [(u64, u32, RegisterId); RECENT],
-    era: u32,
+    /// Every `%r<N>` so far, in whichever scope.
+    numbered: Vec<Numbered>,
+    /// Prefixes that have been looked up, each with the `%r<N>` that it led to and that nothing
+    /// hides a member of. They are forgotten whenever a name may come to mean something else.
+    known_prefixes: Vec<(&'t str, usize)>,
 }
 
-const RECENT: usize = 64;
-
-/// A name of up to eight bytes as a number, and its place among the recent ones.
-fn short_key(name: &str) -> Option<(u64, usize)> {
-    let key =
-        (name.len() <= 8).then(|| name.bytes().fold(0, |key, byte| key << 8 | u64::from(byte)))?;
-    Some((key, (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58) as usize % RECENT))
-}
+/// More would be slower to search than the scopes are. Compilers use about six.
+const MOST_KNOWN_PREFIXES: usize = 12;
 
 impl<'t> Scopes<'t> {
     pub fn new(module: &'t ModuleScope, place: Place) -> Scopes<'t> {
-        let (undeclared, overruns) = Default::default();
-        let (mut stack, recent) = (Vec::with_capacity(4), [(0, 0, RegisterId(0)); RECENT]);
+        let mut stack = Vec::with_capacity(4);
         stack.push(Scope::default());
-        Scopes { module, place, stack, undeclared, overruns, recent, era: 1 }
-    }
-
-    pub fn recent(&self, name: &str) -> Option<RegisterId> {
-        let (key, place) = short_key(name)?;
-        let (own, era, register) = self.recent[place];
-        (own == key && era == self.era).then_some(register)
-    }
-
-    pub fn remember(&mut self, name: &str, register: RegisterId) {
-        if let Some((key, place)) = short_key(name) {
-            self.recent[place] = (key, self.era, register);
+        Scopes {
+            module,
+            place,
+            stack,
+            undeclared: FxHashSet::default(),
+            overruns: FxHashMap::default(),
+            numbered: Vec::with_capacity(8),
+            known_prefixes: Vec::with_capacity(MOST_KNOWN_PREFIXES),
         }
     }
 
+    /// A short cut to [`Scopes::find`] for a register of a `%r<N>` that has been used before.
+    #[inline]
+    pub fn member(&mut self, body: &mut Body, name: &str) -> Option<RegisterId> {
+        let (prefix, number) = split_numbered(name)?;
+        let is_same = |known: &str| known.len() == prefix.len() && known.bytes().eq(prefix.bytes());
+        let &(_, position) = self.known_prefixes.iter().find(|(known, _)| is_same(known))?;
+        let numbered = &mut self.numbered[position];
+        if number < numbered.count { numbered.register(body, number) } else { None }
+    }
+
     pub fn enter(&mut self, range: TextRange) {
-        let capacity = if self.stack.len() == 1 { 14 } else { 0 };
-        let names = FxHashMap::with_capacity_and_hasher(capacity, Default::default());
-        self.stack.push(Scope { range, names, ..Scope::default() });
+        let mut scope = Scope { range, ..Scope::default() };
+        // A function's outermost scope has most of its names.
+        if self.stack.len() == 1 {
+            scope.names.reserve(14);
+            scope.numbered.reserve(7);
+            scope.lowest_numbers.reserve(7);
+        }
+        self.stack.push(scope);
     }
 
     pub fn leave(&mut self) {
         self.stack.pop();
-        self.era += 1;
+        self.known_prefixes.clear();
     }
 
     /// `count` is the N of `name<N>`, and where it stands.
@@ -104,7 +111,7 @@ impl<'t> Scopes<'t> {
         kind: SymbolKind,
         origin: Origin,
     ) -> SymbolId {
-        self.era += 1;
+        self.known_prefixes.clear();
         let depth = self.stack.len() - 1;
         let scope = &mut self.stack[depth];
         let id = SymbolId(body.symbols.len() as u32);
@@ -120,14 +127,10 @@ impl<'t> Scopes<'t> {
         });
         let earlier = match count {
             Some((count, count_range)) => {
-                let (dense, sparse) = Default::default();
-                scope.declare_numbered(
-                    body,
-                    name,
-                    Numbered { symbol: id, count, count_range, used: 0, dense, sparse },
-                )
+                self.numbered.push(Numbered::new(body, id, count, count_range));
+                scope.declare_numbered(body, name, &self.numbered)
             }
-            None => scope.declare_single(body, name, id),
+            None => scope.declare_single(body, name, id, &self.numbered),
         };
         // `_` names a parameter that is not used, and a function may be declared again.
         if let Some(other) = earlier.filter(|_| name.text != "_" && !is_function) {
@@ -161,16 +164,25 @@ impl<'t> Scopes<'t> {
 
     pub fn find(&mut self, body: &mut Body, name: &'t str) -> Option<Binding> {
         let member = split_numbered(name);
+        let mut may_be_hidden = false;
         for scope in self.stack.iter_mut().rev() {
-            if let Some((prefix, number)) = member
-                && let Some(numbered) =
-                    scope.numbered.get_mut(prefix).filter(|own| number < own.count)
-            {
-                return Some(numbered.bind(body, number));
+            if let Some((prefix, number)) = member {
+                let position = scope.numbered.get(prefix).copied();
+                if let Some(position) = position.filter(|&own| number < self.numbered[own].count) {
+                    let has_room = self.known_prefixes.len() < MOST_KNOWN_PREFIXES;
+                    if has_room
+                        && !may_be_hidden
+                        && !self.known_prefixes.contains(&(prefix, position))
+                    {
+                        self.known_prefixes.push((prefix, position));
+                    }
+                    return Some(self.numbered[position].bind(body, number));
+                }
+                may_be_hidden |= position.is_some() || scope.lowest_numbers.contains_key(prefix);
             }
             if let Some(binding) = scope.names.get_mut(name) {
                 if let Binding::Symbol(symbol) = *binding {
-                    *binding = bind(body, symbol, None);
+                    *binding = bind(body, symbol);
                 }
                 return Some(*binding);
             }
@@ -197,7 +209,7 @@ impl<'t> Scopes<'t> {
             scope,
             is_used: true,
         });
-        Some(bind(body, id, None))
+        Some(bind(body, id))
     }
 
     fn report_undeclared(&mut self, body: &mut Body, name: Token<'t>) {
@@ -207,7 +219,8 @@ impl<'t> Scopes<'t> {
             return;
         }
         let numbered = split_numbered(name.text).and_then(|(prefix, number)| {
-            let declared = self.stack.iter().rev().find_map(|scope| scope.numbered.get(prefix))?;
+            let position = self.stack.iter().rev().find_map(|scope| scope.numbered.get(prefix))?;
+            let declared = &self.numbered[*position];
             Some((declared.symbol, declared.count_range, number.saturating_add(1)))
         });
         let clue = if let Some((symbol, count_range, needed)) = numbered {
@@ -237,12 +250,13 @@ impl<'t> Scopes<'t> {
     fn similar_name(&self, name: &str) -> Option<SmolStr> {
         const MOST_MODULE_NAMES: usize = 2000;
         let number = split_numbered(name).map(|(_, number)| number);
-        let members =
-            self.stack.iter().flat_map(|scope| &scope.numbered).filter_map(|(prefix, numbered)| {
+        let members = self.stack.iter().flat_map(|scope| &scope.numbered).filter_map(
+            |(prefix, &position)| {
                 number
-                    .filter(|number| *number < numbered.count)
+                    .filter(|number| *number < self.numbered[position].count)
                     .map(|number| format!("{prefix}{number}"))
-            });
+            },
+        );
         let members: Vec<_> = members.collect();
         // `%x7` is no likelier to mean `%x1` than any other register.
         let is_sibling = |other: &&str| {
@@ -258,8 +272,14 @@ impl<'t> Scopes<'t> {
 }
 
 impl<'t> Scope<'t> {
-    /// Each of these returns the declaration that the new one clashes with.
-    fn declare_single(&mut self, body: &Body, name: Token<'t>, id: SymbolId) -> Option<TextRange> {
+    /// Returns the declaration that the new one clashes with.
+    fn declare_single(
+        &mut self,
+        body: &Body,
+        name: Token<'t>,
+        id: SymbolId,
+        all: &[Numbered],
+    ) -> Option<TextRange> {
         let mut earlier = None;
         if let Some((prefix, number)) = split_numbered(name.text) {
             let lowest = self.lowest_numbers.entry(prefix).or_insert((number, name));
@@ -269,6 +289,7 @@ impl<'t> Scope<'t> {
             earlier = self
                 .numbered
                 .get(prefix)
+                .map(|&position| &all[position])
                 .filter(|numbered| number < numbered.count)
                 .map(|numbered| numbered.symbol);
         }
@@ -283,15 +304,16 @@ impl<'t> Scope<'t> {
         body[earlier?].range
     }
 
+    /// Declares the last of `all`, and returns the declaration that it clashes with.
     fn declare_numbered(
         &mut self,
         body: &Body,
         name: Token<'t>,
-        numbered: Numbered,
+        all: &[Numbered],
     ) -> Option<TextRange> {
-        let count = numbered.count;
-        if let Some(earlier) = self.numbered.insert(name.text, numbered) {
-            return body[earlier.symbol].range;
+        let count = all.last()?.count;
+        if let Some(earlier) = self.numbered.insert(name.text, all.len() - 1) {
+            return body[all[earlier].symbol].range;
         }
         self.lowest_numbers
             .get(name.text)
@@ -301,35 +323,58 @@ impl<'t> Scope<'t> {
 }
 
 impl Numbered {
+    fn new(body: &Body, symbol: SymbolId, count: u64, count_range: TextRange) -> Numbered {
+        let (register, (dense, sparse)) = (as_register(body, symbol), Default::default());
+        Numbered { symbol, count, count_range, register, used: 0, dense, sparse }
+    }
+
     fn bind(&mut self, body: &mut Body, number: u64) -> Binding {
+        body.symbols[self.symbol.0 as usize].is_used = true;
+        self.register(body, number).map_or(Binding::Symbol(self.symbol), Binding::Register)
+    }
+
+    #[inline]
+    fn register(&mut self, body: &mut Body, number: u64) -> Option<RegisterId> {
         let index = usize::try_from(number).unwrap_or(usize::MAX);
-        let known = self.dense.get(index).copied().flatten();
-        if let Some(register) = known.or_else(|| self.sparse.get(&number).copied()) {
-            return Binding::Register(register);
+        self.dense.get(index).copied().flatten().or_else(|| self.new_or_sparse(body, number, index))
+    }
+
+    fn new_or_sparse(&mut self, body: &mut Body, number: u64, index: usize) -> Option<RegisterId> {
+        if let Some(&register) = self.sparse.get(&number) {
+            return Some(register);
         }
-        let binding = bind(body, self.symbol, Some(number));
-        let Binding::Register(register) = binding else { return binding };
+        let register = add_register(body, Register { number: Some(number), ..self.register? });
         self.used += 1;
-        if index < 64 + 4 * self.used {
-            self.dense.resize(self.dense.len().max((index + 1).next_multiple_of(64)), None);
-            self.dense[index] = Some(register);
-        } else {
+        if index >= 64 + 4 * self.used {
             self.sparse.insert(number, register);
+            return Some(register);
         }
-        binding
+        if index >= self.dense.len() {
+            let length = (index + 1).next_multiple_of(64);
+            self.dense.resize(length.min(usize::try_from(self.count).unwrap_or(length)), None);
+        }
+        self.dense[index] = Some(register);
+        Some(register)
     }
 }
 
 /// Marks a symbol as used, and gives a register its id.
-fn bind(body: &mut Body, id: SymbolId, number: Option<u64>) -> Binding {
-    let symbol = &mut body.symbols[id.0 as usize];
-    symbol.is_used = true;
-    let Some(variable) = symbol.variable().filter(|variable| variable.space == Some(Space::Reg))
-    else {
-        return Binding::Symbol(id);
-    };
-    body.registers.push(Register { symbol: id, number, ty: variable.ty, vector: variable.vector });
-    Binding::Register(RegisterId(body.registers.len() as u32 - 1))
+fn bind(body: &mut Body, symbol: SymbolId) -> Binding {
+    body.symbols[symbol.0 as usize].is_used = true;
+    match as_register(body, symbol) {
+        Some(register) => Binding::Register(add_register(body, register)),
+        None => Binding::Symbol(symbol),
+    }
+}
+
+fn as_register(body: &Body, symbol: SymbolId) -> Option<Register> {
+    let variable = body[symbol].variable().filter(|variable| variable.space == Some(Space::Reg))?;
+    Some(Register { symbol, number: None, ty: variable.ty, vector: variable.vector })
+}
+
+fn add_register(body: &mut Body, register: Register) -> RegisterId {
+    body.registers.push(register);
+    RegisterId(body.registers.len() as u32 - 1)
 }
 
 impl From<Meaning> for SymbolKind {

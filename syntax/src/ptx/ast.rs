@@ -3,9 +3,10 @@
 //! A statement with a syntax error has `is_broken` set and keeps what was read before the error.
 //! The error is already in [`Tree::errors`], so checks should add none of their own to it.
 
-use std::borrow::Cow;
-
-use super::{Expr, integer_value, plain};
+use super::expr::{Expr, integer_value};
+use super::initial_value::InitialValue;
+use super::instruction::Instruction;
+use super::plain::PlainInstructions;
 use crate::SyntaxKind as K;
 use crate::{Element, Node, TextRange, Token, Tree};
 
@@ -108,28 +109,6 @@ pub struct Block<'t> {
     pub node: Node<'t>,
 }
 
-#[derive(Clone, Debug)]
-pub struct Instruction<'t> {
-    pub guard: Option<Guard<'t>>,
-    pub operands: Vec<Expr<'t>>,
-    pub is_broken: bool,
-    range: TextRange,
-    /// The opcode with the modifiers that touch it.
-    head: Token<'t>,
-    /// The instruction's node, if modifiers follow after a space, as in `add .s32`.
-    detached: Option<Node<'t>>,
-}
-
-/// `@!%p1`, or PTXPlus's `@$p0.ne`.
-#[derive(Clone, Copy, Debug)]
-pub struct Guard<'t> {
-    pub is_negated: bool,
-    pub predicate: Token<'t>,
-    /// `.ne`, with its dot.
-    pub condition: Option<Token<'t>>,
-    pub range: TextRange,
-}
-
 /// The statements at the top of an item.
 pub fn statements(tree: &Tree) -> impl Iterator<Item = Statement<'_>> {
     tree.root().child_nodes().map(Statement::from_node)
@@ -141,6 +120,16 @@ fn is_broken(node: Node) -> bool {
 
 fn children_of<'t>(node: Node<'t>, kind: K) -> impl Iterator<Item = Node<'t>> {
     node.child_nodes().filter(move |child| child.kind() == kind)
+}
+
+/// The instructions that a child of a block is: one for a node, and any number for a run. Each
+/// comes with the element that holds its tokens.
+pub fn instructions_in(child: Element<'_>) -> impl Iterator<Item = (Instruction<'_>, Element<'_>)> {
+    let single = child.node().filter(|node| node.kind() == K::Instruction);
+    let single = single.and_then(Instruction::from_node).map(|instruction| (instruction, child));
+    let run = child.token().and_then(PlainInstructions::in_token).into_iter();
+    let plain = run.flat_map(PlainInstructions::with_text);
+    single.into_iter().chain(plain.map(|(instruction, text)| (instruction, Element::Token(text))))
 }
 
 impl<'t> Statement<'t> {
@@ -284,7 +273,11 @@ impl<'t> Variable<'t> {
         self.initializer.is_some()
     }
 
-    /// Built on each call, since a table can have a million elements.
+    pub fn initial_value(&self) -> Option<InitialValue<'t>> {
+        self.initializer?.children().find_map(InitialValue::from_element)
+    }
+
+    /// All of the initial value at once, which costs 40 bytes for each element of a table.
     pub fn initializer(&self) -> Option<Expr<'t>> {
         Expr::all_in(self.initializer?).next()
     }
@@ -344,12 +337,29 @@ impl<'t> Block<'t> {
                         run = None;
                         return Some(Statement::from_node(node));
                     }
-                    Element::Token(token) => {
-                        (token.kind == K::PlainInstructions).then(|| plain::instructions(token))
-                    }
+                    Element::Token(token) => PlainInstructions::in_token(token),
                 };
             }
         })
+    }
+
+    /// Lends `visit` each of [`Block::statements`]. That is faster, since the instructions of a run
+    /// take turns in one place.
+    pub fn visit_statements(self, mut visit: impl FnMut(&Statement<'t>)) {
+        for child in self.node.children_with_trivia() {
+            match child {
+                Element::Node(node) => visit(&Statement::from_node(node)),
+                Element::Token(token) => {
+                    let Some(mut run) = PlainInstructions::in_token(token) else { continue };
+                    let mut statement = Statement::Instruction(run.blank());
+                    while let Statement::Instruction(instruction) = &mut statement
+                        && run.read_into(instruction)
+                    {
+                        visit(&statement);
+                    }
+                }
+            }
+        }
     }
 
     /// The statements other than instructions: a cheap first pass for labels and declarations.
@@ -358,87 +368,5 @@ impl<'t> Block<'t> {
             .child_nodes()
             .filter(|node| node.kind() != K::Instruction)
             .map(Statement::from_node)
-    }
-}
-
-impl<'t> Instruction<'t> {
-    fn from_node(node: Node<'t>) -> Option<Instruction<'t>> {
-        let mut guard = None;
-        let mut children = node.children();
-        let head = loop {
-            match children.next()? {
-                Element::Node(child) if child.kind() == K::Guard => guard = Guard::from_node(child),
-                child => break child.token()?,
-            }
-        };
-        let mut instruction = Instruction::plain(guard, head, Vec::with_capacity(4), node.range());
-        for child in children {
-            match child.kind() {
-                K::Comma | K::Semicolon => {}
-                K::DotName => instruction.detached = Some(node),
-                K::Error => instruction.is_broken = true,
-                _ => instruction.operands.extend(Expr::from_element(child)),
-            }
-        }
-        Some(instruction)
-    }
-
-    pub(super) fn plain(
-        guard: Option<Guard<'t>>,
-        head: Token<'t>,
-        operands: Vec<Expr<'t>>,
-        range: TextRange,
-    ) -> Instruction<'t> {
-        Instruction { guard, operands, is_broken: false, range, head, detached: None }
-    }
-
-    pub fn range(&self) -> TextRange {
-        self.range
-    }
-
-    /// `ld` in `ld.global.u32`.
-    pub fn opcode(&self) -> Token<'t> {
-        self.head.split_at_dot().0
-    }
-
-    /// `.global` and `.u32` in `ld.global.u32`, each with its dot.
-    pub fn modifiers(&self) -> impl Iterator<Item = Token<'t>> + use<'t> {
-        self.head.dotted_parts().chain(self.detached_modifiers())
-    }
-
-    /// The opcode and all its modifiers, without spaces.
-    pub fn mnemonic(&self) -> Cow<'t, str> {
-        if self.detached.is_none() {
-            return Cow::Borrowed(self.head.text);
-        }
-        Cow::Owned(
-            std::iter::once(self.head)
-                .chain(self.detached_modifiers())
-                .map(|part| part.text)
-                .collect(),
-        )
-    }
-
-    pub fn mnemonic_range(&self) -> TextRange {
-        let last = self.detached.and_then(|_| self.detached_modifiers().last());
-        self.head.range().cover(last.unwrap_or(self.head).range())
-    }
-
-    fn detached_modifiers(&self) -> impl Iterator<Item = Token<'t>> + use<'t> {
-        let tokens = self.detached.map(Node::child_tokens);
-        tokens.into_iter().flatten().filter(|token| token.kind == K::DotName)
-    }
-}
-
-impl<'t> Guard<'t> {
-    fn from_node(node: Node<'t>) -> Option<Guard<'t>> {
-        let is_negated = node.child_token(K::Bang).is_some();
-        Some(Guard::new(is_negated, node.child_token(K::Name)?, node.range()))
-    }
-
-    pub(super) fn new(is_negated: bool, name: Token<'t>, range: TextRange) -> Guard<'t> {
-        let (predicate, condition) = name.split_at_dot();
-        let condition = Some(condition).filter(|condition| !condition.text.is_empty());
-        Guard { is_negated, predicate, condition, range }
     }
 }

@@ -1,7 +1,7 @@
 //! Typed views of PTX operands and initialisers, and the values of constant ones.
 
 use crate::SyntaxKind as K;
-use crate::{Element, Node, TextRange, Token};
+use crate::{Element, Node, TextRange, TextSize, Token};
 
 #[derive(Clone, Debug)]
 pub struct Expr<'t> {
@@ -59,7 +59,51 @@ pub fn integer_value(text: &str) -> Option<u64> {
     }
 }
 
+fn elements_of(list: Node<'_>) -> Vec<Expr<'_>> {
+    let mut elements = Vec::new();
+    for child in list.children() {
+        match child {
+            Element::Token(run) if run.kind == K::PlainValues => elements.extend(plain_values(run)),
+            _ => elements.extend(Expr::from_element(child)),
+        }
+    }
+    elements
+}
+
+/// The elements that a token of the kind `PlainValues` stands for.
+pub(super) fn plain_values(run: Token<'_>) -> Vec<Expr<'_>> {
+    read_plain_list(&mut run.unfold()).0
+}
+
+/// Reads up to the list's `}`, and returns where that ends.
+fn read_plain_list<'t>(tokens: &mut impl Iterator<Item = Token<'t>>) -> (Vec<Expr<'t>>, TextSize) {
+    let (mut elements, mut sign) = (Vec::new(), None);
+    while let Some(token) = tokens.next() {
+        match token.kind {
+            K::Minus => sign = Some(token.range()),
+            K::Integer | K::Float => elements.push(Expr::signed_number(sign.take(), token)),
+            K::LeftBrace => {
+                let (inner, end) = read_plain_list(tokens);
+                let range = TextRange::new(token.start, end);
+                elements.push(Expr { kind: ExprKind::Vector(inner), range });
+            }
+            K::RightBrace => return (elements, token.range().end()),
+            _ => {}
+        }
+    }
+    (elements, TextSize::default())
+}
+
 impl<'t> Expr<'t> {
+    /// A literal, under the minus sign that stands at `sign`.
+    #[inline]
+    pub(super) fn signed_number(sign: Option<TextRange>, literal: Token) -> Expr<'t> {
+        let kind = Constant::from_literal(literal).map_or(ExprKind::Invalid, ExprKind::Literal);
+        let number = Expr { kind, range: literal.range() };
+        let Some(sign) = sign else { return number };
+        Expr { range: sign.cover(number.range), kind: ExprKind::Unary(K::Minus, Box::new(number)) }
+    }
+
     pub(super) fn all_in(node: Node<'t>) -> impl Iterator<Item = Expr<'t>> {
         node.children_with_trivia().filter_map(Expr::from_element)
     }
@@ -91,7 +135,7 @@ impl<'t> Expr<'t> {
             }
             K::Cast => ExprKind::Cast(node.child_token(K::DotName)?.text, Box::new(parts.next()?)),
             K::List => ExprKind::List(parts.collect()),
-            K::Vector => ExprKind::Vector(parts.collect()),
+            K::Vector => ExprKind::Vector(elements_of(node)),
             K::Address => ExprKind::Address {
                 elements: parts.collect(),
                 is_unified: node.child_token(K::DotName).is_some(),
@@ -158,7 +202,7 @@ impl<'t> Expr<'t> {
 }
 
 impl Constant {
-    pub(super) fn from_literal(token: Token) -> Option<Constant> {
+    fn from_literal(token: Token) -> Option<Constant> {
         if token.kind == K::Integer {
             let bits = integer_value(token.text)?;
             return Some(Constant::Integer {

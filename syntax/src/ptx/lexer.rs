@@ -2,9 +2,8 @@
 
 use logos::{Lexer, Logos};
 
-use super::plain::{Runs, run_length};
 use crate::SyntaxKind as K;
-use crate::parser::{Lexeme, line_length};
+use crate::lexeme::{Lexeme, end_of, line_length};
 
 /// Wraps the kind so that each pattern can name its own.
 #[derive(Logos)]
@@ -61,81 +60,27 @@ enum Lexed {
     Kind(K),
 }
 
-pub(super) fn lex(text: &str) -> Vec<Lexeme> {
-    let mut lexemes = Vec::with_capacity(text.len() / 3);
+pub(crate) fn lexemes(text: &str) -> impl Iterator<Item = Lexeme> {
     let mut lexer = Lexed::lexer(text);
-    while let Some(lexed) = lexer.next() {
-        let kind = lexed.map_or(K::Unknown, |Lexed::Kind(kind)| kind);
-        lexemes.push((kind, lexer.span().end as u32));
-    }
-    lexemes
+    std::iter::from_fn(move || next(&mut lexer))
 }
 
-/// Like [`lex`], but each run of plain instructions becomes one token.
-pub(super) fn lex_compactly(text: &str, runs: Runs) -> Vec<Lexeme> {
-    let mut lexemes = Vec::with_capacity(256);
+/// Stops at the first token that is not trivia, since the grammar may take what follows as a run.
+pub(super) fn lex_more(text: &str, lexed: &mut Vec<Lexeme>) {
     let mut lexer = Lexed::lexer(text);
-    let mut may_start_statement = false;
-    while let Some(lexed) = lexer.next() {
-        let mut kind = lexed.map_or(K::Unknown, |Lexed::Kind(kind)| kind);
-        if may_start_statement && matches!(kind, K::Name | K::At) {
-            let run = run_length(&text[lexer.span().start..], runs);
-            if let Some(rest) = run.checked_sub(lexer.span().len()) {
-                lexer.bump(rest);
-                kind = K::PlainInstructions;
-            }
+    lexer.bump(end_of(lexed));
+    while let Some(lexeme) = next(&mut lexer) {
+        lexed.push(lexeme);
+        if !lexeme.0.is_trivia() {
+            return;
         }
-        if !kind.is_trivia() {
-            // `.loc` ends in an integer.
-            let may_end_statement =
-                matches!(kind, K::LeftBrace | K::RightBrace | K::Colon | K::Integer);
-            may_start_statement =
-                kind == K::Semicolon || (may_end_statement && runs == Runs::Whole);
-        }
-        lexemes.push((kind, lexer.span().end as u32));
     }
-    lexemes
 }
 
-/// Like [`lex`], but the inside of each body becomes one comment.
-pub(super) fn lex_without_bodies(text: &str) -> Vec<Lexeme> {
-    let mut lexemes = Vec::with_capacity(64);
-    let mut lexer = Lexed::lexer(text);
-    while let Some(lexed) = lexer.next() {
-        let kind = lexed.map_or(K::Unknown, |Lexed::Kind(kind)| kind);
-        let starts_body = kind == K::LeftBrace
-            && !lexemes
-                .iter()
-                .rev()
-                .take(2)
-                .any(|&(kind, _)| matches!(kind, K::Equals | K::LeftBrace | K::Comma));
-        lexemes.push((kind, lexer.span().end as u32));
-        if starts_body {
-            skip_body(&mut lexer);
-            lexemes.push((K::Comment, lexer.span().end as u32));
-        }
-    }
-    lexemes
-}
-
-fn skip_body(lexer: &mut Lexer<Lexed>) {
-    let mut depth = 1usize;
-    while let Some(next) = memchr::memchr3(b'{', b'}', b'/', lexer.remainder().as_bytes()) {
-        lexer.bump(next);
-        match lexer.remainder().as_bytes() {
-            [b'}', ..] if depth == 1 => return,
-            [b'/', b'/', ..] => drop(rest_of_line(lexer, K::Comment)),
-            [b'/', b'*', ..] => {
-                lexer.bump(2);
-                block_comment(lexer);
-            }
-            rest => {
-                depth = depth + usize::from(rest[0] == b'{') - usize::from(rest[0] == b'}');
-                lexer.bump(1);
-            }
-        }
-    }
-    lexer.bump(lexer.remainder().len());
+#[inline]
+fn next(lexer: &mut Lexer<Lexed>) -> Option<Lexeme> {
+    let kind = lexer.next()?.map_or(K::Unknown, |Lexed::Kind(kind)| kind);
+    Some((kind, lexer.span().end as u32))
 }
 
 fn rest_of_line(lexer: &mut Lexer<Lexed>, kind: K) -> K {

@@ -42,10 +42,10 @@ fn line(p: &mut Parser) {
     p.node(kind, skip_line);
 }
 
-fn is_function_name(p: &Parser) -> bool {
+fn is_function_name(p: &mut Parser) -> bool {
     let mut upcoming = p.upcoming();
-    p.text() == "Function"
-        && matches!(upcoming.nth(1), Some((K::Colon, _)))
+    upcoming.next().is_some_and(|(_, text)| text == "Function")
+        && matches!(upcoming.next(), Some((K::Colon, _)))
         && upcoming.next().is_some_and(|(kind, _)| kind != K::Newline)
 }
 
@@ -133,7 +133,8 @@ fn instruction(p: &mut Parser) {
     if is_addressed && has_opcode && !is_closed && p.at(K::End) {
         let message = "expected `;` after this: the listing is cut short".to_owned();
         p.error(SyntaxErrorKind::CutShort, p.previous().1, message);
-        p.finish(p.start_attached(), K::Error);
+        let marker = p.start_attached();
+        p.finish(marker, K::Error);
     }
     p.eat(K::Encoding);
 }

@@ -3,7 +3,7 @@
 use logos::{Lexer, Logos};
 
 use crate::SyntaxKind as K;
-use crate::parser::{Lexeme, line_length};
+use crate::lexeme::{Lexeme, end_of, line_length};
 
 /// Wraps the kind so that each pattern can name its own.
 #[derive(Logos)]
@@ -48,8 +48,12 @@ pub(super) fn lexemes(text: &str) -> impl Iterator<Item = Lexeme> {
         .map(|(lexed, span)| (lexed.map_or(K::Unknown, |Lexed::Kind(kind)| kind), span.end as u32))
 }
 
-pub(super) fn lex(text: &str) -> Vec<Lexeme> {
-    lexemes(text).collect()
+/// The grammar skips no text, so many lines are lexed at a time.
+pub(super) fn lex_more(text: &str, lexed: &mut Vec<Lexeme>) {
+    const BATCH: usize = 1024;
+    let start = end_of(lexed);
+    let following = lexemes(&text[start..]).take(BATCH);
+    lexed.extend(following.map(|(kind, end)| (kind, start as u32 + end)));
 }
 
 fn rest_of_line(lexer: &mut Lexer<Lexed>, kind: K) -> K {

@@ -13,5 +13,5 @@ pub(crate) use grammar::is_instruction_line;
 pub use operand::*;
 
 pub fn parse(text: &str) -> crate::Tree {
-    crate::parser::run(text, &lexer::lex(text), grammar::listing)
+    crate::parser::run(text, lexer::lex_more, grammar::listing, crate::parser::Detail::Full)
 }

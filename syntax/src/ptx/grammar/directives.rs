@@ -1,6 +1,6 @@
 //! Directives, and the sections of debug information.
 
-use super::recovery::{Parsed, expect, expected, name, semicolon, separated};
+use super::recovery::{Parsed, expect, expected, name, semicolon, separated, skip_unwanted_block};
 use crate::SyntaxKind as K;
 use crate::parser::Parser;
 
@@ -94,6 +94,7 @@ pub(super) fn section(p: &mut Parser) -> Parsed {
         expect(p, K::Name, "a section name such as `.debug_info`")?;
     }
     expect(p, K::LeftBrace, "`{`")?;
+    skip_unwanted_block(p);
     while !p.eat(K::RightBrace) {
         if section_line(p).is_err() {
             let marker = p.start_attached();

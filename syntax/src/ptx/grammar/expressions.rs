@@ -1,7 +1,8 @@
 //! Operands and initialisers, which share C's constant expressions.
 
 use super::recovery::{Broken, Parsed, expect, expected, separated};
-use crate::parser::{MAX_NESTING, Parser};
+use crate::parser::{Detail, MAX_NESTING, Parser};
+use crate::ptx::runs::{self, PLAIN_NESTING};
 use crate::{SyntaxErrorKind, SyntaxKind as K};
 
 pub(super) fn expression(p: &mut Parser, depth: usize) -> Parsed {
@@ -112,7 +113,18 @@ fn brackets(p: &mut Parser, depth: usize) -> Parsed {
 fn enclosed(p: &mut Parser, closing: K, what: &str, depth: usize) -> Parsed {
     p.bump();
     if !p.at(closing) {
-        separated(p, |p| expression(p, depth))?;
+        separated(p, |p| match closing {
+            K::RightBrace if eat_plain_values(p, depth) => Ok(()),
+            _ => expression(p, depth),
+        })?;
     }
     expect(p, closing, what)
+}
+
+fn eat_plain_values(p: &mut Parser, depth: usize) -> bool {
+    // A run must not hide that its innermost value, or the sign of that, is nested too deep.
+    p.detail != Detail::Full
+        && matches!(p.kind(), K::Integer | K::Float | K::Minus | K::LeftBrace)
+        && depth + PLAIN_NESTING + 1 < MAX_NESTING
+        && p.eat_as(K::PlainValues, runs::values_length(p.rest()))
 }

@@ -4,7 +4,8 @@
 //! next one starts. So a broken statement costs one error, and keeps what was read before it.
 
 use crate::error::quoted;
-use crate::parser::Parser;
+use crate::parser::{Detail, Parser};
+use crate::ptx::runs;
 use crate::{SyntaxErrorKind as Fault, SyntaxKind as K};
 
 /// The error has been reported.
@@ -85,6 +86,13 @@ pub(super) fn starts_statement(p: &Parser) -> bool {
             _ => false,
         },
         _ => false,
+    }
+}
+
+/// Just after a `{`, skips to its `}` if the tree is to have no bodies.
+pub(super) fn skip_unwanted_block(p: &mut Parser) {
+    if p.detail == Detail::WithoutBodies {
+        p.eat_as(K::Comment, runs::block_length(p.rest()));
     }
 }
 

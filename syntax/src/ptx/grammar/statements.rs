@@ -5,11 +5,12 @@ use super::directives::{directive, section, source_section};
 use super::expressions;
 use super::recovery::{
     Broken, Parsed, expect, expected, expected_as, name, semicolon, separated, skip_statement,
-    starts_line, starts_statement,
+    skip_unwanted_block, starts_line, starts_statement,
 };
 use super::signatures::{function_header, prototype};
-use crate::parser::{MAX_NESTING, Parser};
+use crate::parser::{Detail, MAX_NESTING, Parser};
 use crate::ptx::keywords::{is_linkage, is_state_space};
+use crate::ptx::runs;
 use crate::{SyntaxErrorKind as Fault, SyntaxKind as K};
 
 pub fn module(p: &mut Parser) {
@@ -91,8 +92,9 @@ fn block_contents(p: &mut Parser, depth: usize) {
         return p.node(K::Error, skip_braces);
     }
     p.bump();
+    skip_unwanted_block(p);
     while !p.at(K::RightBrace) && !p.at(K::End) {
-        if !p.eat(K::PlainInstructions) {
+        if !eat_plain_instructions(p) {
             statement(p, depth + 1);
         }
     }
@@ -101,6 +103,13 @@ fn block_contents(p: &mut Parser, depth: usize) {
         let (_, last) = p.previous();
         p.error(Fault::UnclosedBlock, last, "expected `}`: a block is still open here".to_owned());
     }
+}
+
+fn eat_plain_instructions(p: &mut Parser) -> bool {
+    p.detail != Detail::Full
+        && matches!(p.kind(), K::Name | K::At)
+        && p.next_kind() != K::Colon
+        && p.eat_as(K::PlainInstructions, runs::instructions_length(p.rest()))
 }
 
 /// Skips from a `{` past its `}`.
