@@ -7,7 +7,8 @@ use ptxls_syntax::{ItemKind, TextRange, TextSize};
 use crate::ide::{self, Cursor, InlayHintKinds, lookup::Scope};
 use crate::model::config::Config;
 use crate::model::diagnostic::Edit;
-use crate::model::{self, Companions, FileId, Workspace};
+use crate::model::links::Role;
+use crate::model::{self, Companion, Content, FileId, Workspace};
 use crate::print::{self, Options, Style};
 
 fn open(text: &str) -> (Workspace, FileId) {
@@ -43,7 +44,8 @@ pub fn check(text: &str) -> Vec<TextRange> {
 pub fn translate(text: &str, cubin: &[u8]) -> [String; 2] {
     let (mut workspace, file) = open(text);
     let cubin = model::elf::read_cubin(cubin).ok().map(Arc::new);
-    workspace.set_companions(file, Companions { cubin, ..Companions::default() });
+    let cubin = cubin.map(|cubin| Companion::named(Role::Elf, "cubin", Content::Cubin(cubin)));
+    workspace.set_companions(file, Vec::from_iter(cubin));
     let snapshot = workspace.snapshot();
     let images = print::sass_images(snapshot.db(), snapshot.document(file));
     [Options::default(), Options { style: Style::Compatible, annotate: true }]

@@ -35,6 +35,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         .function
         .map(|name| choose_function(db, items.iter().copied(), &name))
         .transpose()?;
+    input.tell_refusals(items.iter().map(|item| item.image(db)));
     let mut output = io::stdout().lock();
     for item in items {
         let symbols = &item.summary(db).functions;

@@ -78,6 +78,7 @@ fn check(
 ) -> io::Result<()> {
     let snapshot = input.workspace.snapshot();
     let entries = snapshot.document(input.file).entries();
+    input.tell_refusals(snapshot.document(input.file).images().iter().copied());
     let has_findings = progress::watch(&snapshot, "Checking", entries.len(), || {
         snapshot.map_in_parallel(entries, |db, entry| {
             !crate::checks::diagnostics(db, entry.item).is_empty()

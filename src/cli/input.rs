@@ -6,11 +6,13 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use ptxls_syntax::{ItemKind, Language};
 
-use crate::host::companions::{self, Content, Wanted};
+use super::output::tell;
+use crate::host::companions::{Loaded, Search, Wanted};
 use crate::host::{self, disassemble, text};
 use crate::isa::Target;
 use crate::model::config::Config;
-use crate::model::{Companions, Db, FileId, Item, Workspace, demangle, elf};
+use crate::model::links::{self, Role};
+use crate::model::{Companion, Content, Db, FileId, Image, Item, Workspace, demangle, elf};
 
 #[derive(clap::Args, Default)]
 pub struct Source {
@@ -91,28 +93,42 @@ impl Input {
 
     /// Looks beside the file for those that are not given.
     pub fn add_companions(&mut self, ptx: Option<&Path>, elf: Option<&Path>) -> Result<()> {
-        let listing = self.paths[0].1.clone();
-        let is_searched = listing != Path::new("-") && (ptx.is_none() || elf.is_none());
-        let wanted =
-            is_searched.then(|| Wanted::of(&self.workspace.snapshot(), self.file)).flatten();
-        let found = wanted.map(|wanted| wanted.find_beside(&listing)).unwrap_or_default();
-        let mut companions = Companions::default();
-        for (path, is_ptx) in
-            [(ptx.or(found.ptx.as_deref()), true), (elf.or(found.elf.as_deref()), false)]
-        {
+        let mut wanted = Wanted::of(&self.workspace.snapshot(), self.file);
+        let mut companions = Vec::new();
+        for (role, path) in [(Role::Ptx, ptx), (Role::Elf, elf)] {
             let Some(path) = path else { continue };
-            match companions::read(path)? {
-                Content::Cubin(_) if is_ptx => bail!("{} is a cubin, not PTX", path.display()),
-                Content::Cubin(elf) => companions.cubin = Some(Arc::new(elf)),
-                Content::Text(text) => {
-                    let file = self.workspace.open(&text, ItemKind::Text);
-                    self.paths.push((file, path.to_owned()));
-                    *(if is_ptx { &mut companions.ptx } else { &mut companions.elf }) = Some(file);
-                }
+            let loaded = Loaded::read(path)?;
+            if role == Role::Ptx && matches!(loaded, Loaded::Cubin(_)) {
+                bail!("{} is a cubin, not PTX", path.display());
+            }
+            companions.push(Companion::named(role, path, self.open_companion(path, loaded)));
+            wanted.roles.retain(|&other| other != role);
+        }
+        let listing = self.paths[0].1.clone();
+        if listing != Path::new("-") {
+            for (found, loaded) in Search::default().run(&listing, wanted, |_| false) {
+                let content = loaded.map(|loaded| Ok(self.open_companion(&found.path, loaded)));
+                let content = content.or(found.mismatch.clone().map(Err));
+                companions.extend(content.map(|content| found.companion(content)));
             }
         }
         self.workspace.set_companions(self.file, companions);
         Ok(())
+    }
+
+    fn open_companion(&mut self, path: &Path, loaded: Loaded) -> Content {
+        let content = loaded.open(&mut self.workspace);
+        if let Content::Text(file) = content {
+            self.paths.push((file, path.to_owned()));
+        }
+        content
+    }
+
+    /// Says which PTX and ELF were refused for the images that a command works on, and why.
+    pub fn tell_refusals(&self, images: impl IntoIterator<Item = Image>) {
+        for refusal in links::refusals(self.workspace.snapshot().db(), images) {
+            tell("note", &format!("{}: {refusal}", self.paths[0].1.display()));
+        }
     }
 
     /// The items that hold a function's code, in the images that `arch` selects.

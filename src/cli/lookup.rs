@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::{Result, anyhow};
-use serde_json::json;
+use serde::Serialize;
 
 use super::input::{Input, Source, choose_function};
 use super::output::{Format, Outcome, printable, tell};
@@ -23,6 +23,25 @@ pub struct Arguments {
     format: Format,
 }
 
+/// A line of `--format json`.
+#[derive(Serialize)]
+struct Record<'a> {
+    #[serde(flatten)]
+    found: &'a Match,
+    /// It is false for what is only near the address.
+    r#match: bool,
+    #[serde(flatten)]
+    place: Option<Place>,
+}
+
+/// Where a declaration or an instruction is.
+#[derive(Serialize)]
+struct Place {
+    file: String,
+    /// Counted from 1.
+    line: u32,
+}
+
 pub fn run(arguments: Arguments) -> Result<Outcome> {
     let without_code = || {
         arguments.source.open_cubin_without_code().filter(|_| lookup::is_data(&arguments.address))
@@ -30,6 +49,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     let input = arguments.source.open().or_else(|error| without_code().ok_or(error))?;
     let snapshot = input.workspace.snapshot();
     let items = input.functions(arguments.source.arch)?;
+    input.tell_refusals(items.iter().map(|item| item.image(snapshot.db())));
     let function = arguments
         .function
         .map(|name| choose_function(snapshot.db(), items.into_iter(), &name))
@@ -55,11 +75,8 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         match arguments.format {
             Format::Text => writeln!(output, "{}", printable(&describe(found, place)))?,
             Format::Json => {
-                let mut record = json!(found);
-                record["match"] = is_found.into();
-                if let Some((file, line)) = place {
-                    (record["file"], record["line"]) = (file.into(), line.into());
-                }
+                // A `Value` prints its fields in alphabetical order.
+                let record = serde_json::to_value(Record { found, r#match: is_found, place })?;
                 writeln!(output, "{record}")?;
             }
         }
@@ -67,18 +84,17 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     Ok(Outcome::findings_if(!is_found))
 }
 
-/// The file and the line, from 1, of a declaration or an instruction.
-fn place_of(input: &Input, snapshot: &Snapshot, found: &Match) -> Option<(String, u32)> {
+fn place_of(input: &Input, snapshot: &Snapshot, found: &Match) -> Option<Place> {
     let location = found.location?;
     let (_, path) = input.paths.iter().find(|(file, _)| *file == location.file)?;
     let entry = snapshot.document(location.file).entry_at(location.range.start());
     let line = model::lines(snapshot.db(), entry.item)
         .line_col(location.range.start() - entry.range.start())
         .line;
-    Some((path.display().to_string(), entry.first_line + line + 1))
+    Some(Place { file: path.display().to_string(), line: entry.first_line + line + 1 })
 }
 
-fn describe(found: &Match, place: Option<(String, u32)>) -> String {
+fn describe(found: &Match, place: Option<Place>) -> String {
     let rows = [
         (
             "symbol",
@@ -87,7 +103,7 @@ fn describe(found: &Match, place: Option<(String, u32)>) -> String {
         ("in", found.function.clone()),
         ("target", found.target.clone()),
         ("source", found.source.clone()),
-        ("at", place.map(|(file, line)| format!("{file}:{line}"))),
+        ("at", place.map(|Place { file, line }| format!("{file}:{line}"))),
     ];
     let rows =
         rows.into_iter().filter_map(|(heading, text)| Some(format!("\n  {heading:6} {}", text?)));

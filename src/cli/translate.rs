@@ -78,6 +78,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         print::translate(&snapshot, &images, Options { style, annotate: arguments.annotate })
     });
 
+    input.tell_refusals(images.iter().map(|(image, _)| *image));
     translation.notes.iter().for_each(|note| tell("note", note));
     match arguments.output.filter(|path| path != Path::new("-")) {
         Some(path) => text::write(&path, translation.text.as_bytes())?,

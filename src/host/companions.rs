@@ -1,141 +1,262 @@
-//! Finds the PTX and the ELF that belong to a listing, in the files beside it.
+//! Finds the files beside a listing that hold its PTX and its ELF, for the command line and the server.
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use ptxls_syntax::{ItemKind, Language};
-use smol_str::SmolStr;
+use ptxls_syntax::ItemKind;
+use rustc_hash::FxHashMap;
 
 use super::file_kinds::extension;
+use super::stamp::Stamp;
 use super::text;
 use crate::model::elf::{Elf, read_cubin};
-use crate::model::{self, FileId, Snapshot, Workspace};
+use crate::model::links::{self, Mismatch, Profile, Provenance, Role};
+use crate::model::{Companion, Content, FileId, Scanned, Snapshot, Workspace};
 
-/// How many neighbours of each kind are tried, the most alike in name first.
+/// How many neighbours are tried for each role, the most alike in name first.
 const MAX_NEIGHBOURS: usize = 64;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Found {
-    pub ptx: Option<PathBuf>,
-    /// A dump or a cubin.
-    pub elf: Option<PathBuf>,
+/// What a file's listings lack, and what they look like.
+#[derive(Default, PartialEq, Eq)]
+pub struct Wanted {
+    pub roles: Vec<Role>,
+    listings: Vec<Profile>,
 }
 
-/// A companion's content.
-pub enum Content {
-    Text(String),
+/// A file that fits a listing, or that the user should be told does not.
+pub struct Found {
+    pub role: Role,
+    pub path: PathBuf,
+    pub provenance: Provenance,
+    pub stamp: Stamp,
+    pub mismatch: Option<Mismatch>,
+}
+
+/// A companion that has been read, and takes little time to open.
+pub enum Loaded {
+    Text(Scanned),
     Cubin(Elf),
 }
 
-/// What a listing lacks, and how to know it.
-#[derive(PartialEq, Eq)]
-pub struct Wanted {
-    needs_ptx: bool,
-    needs_elf: bool,
-    functions: Vec<SmolStr>,
-    /// The address of the first function's last instruction.
-    last_address: Option<u64>,
+/// Remembers the files that it has judged, so that running it again reads only those that changed.
+#[derive(Default)]
+pub struct Search {
+    wanted: Wanted,
+    judged: FxHashMap<PathBuf, Judged>,
+}
+
+struct Judged {
+    stamp: Stamp,
+    /// For each listing, why the file does not fit it.
+    mismatches: Vec<Option<Mismatch>>,
 }
 
 impl Wanted {
-    /// `None` for a file that has no SASS, or is a whole dump.
-    pub fn of(snapshot: &Snapshot, file: FileId) -> Option<Wanted> {
-        let (db, document) = (snapshot.db(), snapshot.document(file));
-        let first =
-            document.entries().iter().find(|entry| entry.kind == ItemKind::SassFunction)?.item;
-        let has = |is_part: fn(ItemKind) -> bool| {
-            document.entries().iter().any(|entry| is_part(entry.kind))
+    pub fn of(snapshot: &Snapshot, file: FileId) -> Wanted {
+        let document = snapshot.document(file);
+        let plays = |kind: ItemKind, role: Role| match kind {
+            // nvdisasm prints the ELF's sections as part of its listing.
+            ItemKind::SassData => role == Role::Elf,
+            _ => kind.language() == role.language(),
         };
-        let needs_ptx = !has(|kind| kind.language() == Language::Ptx);
-        let needs_elf = !has(|kind| kind.language() == Language::Elf || kind == ItemKind::SassData);
-        if !needs_ptx && !needs_elf {
+        let is_lacking = |&role: &Role| !document.entries().iter().any(|it| plays(it.kind, role));
+        let roles: Vec<Role> = Role::ALL.into_iter().filter(is_lacking).collect();
+        if roles.is_empty() || !document.has_sass_function() {
+            return Wanted::default();
+        }
+        let images = document.images().iter();
+        let listings = images.filter_map(|&image| Profile::of_listing(snapshot.db(), image));
+        Wanted { roles, listings: listings.collect() }
+    }
+
+    /// Rules out a text without scanning it. With many listings, scanning is the quicker way.
+    fn rules_out(&self, text: &str) -> bool {
+        const MOST_SEARCHES: usize = 16;
+        let is_lacking =
+            |name: &str| memchr::memmem::find(text.as_bytes(), name.as_bytes()).is_none();
+        self.listings.len() <= MOST_SEARCHES
+            && self
+                .listings
+                .iter()
+                .all(|listing| listing.required_function().is_none_or(is_lacking))
+    }
+
+    /// The file's images that can play `role`, and the file itself.
+    fn read(
+        &self,
+        path: &Path,
+        role: Role,
+        provenance: Provenance,
+    ) -> Result<(Vec<Profile>, Loaded), Mismatch> {
+        let bytes = text::read_bytes(path).map_err(unreadable)?;
+        let loaded = if text::is_binary(&bytes) {
+            Loaded::Cubin(read_cubin(&bytes).map_err(Mismatch::Unreadable)?)
+        } else {
+            let text = text::decode(&bytes).text;
+            if provenance == Provenance::Neighbour && self.rules_out(&text) {
+                return Err(Mismatch::Unrelated);
+            }
+            Loaded::Text(Scanned::new(&text, ItemKind::Text))
+        };
+        let profiles = match &loaded {
+            Loaded::Cubin(_) if role == Role::Ptx => Vec::new(),
+            Loaded::Cubin(cubin) => vec![Profile::of_cubin(cubin)],
+            // A listing that was cut short or edited by hand keeps the dump that has its name.
+            Loaded::Text(text) if provenance == Provenance::SameStem => {
+                Profile::of_text(text, role).into_iter().map(Profile::without_sizes).collect()
+            }
+            Loaded::Text(text) => Profile::of_text(text, role),
+        };
+        Ok((profiles, loaded))
+    }
+}
+
+impl Search {
+    /// Returns the likeliest files first. Each that fits comes with its content, unless the caller
+    /// says through `is_held` that it has that already.
+    pub fn run(
+        &mut self,
+        listing: &Path,
+        wanted: Wanted,
+        is_held: impl Fn(&Found) -> bool,
+    ) -> Vec<(Found, Option<Loaded>)> {
+        if wanted != self.wanted {
+            *self = Search { wanted, judged: FxHashMap::default() };
+        }
+        if self.wanted.roles.is_empty() {
+            return Vec::new();
+        }
+        let neighbours = neighbours(listing);
+        let roles = self.wanted.roles.clone().into_iter();
+        let mut all: Vec<_> =
+            roles.flat_map(|role| self.find(listing, &neighbours, role)).collect();
+        self.judged.retain(|path, _| path.exists());
+        for (found, loaded) in &mut all {
+            if found.mismatch.is_some() || is_held(found) {
+                *loaded = None;
+            } else if loaded.is_none() {
+                match Loaded::read(&found.path) {
+                    Ok(content) => *loaded = Some(content),
+                    Err(error) => found.mismatch = Some(unreadable(error)),
+                }
+            }
+        }
+        all
+    }
+
+    /// Tries files until every listing has one for `role`.
+    fn find(
+        &mut self,
+        listing: &Path,
+        neighbours: &[PathBuf],
+        role: Role,
+    ) -> Vec<(Found, Option<Loaded>)> {
+        let mut unlinked: Vec<usize> = (0..self.wanted.listings.len()).collect();
+        let mut all = Vec::new();
+        let candidates = neighbours.iter().filter(|path| role_of(path) == Some(role));
+        for path in candidates.filter(|path| path.is_file()).take(MAX_NEIGHBOURS) {
+            let Some(&first) = unlinked.first() else { break };
+            let provenance = match path.file_stem() == listing.file_stem() {
+                true => Provenance::SameStem,
+                false => Provenance::Neighbour,
+            };
+            let loaded = self.judge(path, role, provenance);
+            let Judged { stamp, mismatches } = &self.judged[path];
+            let before = unlinked.len();
+            unlinked.retain(|&index| mismatches[index].is_some());
+            let mismatch = mismatches[first].clone().filter(|_| unlinked.len() == before);
+            let loaded = loaded.filter(|_| mismatch.is_none());
+            all.push((
+                Found { role, path: path.clone(), provenance, stamp: *stamp, mismatch },
+                loaded,
+            ));
+        }
+        all.retain(|(Found { mismatch, provenance, .. }, _)| {
+            mismatch.as_ref().is_none_or(|it| provenance.deserves_notice(it, unlinked.is_empty()))
+        });
+        all
+    }
+
+    /// Brings the file's entry in `judged` up to date. Returns its content if that had to be read.
+    fn judge(&mut self, path: &Path, role: Role, provenance: Provenance) -> Option<Loaded> {
+        let stamp = Stamp::of(path);
+        if self.judged.get(path).is_some_and(|judged| judged.stamp == stamp) {
             return None;
         }
-        let functions = first.image(db).items_of_kind(db, ItemKind::SassFunction);
-        let functions = functions.flat_map(|item| item.summary(db).functions.clone()).collect();
-        let last_address = model::listing(db, first, &model::parse(db, first))
-            .instructions
-            .last()
-            .and_then(|last| last.syntax.address);
-        Some(Wanted { needs_ptx, needs_elf, functions, last_address })
+        let listings = &self.wanted.listings;
+        let (mismatches, loaded): (Vec<_>, _) = match self.wanted.read(path, role, provenance) {
+            Ok((candidates, loaded)) => {
+                let outcomes = links::pair(listings, &candidates, role, provenance);
+                (outcomes.into_iter().map(Result::err).collect(), Some(loaded))
+            }
+            Err(mismatch) => (vec![Some(mismatch); listings.len()], None),
+        };
+        if mismatches.iter().all(Option::is_some)
+            && let Some(Some(mismatch)) = mismatches.first()
+        {
+            tracing::debug!("passed over {}: {mismatch}", path.display());
+        }
+        self.judged.insert(path.to_owned(), Judged { stamp, mismatches });
+        loaded
     }
+}
 
-    pub fn find_beside(&self, listing: &Path) -> Found {
-        let folder = listing
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
-        let mut neighbours: Vec<PathBuf> =
-            folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-        neighbours.retain(|path| path.file_name() != listing.file_name());
-        // A dump comes before a cubin, since definitions can lead into it.
-        neighbours.sort_by_cached_key(|path| {
-            (Reverse(likeness(path, listing)), extension(path) == "cubin", path.clone())
-        });
-        let find = |extensions: &[&str], fits: &dyn Fn(Content) -> bool| {
-            let candidates = neighbours
-                .iter()
-                .filter(|path| extensions.contains(&extension(path).as_str()) && path.is_file());
-            let found = candidates.take(MAX_NEIGHBOURS).find(|path| match read(path) {
-                Ok(Content::Text(_)) if path.file_stem() == listing.file_stem() => true,
-                content => content.is_ok_and(fits),
+impl Found {
+    pub fn companion(&self, content: Result<Content, Mismatch>) -> Companion {
+        Companion { role: self.role, path: self.path.clone(), provenance: self.provenance, content }
+    }
+}
+
+impl Loaded {
+    pub fn read(path: &Path) -> Result<Loaded> {
+        let bytes = text::read_bytes(path)?;
+        if text::is_binary(&bytes) {
+            let cubin = read_cubin(&bytes).map(Loaded::Cubin);
+            return cubin.map_err(|cause| {
+                anyhow!(cause).context(format!("cannot read {}", path.display()))
             });
-            found.cloned()
-        };
-        Found {
-            ptx: self
-                .needs_ptx
-                .then(|| find(&["ptx"], &|content| self.is_its_ptx(content)))
-                .flatten(),
-            elf: self
-                .needs_elf
-                .then(|| find(&["elf", "cubin"], &|content| self.is_its_elf(content)))
-                .flatten(),
         }
+        Ok(Loaded::Text(Scanned::new(&text::decode(&bytes).text, ItemKind::Text)))
     }
 
-    /// Asks `question` of each image of a text that mentions the first function.
-    fn any_image(
-        &self,
-        text: &str,
-        question: impl Fn(&dyn model::Db, model::Image) -> bool,
-    ) -> bool {
-        if !self.functions.first().is_some_and(|name| text.contains(name.as_str())) {
-            return false;
-        }
-        let mut scratch = Workspace::default();
-        let file = scratch.open(text, ItemKind::Text);
-        let snapshot = scratch.snapshot();
-        snapshot.document(file).images().iter().any(|&image| question(snapshot.db(), image))
-    }
-
-    fn is_its_ptx(&self, content: Content) -> bool {
-        let Content::Text(text) = content else { return false };
-        self.any_image(&text, |db, image| {
-            // The compiler adds helpers of its own, such as `__cuda_sm20_div_u64`.
-            let mut own = self.functions.iter().filter(|name| !name.starts_with("__"));
-            own.all(|name| model::functions_by_name(db, image).contains_key(name))
-        })
-    }
-
-    /// Another build of the same kernels has other constants, so the code's size must agree too.
-    fn is_its_elf(&self, content: Content) -> bool {
-        const MAX_PADDING: u64 = 32;
-        let fits = |elf: &Elf| {
-            let Some(first) = self.functions.first() else { return false };
-            let is_same_size = match (elf.code(first).and_then(|code| code.size), self.last_address)
-            {
-                (Some(size), Some(last)) => size > last && size - last <= MAX_PADDING,
-                _ => true,
-            };
-            is_same_size && self.functions.iter().all(|name| elf.functions.contains_key(name))
-        };
-        match content {
-            Content::Cubin(elf) => fits(&elf),
-            Content::Text(text) => self.any_image(&text, |db, image| fits(model::elf(db, image))),
+    pub fn open(self, workspace: &mut Workspace) -> Content {
+        match self {
+            Loaded::Text(text) => Content::Text(workspace.open_scanned(text)),
+            Loaded::Cubin(cubin) => Content::Cubin(Arc::new(cubin)),
         }
     }
+}
+
+/// The role for which a file is tried, which its extension decides.
+pub fn role_of(path: &Path) -> Option<Role> {
+    match extension(path).as_str() {
+        "ptx" => Some(Role::Ptx),
+        "elf" | "cubin" => Some(Role::Elf),
+        _ => None,
+    }
+}
+
+pub fn is_cubin(path: &Path) -> bool {
+    extension(path) == "cubin"
+}
+
+/// The other files of the listing's folder that may play a role, the most alike in name first.
+fn neighbours(listing: &Path) -> Vec<PathBuf> {
+    let folder = listing.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let folder = folder.unwrap_or(Path::new("."));
+    let entries = folder.read_dir().inspect_err(|error| {
+        tracing::warn!("cannot look for PTX and ELF in {}: {error}", folder.display());
+    });
+    let mut paths: Vec<PathBuf> =
+        entries.into_iter().flatten().flatten().map(|it| it.path()).collect();
+    paths.retain(|path| role_of(path).is_some() && path.file_name() != listing.file_name());
+    // A dump comes before a cubin, since definitions can lead into it.
+    paths.sort_by_cached_key(|path| {
+        (Reverse(likeness(path, listing)), is_cubin(path), path.clone())
+    });
+    paths
 }
 
 fn likeness(path: &Path, listing: &Path) -> (bool, usize) {
@@ -144,12 +265,6 @@ fn likeness(path: &Path, listing: &Path) -> (bool, usize) {
     (ours == theirs, ours.iter().zip(theirs).take_while(|(ours, theirs)| ours == theirs).count())
 }
 
-pub fn read(path: &Path) -> Result<Content> {
-    let bytes = text::read_bytes(path)?;
-    if text::is_binary(&bytes) {
-        return read_cubin(&bytes)
-            .map(Content::Cubin)
-            .map_err(|error| anyhow!("cannot read {}: {error}", path.display()));
-    }
-    Ok(Content::Text(text::decode(&bytes).text.into_owned()))
+fn unreadable(error: anyhow::Error) -> Mismatch {
+    Mismatch::Unreadable(error.root_cause().to_string())
 }

@@ -6,16 +6,16 @@ use rustc_hash::FxHashMap;
 
 use super::{Part, TextEdit};
 use crate::model::diagnostic::{Diagnostic, Edit, Severity};
-use crate::model::{Entry, FileId, Item, Snapshot};
+use crate::model::{Entry, FileId, Item, Revision, Snapshot};
 
 /// Editors slow down with more.
 pub const MAX_DIAGNOSTICS: usize = 1000;
 
-/// Remembers which items have findings, so that a keystroke asks only about the items it changed.
-/// Asking salsa about each of 20,000 unchanged items would cost more than checking the edited one.
+/// Remembers which items have findings, so that a keystroke asks only about the items it affects.
 #[derive(Clone, Default)]
 pub struct Findings {
-    revision: u64,
+    /// When `by_item` was last right.
+    revision: Revision,
     /// Each item's worst severity, and how many diagnostics it has.
     by_item: FxHashMap<Item, (Severity, usize)>,
 }
@@ -30,9 +30,7 @@ pub struct Report<'a> {
 impl Findings {
     /// The items that [`Findings::update`] would check.
     pub fn stale_items(&self, snapshot: &Snapshot, file: FileId) -> Vec<Item> {
-        let document = snapshot.document(file);
-        let is_stale = |entry: &&Entry| entry.revision.max(document.scope_revision) > self.revision;
-        document.entries().iter().filter(is_stale).map(|entry| entry.item).collect()
+        snapshot.affected_items(file, self.revision)
     }
 
     pub fn update(&mut self, snapshot: &Snapshot, stale: &[Item]) {
@@ -50,7 +48,7 @@ impl Findings {
                 None => self.by_item.remove(&item),
             };
         }
-        self.revision = snapshot.revision;
+        self.revision = snapshot.revision();
     }
 
     pub fn report<'a>(&self, snapshot: &'a Snapshot, file: FileId) -> Report<'a> {
@@ -71,6 +69,13 @@ impl Findings {
         diagnostics.sort_by_key(|(_, diagnostic)| diagnostic.severity);
         diagnostics.truncate(MAX_DIAGNOSTICS);
         Report { left_out: total - diagnostics.len(), diagnostics }
+    }
+}
+
+/// Frees the diagnostics of a closed file's emptied items, by computing empty ones in their place.
+pub fn forget(snapshot: &Snapshot, emptied: &[Item]) {
+    for &item in emptied {
+        crate::checks::diagnostics(snapshot.db(), item);
     }
 }
 

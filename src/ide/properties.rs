@@ -114,8 +114,7 @@ fn answers(
         .diagnostics
         .into_iter()
         .map(|(entry, found)| entry.absolute(found.range));
-    let translation =
-        ide::translation::view(snapshot, file, None).map(|view| (view.text, view.line_map));
+    let translation = ide::translation::translate(snapshot, file, None);
     let hints = ide::inlay_hints(snapshot, file, whole, InlayHintKinds::default());
     writeln!(
         text,

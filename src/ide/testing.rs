@@ -3,7 +3,8 @@
 use ptxls_syntax::{ItemKind, TextRange, TextSize};
 
 use super::{Cursor, Location, TextEdit};
-use crate::model::{Companions, FileId, Snapshot, Workspace};
+use crate::model::links::Role;
+use crate::model::{Companion, Content, FileId, Snapshot, Workspace};
 
 const MARKER: &str = "<CURSOR>";
 
@@ -18,7 +19,7 @@ impl Fixture {
     /// Lines `//- ptx` and `//- elf` start the files beside a listing.
     pub fn new(text: &str) -> Fixture {
         let mut workspace = Workspace::default();
-        let (mut files, mut companions, mut marked) = (Vec::new(), Companions::default(), None);
+        let (mut files, mut companions, mut marked) = (Vec::new(), Vec::new(), None);
         for text in text.split("//- ") {
             let (role, text) =
                 if files.is_empty() { ("", text) } else { text.split_once('\n').unwrap() };
@@ -26,8 +27,8 @@ impl Fixture {
             marked =
                 marked.or(text.find(MARKER).map(|offset| (file, TextSize::new(offset as u32))));
             match role {
-                "ptx" => companions.ptx = Some(file),
-                "elf" => companions.elf = Some(file),
+                "ptx" => companions.push(Companion::named(Role::Ptx, role, Content::Text(file))),
+                "elf" => companions.push(Companion::named(Role::Elf, role, Content::Text(file))),
                 _ => {}
             }
             files.push(file);

@@ -3,15 +3,16 @@
 //! Only an item's text has low durability. So after an edit inside a body, salsa knows without
 //! looking that everything derived from summaries and images still holds.
 
+use std::cmp::Ordering;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use ptxls_syntax::ItemKind;
-use salsa::{Durability, Setter};
 
 use super::Summary;
-use super::cancellation::poll_cancellation;
 use super::config::Config;
 use super::elf::Elf;
+use super::links::{Mismatch, Provenance, Role};
 use crate::isa::Target;
 
 pub use salsa::Database as Db;
@@ -32,8 +33,8 @@ pub struct Item {
 pub struct Image {
     #[returns(ref)]
     pub contents: ImageContents,
-    #[returns(ref)]
-    pub sources: ImageSources,
+    #[returns(copy)]
+    pub file: File,
     #[returns(ref)]
     pub config: Arc<Config>,
 }
@@ -45,12 +46,58 @@ pub struct ImageContents {
     pub target: Option<Target>,
 }
 
-/// What tells more about an image's SASS, in the same file or beside it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct ImageSources {
-    pub ptx: Option<Image>,
-    pub elf: Option<Image>,
-    pub cubin: Option<Arc<Elf>>,
+/// An open file.
+#[salsa::input(debug)]
+pub struct File {
+    #[returns(deref)]
+    pub images: Vec<Image>,
+    /// The files that may hold its PTX and its ELF, the likeliest first.
+    #[returns(deref)]
+    pub companions: Vec<Companion>,
+}
+
+/// Names an open file. Unlike its salsa input, it is never used again for another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FileId {
+    /// Counts the files in the order of opening.
+    pub(super) number: u64,
+    pub(super) input: File,
+}
+
+/// A file that is offered as a listing's PTX or ELF. It is linked only to the images that it fits.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Companion {
+    pub role: Role,
+    /// How messages name it.
+    pub path: PathBuf,
+    pub provenance: Provenance,
+    /// A file that the search on disk has already refused comes with the reason alone.
+    pub content: Result<Content, Mismatch>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Content {
+    Text(FileId),
+    Cubin(Arc<Elf>),
+}
+
+impl Companion {
+    /// One that the user chose.
+    pub fn named(role: Role, path: impl Into<PathBuf>, content: Content) -> Companion {
+        Companion { role, path: path.into(), provenance: Provenance::Named, content: Ok(content) }
+    }
+}
+
+impl Ord for FileId {
+    fn cmp(&self, other: &FileId) -> Ordering {
+        self.number.cmp(&other.number)
+    }
+}
+
+impl PartialOrd for FileId {
+    fn partial_cmp(&self, other: &FileId) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl std::fmt::Debug for Image {
@@ -85,91 +132,12 @@ pub struct Database {
     storage: salsa::Storage<Self>,
 }
 
+impl Database {
+    /// `on_event` hears of each query that runs.
+    pub fn new(on_event: Option<Box<dyn Fn(salsa::Event) + Send + Sync>>) -> Database {
+        Database { storage: salsa::Storage::new(on_event) }
+    }
+}
+
 #[salsa::db]
 impl salsa::Database for Database {}
-
-/// The database with its spare inputs. Salsa never frees an input, so they are emptied and reused.
-pub(super) struct Inputs {
-    pub db: Database,
-    /// The image of items that have not been placed yet.
-    no_image: Image,
-    spare_items: Vec<Item>,
-    spare_images: Vec<Image>,
-}
-
-impl Inputs {
-    pub fn new(on_event: Option<Box<dyn Fn(salsa::Event) + Send + Sync>>) -> Inputs {
-        ptxls_syntax::allow_interruption(poll_cancellation);
-        let db = Database { storage: salsa::Storage::new(on_event) };
-        Inputs { no_image: empty_image(&db), db, spare_items: Vec::new(), spare_images: Vec::new() }
-    }
-
-    pub fn new_item(&mut self, text: Box<str>, summary: Summary) -> Item {
-        let Some(item) = self.spare_items.pop() else {
-            let builder = Item::builder(text, summary, self.no_image);
-            return builder
-                .durability(Durability::HIGH)
-                .text_durability(Durability::LOW)
-                .new(&self.db);
-        };
-        self.update_item(item, text, summary);
-        item
-    }
-
-    /// Returns whether the summary changed.
-    pub fn update_item(&mut self, item: Item, text: Box<str>, summary: Summary) -> bool {
-        item.set_text(&mut self.db).to(text);
-        let is_changed = *item.summary(&self.db) != summary;
-        if is_changed {
-            item.set_summary(&mut self.db).to(summary);
-        }
-        is_changed
-    }
-
-    pub fn free_item(&mut self, item: Item) {
-        self.update_item(item, "".into(), Summary::empty(ItemKind::Text));
-        self.spare_items.push(item);
-    }
-
-    pub fn new_image(&mut self) -> Image {
-        self.spare_images.pop().unwrap_or_else(|| empty_image(&self.db))
-    }
-
-    pub fn set_contents(&mut self, image: Image, contents: ImageContents) {
-        for &item in &contents.items {
-            if item.image(&self.db) != image {
-                item.set_image(&mut self.db).to(image);
-            }
-        }
-        if *image.contents(&self.db) != contents {
-            image.set_contents(&mut self.db).to(contents);
-        }
-    }
-
-    /// Returns whether they changed.
-    pub fn set_sources(&mut self, image: Image, sources: ImageSources) -> bool {
-        let is_changed = *image.sources(&self.db) != sources;
-        if is_changed {
-            image.set_sources(&mut self.db).to(sources);
-        }
-        is_changed
-    }
-
-    pub fn set_config(&mut self, image: Image, config: &Arc<Config>) {
-        if image.config(&self.db) != config {
-            image.set_config(&mut self.db).to(config.clone());
-        }
-    }
-
-    pub fn free_image(&mut self, image: Image) {
-        self.set_contents(image, ImageContents::default());
-        self.set_sources(image, ImageSources::default());
-        self.spare_images.push(image);
-    }
-}
-
-fn empty_image(db: &Database) -> Image {
-    Image::builder(Default::default(), Default::default(), Default::default())
-        .durability(Durability::HIGH)
-        .new(db)
-}

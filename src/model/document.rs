@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use ptxls_syntax::{ItemKind, TextRange, TextSize, scan};
-use rayon::prelude::*;
 
-use super::database::Inputs;
-use super::{Db, Image, Item, Summary};
+use super::database::{Db, Image, Item};
+use super::inputs::Inputs;
+use super::scanned::{self, Piece, Scanned};
 
 #[derive(Clone)]
 pub struct Document {
@@ -15,8 +15,6 @@ pub struct Document {
     pub(super) images: Vec<Image>,
     /// The kind of the first item, where the content does not tell.
     fallback: ItemKind,
-    /// When something last changed that can affect every item.
-    pub scope_revision: u64,
 }
 
 /// An item and its place. Items start at the start of a line.
@@ -26,8 +24,6 @@ pub struct Entry {
     pub kind: ItemKind,
     pub range: TextRange,
     pub first_line: u32,
-    /// When its text last changed.
-    pub revision: u64,
     line_breaks: u32,
 }
 
@@ -39,21 +35,10 @@ impl Entry {
 }
 
 impl Document {
-    pub(super) fn new(
-        inputs: &mut Inputs,
-        text: &str,
-        fallback: ItemKind,
-        revision: u64,
-    ) -> Document {
-        let mut document = Document {
-            entries: Vec::new(),
-            images: Vec::new(),
-            fallback,
-            scope_revision: revision,
-        };
-        let pieces: Vec<_> =
-            scan::items(text, fallback).map(|(kind, range)| (kind, &text[range])).collect();
-        document.replace(inputs, 0..0, &pieces, revision);
+    pub(super) fn new(inputs: &mut Inputs, text: Scanned) -> Document {
+        let mut document =
+            Document { entries: Vec::new(), images: Vec::new(), fallback: text.fallback };
+        document.splice(inputs, 0..0, text.pieces);
         document
     }
 
@@ -63,6 +48,10 @@ impl Document {
 
     pub fn images(&self) -> &[Image] {
         &self.images
+    }
+
+    pub fn has_sass_function(&self) -> bool {
+        self.entries.iter().any(|entry| entry.kind == ItemKind::SassFunction)
     }
 
     pub fn end(&self) -> TextSize {
@@ -98,14 +87,13 @@ impl Document {
         inputs: &mut Inputs,
         range: TextRange,
         replacement: &str,
-        revision: u64,
     ) -> bool {
         // The edit may undo the line that starts its item, so the scan starts one item earlier.
         let mut first = self.index_at(range.start()).saturating_sub(1);
         let mut kind = self.entries[first].kind;
         if first == 0 || usize::from(range.start()) <= scan::SNIFF_LIMIT {
             let head_end = self.index_at(range.end() + TextSize::new(scan::SNIFF_LIMIT as u32)) + 1;
-            let head = self.edited_text(&inputs.db, 0..head_end, range, replacement);
+            let head = self.edited_text(inputs.db(), 0..head_end, range, replacement);
             let first_kind = scan::first_kind(&head, self.fallback);
             if first == 0 || first_kind != self.entries[0].kind {
                 (first, kind) = (0, first_kind);
@@ -115,7 +103,7 @@ impl Document {
         let mut extra = 1;
         loop {
             let end = (untouched + extra).min(self.entries.len());
-            let window = self.edited_text(&inputs.db, first..end, range, replacement);
+            let window = self.edited_text(inputs.db(), first..end, range, replacement);
             let mut pieces = Vec::new();
             let mut rejoined = None;
             for (kind, piece) in scan::resume(&window, kind) {
@@ -128,7 +116,7 @@ impl Document {
                 pieces.push((kind, &window[piece]));
             }
             if rejoined.is_some() || end == self.entries.len() {
-                return self.replace(inputs, first..rejoined.unwrap_or(end), &pieces, revision);
+                return self.replace(inputs, first..rejoined.unwrap_or(end), &pieces);
             }
             extra *= 4;
         }
@@ -169,10 +157,9 @@ impl Document {
         inputs: &mut Inputs,
         mut old: Range<usize>,
         mut pieces: &[(ItemKind, &str)],
-        revision: u64,
     ) -> bool {
         let is_same = |entry: &Entry, piece: &(ItemKind, &str)| {
-            (entry.kind, entry.item.text(&inputs.db)) == *piece
+            (entry.kind, entry.item.text(inputs.db())) == *piece
         };
         while let [piece, rest @ ..] = pieces
             && !old.is_empty()
@@ -187,16 +174,15 @@ impl Document {
             (old.end, pieces) = (old.end - 1, rest);
         }
 
-        // Copying is done in parallel too: fresh memory is the slowest part of opening a large file.
-        let prepare = |&(kind, text): &(ItemKind, &str)| {
-            let line_breaks = memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32;
-            (Box::<str>::from(text), Summary::new(kind, text), line_breaks)
-        };
-        let prepared: Vec<_> = pieces.par_iter().with_min_len(16).map(prepare).collect();
+        self.splice(inputs, old, scanned::pieces(pieces))
+    }
+
+    /// Returns whether the list of items or a summary changed.
+    fn splice(&mut self, inputs: &mut Inputs, old: Range<usize>, pieces: Vec<Piece>) -> bool {
         let mut is_reshaped = old.len() != pieces.len();
         let mut reusable = self.entries[old.clone()].iter().map(|entry| entry.item);
         let mut entries = Vec::with_capacity(pieces.len());
-        for (text, summary, line_breaks) in prepared {
+        for Piece { text, summary, line_breaks } in pieces {
             let (kind, range) = (summary.kind, TextRange::up_to(TextSize::of(&*text)));
             let item = match reusable.next() {
                 Some(item) => {
@@ -205,7 +191,7 @@ impl Document {
                 }
                 None => inputs.new_item(text, summary),
             };
-            entries.push(Entry { item, kind, range, first_line: 0, revision, line_breaks });
+            entries.push(Entry { item, kind, range, first_line: 0, line_breaks });
         }
         reusable.for_each(|item| inputs.free_item(item));
         self.entries.splice(old.clone(), entries);

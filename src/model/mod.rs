@@ -4,6 +4,7 @@
 //! database, whose unit of work is the [`Item`].
 
 mod cancellation;
+mod changes;
 pub mod config;
 mod database;
 pub mod demangle;
@@ -11,18 +12,23 @@ pub mod diagnostic;
 mod document;
 pub mod elf;
 mod images;
+mod inputs;
+pub mod links;
 pub mod memory;
 pub mod ptx;
 mod queries;
 pub mod sass;
+mod scanned;
 mod summary;
 #[cfg(test)]
 mod tests;
 mod workspace;
 
 pub use cancellation::poll_cancellation;
-pub use database::{Db, Image, Item};
+pub use changes::Revision;
+pub use database::{Companion, Content, Db, FileId, Image, Item};
 pub use document::{Document, Entry};
 pub use queries::*;
+pub use scanned::Scanned;
 pub use summary::Summary;
-pub use workspace::{Companions, FileId, Snapshot, Workspace};
+pub use workspace::{Snapshot, Workspace};

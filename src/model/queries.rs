@@ -12,7 +12,7 @@ use super::elf::{Elf, ElfBuilder, LineTable, section_name};
 use super::memory::{Declared, DeclaredFunction};
 use super::ptx::{Meaning, ModuleScope, SummaryEntry};
 use super::sass::Listing;
-use super::{Db, Document, Image, Item, poll_cancellation};
+use super::{Db, Image, Item, poll_cancellation};
 
 /// The tree of PTX is a compact one, in which most instructions have no nodes.
 pub fn parse(db: &dyn Db, item: Item) -> Tree {
@@ -150,20 +150,15 @@ pub fn line_tables(db: &dyn Db, image: Image) -> [LineTable; 2] {
     })
 }
 
-/// Salsa drops a result only when it computes the next, so a closed file's are computed for nothing.
-pub(super) fn forget(db: &dyn Db, emptied: &Document) {
-    for &image in emptied.images() {
-        let _ = (
-            module_scope(db, image),
-            positions(db, image),
-            constant_pointers(db, image),
-            functions_by_name(db, image),
-            elf_within(db, image),
-            elf_sections(db, image),
-            line_tables(db, image),
-        );
-    }
-    for entry in emptied.entries() {
-        crate::checks::diagnostics(db, entry.item);
-    }
+/// Frees what is kept for a closed file's emptied image, by computing empty results in its place.
+pub(super) fn forget(db: &dyn Db, emptied: Image) {
+    let _ = (
+        module_scope(db, emptied),
+        positions(db, emptied),
+        constant_pointers(db, emptied),
+        functions_by_name(db, emptied),
+        elf_within(db, emptied),
+        elf_sections(db, emptied),
+        line_tables(db, emptied),
+    );
 }

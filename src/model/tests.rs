@@ -1,31 +1,42 @@
-//! What an edit makes salsa do again.
+//! What a change makes salsa do again.
 
 use std::sync::{Arc, Mutex};
 
 use expect_test::expect;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
 use ptxls_syntax::{ItemKind, TextRange, TextSize};
 
-use super::{FileId, Workspace};
-use crate::ide::diagnostics::Findings;
+use super::config::Config;
+use super::links::Role;
+use super::{Companion, Content, FileId, Workspace};
+use crate::ide::diagnostics::{self, Findings};
+
+/// The names of the queries that have run.
+type Queries = Arc<Mutex<Vec<String>>>;
+
+fn observed_workspace() -> (Workspace, Queries) {
+    let queries = Queries::default();
+    let log = queries.clone();
+    let workspace = Workspace::with_listener(Some(Box::new(move |event| {
+        if let salsa::EventKind::WillExecute { database_key } = event.kind {
+            let name = format!("{database_key:?}").split('(').next().unwrap().to_owned();
+            log.lock().unwrap().push(name);
+        }
+    })));
+    (workspace, queries)
+}
 
 struct Session {
     workspace: Workspace,
     file: FileId,
     findings: Findings,
-    queries: Arc<Mutex<Vec<String>>>,
+    queries: Queries,
 }
 
 impl Session {
     fn new(text: &str) -> Session {
-        let queries = Arc::new(Mutex::new(Vec::new()));
-        let log = queries.clone();
-        let mut workspace = Workspace::with_listener(Some(Box::new(move |event| {
-            if let salsa::EventKind::WillExecute { database_key } = event.kind {
-                log.lock()
-                    .unwrap()
-                    .push(format!("{database_key:?}").split('(').next().unwrap().to_owned());
-            }
-        })));
+        let (mut workspace, queries) = observed_workspace();
         let file = workspace.open(text, ItemKind::PtxDeclarations);
         let mut session = Session { workspace, file, findings: Findings::default(), queries };
         session.check();
@@ -73,7 +84,7 @@ fn an_edit_in_one_body_parses_and_checks_that_body_alone() {
         session.replace("k7()", "k7(.param .b32 p)"),
     ];
     expect![[r#"
-        1 asked; ran 1 diagnostics
+        1 asked; ran 1 diagnostics, 1 links, 1 sources
         1 asked; ran 1 diagnostics
         51 asked; ran 1 constant_overflow, 51 diagnostics, 1 module_scope
     "#]]
@@ -89,4 +100,106 @@ fn so_does_one_in_a_listing() {
         1 asked; ran 1 diagnostics
     "#]]
     .assert_eq(&session.replace("0x2500", "R1"));
+}
+
+const SASS: &str = include_str!("../../examples/dot.sass");
+const PTX: &str = include_str!("../../examples/dot.ptx");
+const ELF: &str = include_str!("../../examples/dot.elf");
+
+#[test]
+fn closing_a_file_drops_what_was_computed_for_it() {
+    let (mut workspace, queries) = observed_workspace();
+    let file = workspace.open(SASS, ItemKind::Text);
+    let cubin = super::elf::read_cubin(include_bytes!("../../examples/dot.cubin"));
+    let cubin = Arc::new(cubin.unwrap());
+    let companion = Companion::named(Role::Elf, "dot.cubin", Content::Cubin(cubin.clone()));
+    workspace.set_companions(file, vec![companion]);
+    check(&workspace, file, &mut Findings::default());
+    queries.lock().unwrap().clear();
+    let emptied = workspace.close(file);
+    diagnostics::forget(&workspace.snapshot(), &emptied);
+    let replaced = queries.lock().unwrap().iter().filter(|&name| name == "diagnostics").count();
+    assert_eq!(replaced, 2, "those of the header and of the function");
+    // Salsa frees a replaced result at the next change.
+    workspace.open("", ItemKind::Text);
+    assert_eq!(Arc::strong_count(&cubin), 1);
+}
+
+fn check(workspace: &Workspace, file: FileId, findings: &mut Findings) {
+    let snapshot = workspace.snapshot();
+    findings.update(&snapshot, &findings.stale_items(&snapshot, file));
+}
+
+#[derive(Clone, Debug)]
+enum Change {
+    /// Replaces one character.
+    Edit(Index, &'static str),
+    Configure(&'static str),
+    /// Gives the listing these of its companions.
+    Link([bool; 2]),
+    Reopen,
+}
+
+fn changes() -> impl Strategy<Value = Change> {
+    let pieces = ["0", "9", "", "\n", "}\n", "\nFunction : g\n", "\n.section .nv.constant3\n"];
+    prop_oneof![
+        8 => (any::<Index>(), select(pieces.to_vec())).prop_map(|(at, text)| Change::Edit(at, text)),
+        1 => select(vec!["", "gpgpu-sim = true"]).prop_map(Change::Configure),
+        1 => any::<[bool; 2]>().prop_map(Change::Link),
+        1 => Just(Change::Reopen),
+    ]
+}
+
+fn link(workspace: &mut Workspace, files: [FileId; 4], are_given: [bool; 2]) {
+    let companions = [(Role::Ptx, files[1]), (Role::Elf, files[2])].into_iter().zip(are_given);
+    let companions = companions.filter(|&(_, is_given)| is_given);
+    let companions =
+        companions.map(|((role, file), _)| Companion::named(role, "", Content::Text(file)));
+    workspace.set_companions(files[0], companions.collect());
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(100))]
+
+    /// Once the items that the record names are checked, salsa has nothing left to run for any other.
+    /// So a check that starts to read another item's text fails here, even before a finding differs.
+    #[test]
+    fn the_record_of_changes_misses_no_diagnostics(
+        rounds in prop::collection::vec(prop::collection::vec((0..4usize, changes()), 1..4), 1..6),
+    ) {
+        let two_kernels = SASS.to_owned() + &SASS[SASS.find("\t\tFunction").unwrap()..].replace("dot", "b");
+        let ptx = format!("{PTX}\n.func helper()\n{{\n.reg .b32 %r;\nmov.b32 %r, 1;\nret;\n}}\n");
+        let dump = format!("Fatbin elf code:\n{ELF}{two_kernels}\nFatbin ptx code:\n{ptx}");
+        let texts = [SASS, &ptx, ELF, &dump];
+        let (mut workspace, queries) = observed_workspace();
+        let mut files = texts.map(|text| workspace.open(text, ItemKind::Text));
+        let mut findings: [Findings; 4] = Default::default();
+        link(&mut workspace, files, [true; 2]);
+        for round in [Vec::new()].into_iter().chain(rounds) {
+            for (which, change) in round {
+                let file = files[which];
+                match change {
+                    Change::Edit(at, text) => {
+                        let at = at.index(workspace.document(file).end().into());
+                        workspace.edit(file, TextRange::at(TextSize::new(at as u32), 1.into()), text);
+                    }
+                    Change::Configure(toml) => workspace.configure(file, Arc::new(Config::parse(toml).unwrap()), None),
+                    Change::Link(are_given) => link(&mut workspace, files, are_given),
+                    Change::Reopen => {
+                        workspace.close(file);
+                        (files[which], findings[which]) = (workspace.open(texts[which], ItemKind::Text), Findings::default());
+                    }
+                }
+            }
+            for (&file, findings) in files.iter().zip(&mut findings) {
+                check(&workspace, file, findings);
+                queries.lock().unwrap().clear();
+                let snapshot = workspace.snapshot();
+                let entries = snapshot.document(file).entries().iter();
+                let count: usize = entries.map(|entry| crate::checks::diagnostics(snapshot.db(), entry.item).len()).sum();
+                prop_assert!(!queries.lock().unwrap().iter().any(|name| name == "diagnostics"));
+                prop_assert_eq!(findings.report(&snapshot, file).diagnostics.len(), count);
+            }
+        }
+    }
 }

@@ -3,39 +3,30 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use ptxls_syntax::{ItemKind, Language, TextRange};
+use ptxls_syntax::{ItemKind, TextRange};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::changes::{Changes, Revision};
 use super::config::Config;
-use super::database::{Database, ImageSources, Inputs};
-use super::elf::Elf;
-use super::{Db, Document, Entry, Item, images};
+use super::database::{Companion, Content, Database, Db, FileId, ImageContents, Item};
+use super::document::{Document, Entry};
+use super::inputs::Inputs;
+use super::scanned::Scanned;
+use super::{images, links, queries};
 use crate::isa::Target;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct FileId(u64);
-
-/// The files beside a listing that tell more about it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Companions {
-    pub ptx: Option<FileId>,
-    pub elf: Option<FileId>,
-    pub cubin: Option<Arc<Elf>>,
-}
-
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 struct Settings {
     config: Arc<Config>,
     default_target: Option<Target>,
-    companions: Companions,
 }
 
 pub struct Workspace {
     inputs: Inputs,
     documents: FxHashMap<FileId, Arc<Document>>,
     settings: FxHashMap<FileId, Settings>,
-    revision: u64,
+    files_opened: u64,
 }
 
 /// The files at one moment. The next change cancels the queries on it, then waits until it is dropped.
@@ -43,9 +34,9 @@ pub struct Workspace {
 pub struct Snapshot {
     db: Database,
     documents: FxHashMap<FileId, Arc<Document>>,
+    changes: Changes,
     is_cancelled: Arc<AtomicBool>,
     mapped: Arc<AtomicUsize>,
-    pub revision: u64,
 }
 
 impl Default for Workspace {
@@ -58,34 +49,43 @@ impl Workspace {
     /// `on_event` hears of each query that runs.
     pub fn with_listener(on_event: Option<Box<dyn Fn(salsa::Event) + Send + Sync>>) -> Workspace {
         Workspace {
-            inputs: Inputs::new(on_event),
+            inputs: Inputs::new(Database::new(on_event)),
             documents: FxHashMap::default(),
             settings: FxHashMap::default(),
-            revision: 0,
+            files_opened: 0,
         }
     }
 
     /// Grows with every change.
-    pub fn revision(&self) -> u64 {
-        self.revision
+    pub fn revision(&self) -> Revision {
+        self.inputs.changes().now()
+    }
+
+    /// Panics if the file is closed.
+    pub fn document(&self, file: FileId) -> &Document {
+        &self.documents[&file]
     }
 
     pub fn snapshot(&self) -> Snapshot {
         Snapshot {
-            db: self.inputs.db.clone(),
+            db: self.inputs.db().clone(),
             documents: self.documents.clone(),
+            changes: self.inputs.changes().clone(),
             is_cancelled: Arc::default(),
             mapped: Arc::default(),
-            revision: self.revision,
         }
     }
 
     /// `fallback` is the kind of the first item, where the content does not tell.
     pub fn open(&mut self, text: &str, fallback: ItemKind) -> FileId {
-        self.begin_change();
-        let file = FileId(self.revision);
-        self.documents
-            .insert(file, Arc::new(Document::new(&mut self.inputs, text, fallback, self.revision)));
+        self.open_scanned(Scanned::new(text, fallback))
+    }
+
+    pub fn open_scanned(&mut self, text: Scanned) -> FileId {
+        self.inputs.end_snapshots();
+        self.files_opened += 1;
+        let file = FileId { number: self.files_opened, input: self.inputs.new_file() };
+        self.documents.insert(file, Arc::new(Document::new(&mut self.inputs, text)));
         self.settings.insert(file, Settings::default());
         self.regroup(file);
         file
@@ -93,58 +93,58 @@ impl Workspace {
 
     /// `range` must lie in the file, on character boundaries.
     pub fn edit(&mut self, file: FileId, range: TextRange, replacement: &str) {
-        self.begin_change();
+        // A document that a snapshot still shared would have to be copied.
+        self.inputs.end_snapshots();
         let Some(document) = self.documents.get_mut(&file) else { return };
-        let document = Arc::make_mut(document);
-        // Data sections have no summary, yet the checks of every listing read them.
-        let is_data = |entry: &Entry| {
-            entry.kind.language() == Language::Elf || entry.kind == ItemKind::SassData
-        };
-        let touches_data = document.entries_in(range).iter().any(is_data);
-        if document.edit(&mut self.inputs, range, replacement, self.revision) || touches_data {
+        if Arc::make_mut(document).edit(&mut self.inputs, range, replacement) {
             self.regroup(file);
         }
     }
 
-    pub fn close(&mut self, file: FileId) {
-        self.begin_change();
+    /// Returns the file's items, which are now empty. Salsa drops a result only when it computes the
+    /// next, so a higher layer frees what it keeps for them by asking about them once more.
+    pub fn close(&mut self, file: FileId) -> Vec<Item> {
+        self.inputs.end_snapshots();
         self.settings.remove(&file);
-        let Some(document) = self.documents.remove(&file) else { return };
-        document.entries().iter().for_each(|entry| self.inputs.free_item(entry.item));
+        let Some(document) = self.documents.remove(&file) else { return Vec::new() };
+        let items: Vec<Item> = document.entries().iter().map(|entry| entry.item).collect();
+        items.iter().for_each(|&item| self.inputs.free_item(item));
         document.images.iter().for_each(|&image| self.inputs.free_image(image));
-        self.relink_users_of(file);
-        super::queries::forget(&self.inputs.db, &document);
+        self.inputs.free_file(file.input);
+        for other in self.documents.keys() {
+            let mut companions = other.input.companions(self.inputs.db()).to_vec();
+            companions.retain(|companion| companion.content != Ok(Content::Text(file)));
+            self.inputs.set_companions(other.input, companions);
+        }
+        for &image in &document.images {
+            links::forget(self.inputs.db(), image);
+            queries::forget(self.inputs.db(), image);
+        }
+        items
     }
 
     /// `default_target` is for SASS that does not name its own.
     pub fn configure(&mut self, file: FileId, config: Arc<Config>, default_target: Option<Target>) {
-        let Some(settings) = self.settings.get_mut(&file) else { return };
-        if (&settings.config, settings.default_target) != (&config, default_target) {
-            (settings.config, settings.default_target) = (config, default_target);
-            self.begin_change();
+        let new = Settings { config, default_target };
+        if let Some(settings) = self.settings.get_mut(&file).filter(|settings| **settings != new) {
+            *settings = new;
+            self.inputs.end_snapshots();
             self.regroup(file);
         }
     }
 
-    pub fn set_companions(&mut self, file: FileId, companions: Companions) {
-        let Some(settings) = self.settings.get_mut(&file) else { return };
-        if settings.companions != companions {
-            settings.companions = companions;
-            self.begin_change();
-            self.relink(file);
+    /// The likeliest come first, and those that are text must be open. If they are the same as
+    /// before, no snapshot is disturbed.
+    pub fn set_companions(&mut self, file: FileId, companions: Vec<Companion>) {
+        if self.documents.contains_key(&file) {
+            self.inputs.set_companions(file.input, companions);
         }
     }
 
     /// Drops the trees that were used longest ago, which salsa otherwise does only at a change.
     /// Like a change, it cancels the snapshots.
     pub fn shrink_caches(&mut self) {
-        self.inputs.db.trigger_lru_eviction();
-    }
-
-    /// Ends the snapshots first, so that no document is shared and has to be copied.
-    fn begin_change(&mut self) {
-        self.inputs.db.trigger_cancellation();
-        self.revision += 1;
+        self.inputs.shrink_caches();
     }
 
     fn regroup(&mut self, file: FileId) {
@@ -154,53 +154,18 @@ impl Workspace {
             return;
         };
         let document = Arc::make_mut(document);
-        let groups = images::group(&self.inputs.db, document.entries(), settings.default_target);
+        let summaries = document.entries().iter().map(|entry| entry.item.summary(self.inputs.db()));
+        let groups = images::group(summaries, settings.default_target);
         for image in document.images.drain(groups.len().min(document.images.len())..) {
             self.inputs.free_image(image);
         }
-        document.images.resize_with(groups.len(), || self.inputs.new_image());
-        for (&image, contents) in document.images.iter().zip(groups) {
-            self.inputs.set_contents(image, contents);
+        document.images.resize_with(groups.len(), || self.inputs.new_image(file.input));
+        for (&image, group) in document.images.iter().zip(groups) {
+            let items = document.entries()[group.items].iter().map(|entry| entry.item).collect();
+            self.inputs.set_contents(image, ImageContents { items, target: group.target });
             self.inputs.set_config(image, &settings.config);
         }
-        self.relink(file);
-        self.relink_users_of(file);
-    }
-
-    fn relink_users_of(&mut self, companion: FileId) {
-        let uses = |settings: &Settings| {
-            [settings.companions.ptx, settings.companions.elf].contains(&Some(companion))
-        };
-        let users: Vec<FileId> = self
-            .settings
-            .iter()
-            .filter(|(_, settings)| uses(settings))
-            .map(|(&file, _)| file)
-            .collect();
-        users.into_iter().for_each(|file| self.relink(file));
-    }
-
-    fn relink(&mut self, file: FileId) {
-        let companions = &self.settings[&file].companions;
-        let images_of = |file: Option<FileId>| {
-            file.and_then(|file| self.documents.get(&file))
-                .map_or(&[][..], |document| document.images())
-        };
-        let (db, own) = (&self.inputs.db, images_of(Some(file)));
-        let ptx_beside = images::pair(db, own, images_of(companions.ptx), Language::Ptx);
-        let ptx_within = images::pair(db, own, own, Language::Ptx);
-        let elf_beside = images::pair(db, own, images_of(companions.elf), Language::Elf);
-        for image in own {
-            let sources = ImageSources {
-                ptx: ptx_beside.get(image).or(ptx_within.get(image)).copied(),
-                elf: elf_beside.get(image).copied(),
-                cubin: companions.cubin.clone(),
-            };
-            self.inputs.set_sources(*image, sources);
-        }
-        if let Some(document) = self.documents.get_mut(&file) {
-            Arc::make_mut(document).scope_revision = self.revision;
-        }
+        self.inputs.set_images(file.input, &document.images);
     }
 }
 
@@ -212,6 +177,15 @@ impl Snapshot {
     /// Panics if the file was closed before the snapshot was taken.
     pub fn document(&self, file: FileId) -> &Document {
         &self.documents[&file]
+    }
+
+    pub fn revision(&self) -> Revision {
+        self.changes.now()
+    }
+
+    /// The items of a file whose diagnostics may differ from what they were at `since`.
+    pub fn affected_items(&self, file: FileId, since: Revision) -> Vec<Item> {
+        self.changes.affected_items(&self.db, self.document(file).images(), since)
     }
 
     /// In the order of opening.

@@ -1,11 +1,17 @@
 //! Checks documents in the background, the last edited first, and publishes what it finds.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
+
 use tower_lsp::lsp_types::{Diagnostic, DiagnosticSeverity, MessageType, Range, Url};
 
+use super::document::Published;
 use super::session::{self, Interruption, Session};
 use super::view::View;
 use super::{convert, progress};
 use crate::ide::diagnostics::{Findings, MAX_DIAGNOSTICS};
+use crate::model::links;
 
 pub(super) async fn publish_forever(session: Session) {
     loop {
@@ -24,52 +30,87 @@ pub(super) async fn publish_forever(session: Session) {
     }
 }
 
+/// What one check of a document found.
+#[derive(Default)]
+struct Checked {
+    findings: Findings,
+    diagnostics: Vec<Diagnostic>,
+    refusals: Vec<String>,
+}
+
 async fn check(session: &Session, uri: Url) {
-    let (work, percentage, revision, edited_at) = {
+    let started = Instant::now();
+    let total = Arc::new(AtomicUsize::new(0));
+    let (work, done, revision, edited_at) = {
         let state = session.state();
         let (Some(view), Some(document)) = (state.view(&uri), state.documents.get(&uri)) else {
             return;
         };
-        let mut findings = document.findings.clone();
-        let stale = findings.stale_items(&view.snapshot, view.file);
-        let (done, total, revision) =
-            (view.snapshot.progress(), stale.len(), view.snapshot.revision);
+        let findings = document.published.as_ref().map(|it| it.findings.clone());
+        let (done, revision, total) =
+            (view.snapshot.progress(), view.snapshot.revision(), total.clone());
         let work = session::spawn(view, move |view| {
-            findings.update(&view.snapshot, &stale);
-            (published(view, &findings), findings)
+            run_checks(view, findings.unwrap_or_default(), &total)
         });
-        (
-            work,
-            move || (total > 1).then(|| (100 * done() / total) as u32),
-            revision,
-            document.edited_at,
-        )
+        (work, done, revision, document.edited_at)
+    };
+    let percentage = move || {
+        let total = total.load(Ordering::Relaxed);
+        (total > 1).then(|| (100 * done() / total) as u32)
     };
     let name = uri.path().rsplit('/').next().unwrap_or_default();
-    let (diagnostics, findings) =
+    let Checked { findings, diagnostics, refusals } =
         match progress::watch(session, format!("Checking {name}"), percentage, work).await {
-            Ok((diagnostics, findings)) => (diagnostics, Some(findings)),
+            Ok(checked) => checked,
             Err(Interruption::Cancelled) => return,
             Err(Interruption::Panicked(message)) => {
                 let error = session.log_panic(&message).await;
-                (vec![notice(error.message.into_owned())], None)
+                let diagnostics = vec![notice(error.message.into_owned())];
+                Checked { diagnostics, ..Checked::default() }
             }
         };
-    let version = {
-        let mut state = session.state();
-        let Some(document) =
-            state.documents.get_mut(&uri).filter(|document| document.edited_at == edited_at)
-        else {
-            return;
-        };
-        document.published_at = revision;
-        document.findings = findings.unwrap_or_default();
-        document.version
-    };
-    session.client.publish_diagnostics(uri, diagnostics, Some(version)).await;
+    tracing::debug!(%uri, findings = diagnostics.len(), time = ?started.elapsed(), "checked");
+    publish(session, uri, Published { edited_at, revision, findings, diagnostics, refusals }).await;
 }
 
-fn published(view: &View, findings: &Findings) -> Vec<Diagnostic> {
+/// Brings `findings` up to date. `total` is set to the number of items that this takes.
+fn run_checks(view: &View, mut findings: Findings, total: &AtomicUsize) -> Checked {
+    let snapshot = &view.snapshot;
+    let stale = findings.stale_items(snapshot, view.file);
+    total.store(stale.len(), Ordering::Relaxed);
+    findings.update(snapshot, &stale);
+    let images = snapshot.document(view.file).images().iter().copied();
+    let refusals = links::refusals(snapshot.db(), images);
+    Checked { diagnostics: shown(view, &findings), findings, refusals }
+}
+
+/// Tells the client what it does not know yet, unless the document has been edited meanwhile.
+async fn publish(session: &Session, uri: Url, new: Published) {
+    let (version, diagnostics, refusals) = {
+        let mut state = session.state();
+        let document = state.documents.get_mut(&uri);
+        let Some(document) = document.filter(|it| it.edited_at == new.edited_at) else { return };
+        let old = document.published.take();
+        let is_told = |refusal| old.as_ref().is_some_and(|old| old.refusals.contains(refusal));
+        let refusals: Vec<String> =
+            new.refusals.iter().filter(|it| !is_told(it)).cloned().collect();
+        let is_same = old.as_ref().is_some_and(|old| {
+            old.edited_at == new.edited_at && old.diagnostics == new.diagnostics
+        });
+        let diagnostics = (!is_same).then(|| new.diagnostics.clone());
+        document.published = Some(new);
+        (document.version, diagnostics, refusals)
+    };
+    if let Some(diagnostics) = diagnostics {
+        session.client.publish_diagnostics(uri.clone(), diagnostics, Some(version)).await;
+    }
+    // A build passes through states that do not fit, so these must not interrupt the user.
+    for refusal in refusals {
+        session.client.log_message(MessageType::WARNING, format!("{uri}: {refusal}")).await;
+    }
+}
+
+fn shown(view: &View, findings: &Findings) -> Vec<Diagnostic> {
     let report = findings.report(&view.snapshot, view.file);
     let shown = report
         .diagnostics

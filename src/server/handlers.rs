@@ -6,14 +6,14 @@ use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::request::*;
 use tower_lsp::lsp_types::*;
 
-use super::capabilities::{self, Abilities};
-use super::commands::{self, LineKind};
+use super::abilities::Abilities;
 use super::requests::{self, UnresolvedLens};
+use super::results::{self, LineKind};
 use super::session::{Session, failure};
 use super::settings::Settings;
 use super::state::State;
 use super::view::View;
-use super::{convert, diagnostics};
+use super::{capabilities, commands, convert, diagnostics, survey};
 use crate::ide::{self, Cursor};
 
 impl Session {
@@ -34,7 +34,7 @@ impl Session {
         wanted: LineKind,
     ) -> Result<Option<GotoDefinitionResponse>> {
         self.read_at(at, move |view, cursor| {
-            let lines = commands::related_lines(view, ide::related_lines(cursor))
+            let lines = results::related_lines(view, ide::related_lines(cursor))
                 .into_iter()
                 .filter(|line| line.kind == wanted);
             Some(GotoDefinitionResponse::Array(lines.map(|line| line.location).collect()))
@@ -71,7 +71,7 @@ impl LanguageServer for Session {
             );
         });
         tokio::spawn(diagnostics::publish_forever(self.clone()));
-        tokio::spawn(self.clone().tidy_forever());
+        tokio::spawn(self.clone().trim_caches_forever());
         Ok(InitializeResult {
             capabilities: capabilities::offered(abilities),
             server_info: Some(ServerInfo {
@@ -86,10 +86,14 @@ impl LanguageServer for Session {
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        let uri = params.text_document.uri.clone();
         self.change(|state| {
             state.open(params.text_document);
-            state.refresh_all();
+            state.configure_all();
+            state.attach_companions();
+            state.survey_all_again();
         });
+        survey::start(self, uri);
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
@@ -100,17 +104,18 @@ impl LanguageServer for Session {
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
         self.change(|state| {
             state.close(&params.text_document.uri);
-            state.refresh_all();
+            state.attach_companions();
+            state.update_watches();
         });
         self.client.publish_diagnostics(params.text_document.uri, Vec::new(), None).await;
     }
 
     async fn did_save(&self, _: DidSaveTextDocumentParams) {
-        self.notice_disk(&mut self.state(), State::refresh_all);
+        self.state().survey_all_again();
     }
 
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
-        self.notice_disk(&mut self.state(), State::refresh_all);
+        self.state().survey_all_again();
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
@@ -120,7 +125,7 @@ impl LanguageServer for Session {
         }
         self.change(|state| {
             state.settings = Settings::read(&params.settings, &mut state.complaints);
-            state.refresh_all();
+            state.configure_all();
             self.refresh_decorations(state);
         });
     }
@@ -132,7 +137,7 @@ impl LanguageServer for Session {
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        commands::execute(self, &params.command, params.arguments).await.map(Some)
+        commands::execute(self, &params.command, &params.arguments).await.map(Some)
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {

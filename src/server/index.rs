@@ -6,10 +6,10 @@ use ptxls_syntax::ItemKind;
 use rustc_hash::FxHashMap;
 use tower_lsp::lsp_types::{SymbolInformation, Url};
 
-use super::capabilities::Abilities;
-use super::disk::{Stamp, stamp};
+use super::abilities::Abilities;
 use super::requests;
 use super::view::View;
+use crate::host::stamp::Stamp;
 use crate::host::{self, source_files, text};
 use crate::ide;
 use crate::model::Workspace;
@@ -39,12 +39,11 @@ impl Index {
         for path in
             source_files::entries_under(folders).map(walkdir::DirEntry::into_path).filter(is_ours)
         {
-            let (stamp, Ok(uri)) = (stamp(&path), Url::from_file_path(&path)) else { continue };
-            let size = stamp.map_or(0, |(_, size)| size);
-            if bytes + size > MAX_BYTES || self.files.contains_key(&path) || is_open(&uri) {
+            let (stamp, Ok(uri)) = (Stamp::of(&path), Url::from_file_path(&path)) else { continue };
+            if bytes + stamp.size > MAX_BYTES || self.files.contains_key(&path) || is_open(&uri) {
                 continue;
             }
-            bytes += size;
+            bytes += stamp.size;
             let known = old.remove(&path).filter(|(read_at, _)| *read_at == stamp);
             let symbols =
                 known.map_or_else(|| symbols_of(&path, uri, abilities), |(_, symbols)| symbols);

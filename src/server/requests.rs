@@ -3,11 +3,12 @@
 use ptxls_syntax::{TextRange, TextSize};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use tower_lsp::lsp_types::*;
 
+use super::command_name::CommandName;
+use super::convert;
+use super::results::to_json;
 use super::view::View;
-use super::{commands, convert};
 use crate::ide::{self, Cursor};
 
 const SHOW_TRANSLATION: &str = "Show PTXPlus translation";
@@ -19,11 +20,11 @@ pub(super) struct UnresolvedLens {
     pub uri: Url,
 }
 
-fn command_at(view: &View, title: &str, command: &str, position: Position) -> Command {
+fn command_at(view: &View, title: &str, command: CommandName, position: Position) -> Command {
     Command::new(
         title.to_owned(),
-        command.to_owned(),
-        Some(vec![json!(view.uri()), json!(position)]),
+        command.as_str().to_owned(),
+        Some(vec![to_json(view.uri()), to_json(position)]),
     )
 }
 
@@ -78,7 +79,7 @@ pub(super) fn code_actions(
         });
     let is_in_sass = view.cursor(range.start).is_in_sass_function();
     let views =
-        [(SHOW_TRANSLATION, commands::SHOW_PTXPLUS), (SHOW_GRAPH, commands::CONTROL_FLOW_GRAPH)];
+        [(SHOW_TRANSLATION, CommandName::ShowPtxPlus), (SHOW_GRAPH, CommandName::ControlFlowGraph)];
     let views =
         views.into_iter().filter(|_| is_in_sass && only.is_none()).map(|(title, command)| {
             CodeAction {
@@ -95,11 +96,11 @@ pub(super) fn code_lenses(view: &View) -> Vec<CodeLens> {
     let is_resolved_later = view.end() > ide::LARGE_FILE;
     let lenses = |function: TextRange| {
         let range = view.range(function);
-        let translation = command_at(view, SHOW_TRANSLATION, commands::SHOW_PTXPLUS, range.start);
+        let translation = command_at(view, SHOW_TRANSLATION, CommandName::ShowPtxPlus, range.start);
         let figures = CodeLens {
             range,
             command: None,
-            data: Some(json!(UnresolvedLens { uri: view.uri().clone() })),
+            data: Some(to_json(UnresolvedLens { uri: view.uri().clone() })),
         };
         [
             CodeLens { range, command: Some(translation), data: None },
@@ -112,7 +113,7 @@ pub(super) fn code_lenses(view: &View) -> Vec<CodeLens> {
 pub(super) fn resolve_lens(view: &View, lens: CodeLens) -> CodeLens {
     let figures = ide::function_figures(view.cursor(lens.range.start)).unwrap_or_default();
     CodeLens {
-        command: Some(command_at(view, &figures, commands::CONTROL_FLOW_GRAPH, lens.range.start)),
+        command: Some(command_at(view, &figures, CommandName::ControlFlowGraph, lens.range.start)),
         ..lens
     }
 }

@@ -13,7 +13,8 @@ use super::index::Index;
 use super::state::State;
 use super::view::View;
 
-const POLL_INTERVAL: Duration = Duration::from_secs(1);
+/// How long the server waits between two chances to trim its caches.
+const TRIM_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub(super) struct Session {
@@ -98,16 +99,18 @@ impl Session {
         answer: impl Fn(&View) -> T + Send + Sync + 'static,
     ) -> Result<Option<T>> {
         let answer = Arc::new(answer);
-        let mut asked_at = None;
+        let Some(asked_at) = self.state().documents.get(uri).map(|it| it.edited_at) else {
+            return Ok(None);
+        };
         loop {
+            self.await_companions(uri).await;
             let work = {
                 let mut state = self.state();
-                self.notice_disk(&mut state, |state| state.refresh(uri));
                 let (Some(view), Some(document)) = (state.view(uri), state.documents.get(uri))
                 else {
                     return Ok(None);
                 };
-                if *asked_at.get_or_insert(document.edited_at) != document.edited_at {
+                if document.edited_at != asked_at {
                     return Err(Error::content_modified());
                 }
                 let (admission, answer) = (state.admit_reader(view.end()), answer.clone());
@@ -119,6 +122,23 @@ impl Session {
                 Err(Interruption::Panicked(message)) => return Err(self.log_panic(&message).await),
             }
         }
+    }
+
+    /// A listing that was just opened would be misread without its PTX and its ELF, so its requests
+    /// wait for the first search. They never wait for the later ones, which file events start.
+    async fn await_companions(&self, uri: &Url) {
+        let mut is_known = {
+            let state = self.state();
+            let Some(document) = state.documents.get(uri) else { return };
+            if document.surroundings.is_known()
+                || !state.workspace.document(document.file).has_sass_function()
+            {
+                return;
+            }
+            document.surroundings.is_known.subscribe()
+        };
+        // It fails if the document is closed, which the caller finds out for itself.
+        let _ = is_known.wait_for(|&is_known| is_known).await;
     }
 
     /// For a question about all the documents.
@@ -136,27 +156,14 @@ impl Session {
         Error { message: message.into(), ..Error::internal_error() }
     }
 
-    pub async fn tidy_forever(self) {
+    pub async fn trim_caches_forever(self) {
         loop {
-            tokio::time::sleep(POLL_INTERVAL).await;
-            let mut state = self.state();
-            self.notice_disk(&mut state, State::refresh_all);
-            state.shrink_caches_if_idle();
+            tokio::time::sleep(TRIM_INTERVAL).await;
+            self.state().shrink_caches_if_idle();
         }
     }
 
-    /// Runs `refresh`, and tells the client if that changed anything.
-    pub fn notice_disk(&self, state: &mut State, refresh: impl FnOnce(&mut State)) {
-        let revision = state.workspace.revision();
-        refresh(state);
-        if state.workspace.revision() != revision {
-            self.refresh_decorations(state);
-        }
-        if state.workspace.revision() != revision || !state.complaints.is_empty() {
-            self.changed.notify_one();
-        }
-    }
-
+    /// Asks the client to request its hints and lenses again.
     pub fn refresh_decorations(&self, state: &State) {
         let (client, abilities) = (self.client.clone(), state.abilities);
         tokio::spawn(async move {

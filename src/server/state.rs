@@ -9,42 +9,35 @@ use ptxls_syntax::{ItemKind, TextRange, TextSize};
 use rustc_hash::FxHashMap;
 use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url};
 
-use super::capabilities::Abilities;
-use super::disk::{Loaded, Surroundings};
+use super::abilities::Abilities;
+use super::document::{OpenDocument, Surroundings};
 use super::settings::Settings;
 use super::view::View;
+use crate::host::stamp::Stamp;
+use crate::host::watch::Watcher;
 use crate::host::{self, text::MAX_FILE_SIZE};
-use crate::ide::diagnostics::Findings;
-use crate::model::{FileId, Workspace};
+use crate::ide;
+use crate::model::{Content, FileId, Workspace};
 
 #[derive(Default)]
 pub(super) struct State {
     pub workspace: Workspace,
     pub documents: FxHashMap<Url, OpenDocument>,
     /// Companions that are not open in the editor.
-    pub loaded: FxHashMap<PathBuf, Loaded>,
+    pub loaded: FxHashMap<PathBuf, (Stamp, Content)>,
+    /// It is started for the first document that is a file.
+    pub watcher: Option<Watcher>,
     pub abilities: Abilities,
     pub settings: Settings,
     pub folders: Vec<PathBuf>,
     /// What the user has yet to be told.
     pub complaints: Vec<String>,
-    /// Hold the views that were shown as files, and delete them when dropped.
-    pub view_folders: Vec<tempfile::TempDir>,
+    /// These hold the derived documents that were shown as files, and delete them when dropped.
+    pub derived_folders: Vec<tempfile::TempDir>,
+    /// Counts the openings and edits of all documents.
+    edits: u64,
     /// The running requests, each with the time until which a change lets it finish.
     readers: Vec<(Instant, mpsc::Receiver<()>)>,
-}
-
-pub(super) struct OpenDocument {
-    pub file: FileId,
-    pub version: i32,
-    pub path: Option<PathBuf>,
-    pub surroundings: Surroundings,
-    pub findings: Findings,
-    /// The workspace's revision at its last edit.
-    pub edited_at: u64,
-    /// The revision that the client's diagnostics are for.
-    pub published_at: u64,
-    pub is_told_of_size: bool,
 }
 
 impl State {
@@ -63,14 +56,13 @@ impl State {
                 (by_name, _) => by_name.unwrap_or(ItemKind::Text),
             };
         let file = self.changing().open(&with_line_feeds(&document.text), fallback);
+        self.edits += 1;
         let open = OpenDocument {
             file,
             version: document.version,
-            path,
-            surroundings: Surroundings::default(),
-            findings: Findings::default(),
-            edited_at: self.workspace.revision(),
-            published_at: 0,
+            edited_at: self.edits,
+            surroundings: Surroundings::new(path),
+            published: None,
             is_told_of_size: false,
         };
         self.documents.insert(document.uri, open);
@@ -88,15 +80,26 @@ impl State {
             }
             self.changing().edit(file, range, &with_line_feeds(&change.text));
         }
-        if let Some(document) = self.documents.get_mut(uri) {
-            (document.version, document.edited_at) = (version, self.workspace.revision());
+        let Some(document) = self.documents.get_mut(uri) else { return };
+        self.edits += 1;
+        (document.version, document.edited_at) = (version, self.edits);
+        // Other files may fit the listing now.
+        if self.workspace.document(document.file).has_sass_function() {
+            document.surroundings.wake.notify_one();
         }
     }
 
     pub fn close(&mut self, uri: &Url) {
         if let Some(document) = self.documents.remove(uri) {
-            self.changing().close(document.file);
+            self.changing();
+            self.close_file(document.file);
         }
+    }
+
+    /// Closes a file of the workspace, and frees the memory of its diagnostics.
+    pub fn close_file(&mut self, file: FileId) {
+        let emptied = self.workspace.close(file);
+        ide::diagnostics::forget(&self.workspace.snapshot(), &emptied);
     }
 
     /// The workspace, once the requests that came before the change have had their time.
@@ -131,12 +134,12 @@ impl State {
         }
     }
 
-    /// Of those whose diagnostics are out of date, the one that was edited last.
+    /// Of the documents whose diagnostics may be out of date, the one that was edited last.
     pub fn next_to_check(&self) -> Option<Url> {
-        let snapshot = self.workspace.snapshot();
         let stale = self.documents.iter().filter(|(_, document)| {
-            document.edited_at.max(snapshot.document(document.file).scope_revision)
-                > document.published_at
+            let checked_at = document.published.as_ref().map(|it| (it.edited_at, it.revision));
+            document.surroundings.is_known()
+                && checked_at != Some((document.edited_at, self.workspace.revision()))
         });
         stale.max_by_key(|(_, document)| document.edited_at).map(|(uri, _)| uri.clone())
     }
@@ -145,11 +148,12 @@ impl State {
     pub fn view(&self, uri: &Url) -> Option<View> {
         let document = self.documents.get(uri)?;
         let open = self.documents.iter().map(|(uri, document)| (document.file, uri.clone()));
-        let loaded = self
-            .loaded
-            .iter()
-            .filter_map(|(path, loaded)| Some((loaded.file()?, Url::from_file_path(path).ok()?)));
-        let own_folder = document.path.as_ref().and_then(|path| path.parent()).map(PathBuf::from);
+        let loaded = self.loaded.iter().filter_map(|(path, (_, content))| match content {
+            Content::Text(file) => Some((*file, Url::from_file_path(path).ok()?)),
+            Content::Cubin(_) => None,
+        });
+        let path = document.surroundings.path.as_ref();
+        let own_folder = path.and_then(|path| path.parent()).map(PathBuf::from);
         Some(View {
             snapshot: self.workspace.snapshot(),
             file: document.file,

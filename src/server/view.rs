@@ -7,7 +7,7 @@ use ptxls_syntax::{TextRange, TextSize};
 use rustc_hash::FxHashMap;
 use tower_lsp::lsp_types::{Location, Position, Range, Url};
 
-use super::capabilities::Abilities;
+use super::abilities::Abilities;
 use crate::host::source_files;
 use crate::ide::{self, Cursor, InlayHintKinds, SourceLine};
 use crate::model::{self, FileId, Snapshot};

@@ -1,6 +1,7 @@
 //! The command line, run as users run it.
 
 mod commands;
+mod companions;
 mod ptx;
 mod saved;
 mod spaces;

@@ -27,12 +27,17 @@ impl Client {
     }
 
     pub fn with(initialize: Value) -> Client {
-        let mut child = Command::new(env!("CARGO_BIN_EXE_ptxls"))
-            .arg("--stdio")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
+        Client::of(Client::server(), initialize)
+    }
+
+    pub fn server() -> Command {
+        let mut server = Command::new(env!("CARGO_BIN_EXE_ptxls"));
+        server.arg("--stdio").stdin(Stdio::piped()).stdout(Stdio::piped());
+        server
+    }
+
+    pub fn of(mut server: Command, initialize: Value) -> Client {
+        let mut child = server.spawn().unwrap();
         let mut stdout = BufReader::new(child.stdout.take().unwrap());
         let (sender, output) = mpsc::channel();
         std::thread::spawn(move || {
@@ -129,9 +134,13 @@ impl Client {
 
     /// Returns the diagnostics.
     pub fn open(&mut self, uri: &str, text: &str) -> Vec<Value> {
+        self.open_without_waiting(uri, text);
+        self.diagnostics(uri)
+    }
+
+    pub fn open_without_waiting(&mut self, uri: &str, text: &str) {
         self.version += 1;
         self.notify("textDocument/didOpen", json!({ "textDocument": { "uri": uri, "languageId": "", "version": self.version, "text": text } }));
-        self.diagnostics(uri)
     }
 
     pub fn edit(&mut self, uri: &str, start: Value, end: Value, text: &str) {

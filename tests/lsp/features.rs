@@ -53,50 +53,6 @@ fn an_editor_without_a_plugin_is_shown_a_file() {
 }
 
 #[test]
-fn a_companion_is_noticed_when_it_comes_changes_and_goes() {
-    let folder = tempfile::Builder::new().prefix("é è ").tempdir().unwrap();
-    let (uri, ptx) = (uri_of(&folder.path().join("a.sass")), folder.path().join("a.ptx"));
-    let mut client = Client::start();
-    client.open(&uri, LISTING);
-    let mut wait_for = |expected: &str| {
-        // A folder's time is too coarse to tell two quick changes apart.
-        for attempt in 0..200 {
-            if client.hover(&uri, position_of(LISTING, "ISETP")).contains(expected) {
-                return;
-            }
-            fs::write(folder.path().join(attempt.to_string()), "").unwrap();
-            std::thread::sleep(std::time::Duration::from_millis(10));
-        }
-        panic!("no hover had `{expected}`");
-    };
-    for name in ["length", "row_count"] {
-        fs::write(
-            &ptx,
-            MODULE.replace("k()", &format!("_Z5scalePfi(.param .u64 data, .param .u32 {name})")),
-        )
-        .unwrap();
-        wait_for(name);
-    }
-    fs::remove_file(&ptx).unwrap();
-    wait_for("No PTX or ELF was found");
-    client.finish();
-}
-
-#[test]
-fn a_changed_configuration_file_gives_new_diagnostics() {
-    let folder = tempfile::tempdir().unwrap();
-    let uri = uri_of(&folder.path().join("a.ptx"));
-    let mut client = Client::start();
-    assert_eq!(
-        client.open(&uri, &MODULE.replace("ret;", "frob.u32 %r0;"))[0]["code"],
-        "unknown-opcode"
-    );
-    fs::write(folder.path().join("ptxls.toml"), "extra-opcodes = ['frob']").unwrap();
-    while !client.diagnostics(&uri).is_empty() {}
-    client.finish();
-}
-
-#[test]
 fn a_source_path_from_another_machine_is_found_in_the_workspace() {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("src")).unwrap();

@@ -3,6 +3,10 @@
 mod client;
 mod features;
 mod protocol;
+mod released;
+mod surroundings;
+
+use std::path::{Path, PathBuf};
 
 const LISTING: &str = "\tcode for sm_80
 \t\tFunction : _Z5scalePfi
@@ -25,6 +29,10 @@ const MODULE: &str = ".version 8.0
 }
 ";
 
-fn uri_of(path: &std::path::Path) -> String {
+fn example(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(name)
+}
+
+fn uri_of(path: &Path) -> String {
     tower_lsp::lsp_types::Url::from_file_path(path).unwrap().to_string()
 }

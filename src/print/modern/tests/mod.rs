@@ -15,7 +15,8 @@ use expect_test::Expect;
 use ptxls_syntax::{ItemKind, sass};
 
 use crate::model::diagnostic::Severity;
-use crate::model::{self, Companions, Snapshot, Workspace};
+use crate::model::links::Role;
+use crate::model::{self, Companion, Content, Snapshot, Workspace};
 use crate::print::{self, Context, Fidelity, Options, Style, Translated, module::Translation};
 
 /// Operands that no compiler would put in most places.
@@ -58,7 +59,8 @@ fn open(sass: &str, elf: Option<&str>, target: Option<&str>) -> (Snapshot, model
     let file = workspace.open(sass, ItemKind::SassFunction);
     workspace.configure(file, Arc::default(), target.map(|target| target.parse().unwrap()));
     let elf = elf.map(|text| workspace.open(text, ItemKind::Text));
-    workspace.set_companions(file, Companions { elf, ..Companions::default() });
+    let elf = elf.map(|elf| Companion::named(Role::Elf, "elf", Content::Text(elf)));
+    workspace.set_companions(file, Vec::from_iter(elf));
     (workspace.snapshot(), file)
 }
 

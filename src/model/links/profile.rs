@@ -1,0 +1,166 @@
+//! The facts by which a listing and a candidate are compared, and the comparison itself.
+
+use std::ops::RangeInclusive;
+
+use ptxls_syntax::sass::{self, Line};
+use ptxls_syntax::{ItemKind, Language};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
+
+use super::verdict::{Agreement, Mismatch, Provenance, Role};
+use crate::isa::{Target, TargetSuffix};
+use crate::model::elf::{Elf, ElfBuilder};
+use crate::model::{Db, Image, Scanned, Summary, images};
+
+/// The part of an image that is in one language.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Profile {
+    pub(super) target: Option<Target>,
+    /// The source file that a dump's header names.
+    pub(super) identifier: Option<SmolStr>,
+    pub(super) functions: FxHashSet<SmolStr>,
+    /// Of a listing: its first function, with the sizes that its code can have in the ELF.
+    expected_size: Option<(SmolStr, RangeInclusive<u64>)>,
+    /// Of an ELF: the bytes of code in each function.
+    code_sizes: FxHashMap<SmolStr, u64>,
+}
+
+impl Profile {
+    /// The result is `None` if the image has nothing in `language`.
+    fn new<'a>(
+        summaries: impl Iterator<Item = &'a Summary> + Clone,
+        target: Option<Target>,
+        language: Language,
+    ) -> Option<Profile> {
+        let mut own =
+            summaries.clone().filter(|summary| summary.kind.language() == language).peekable();
+        own.peek()?;
+        Some(Profile {
+            target,
+            identifier: summaries.filter_map(|summary| summary.identifier.clone()).next(),
+            functions: own.flat_map(|summary| summary.functions.iter().cloned()).collect(),
+            ..Profile::default()
+        })
+    }
+
+    /// It reads only summaries, so that an edit inside a function leaves every link as it is.
+    pub(super) fn of_image(db: &dyn Db, image: Image, language: Language) -> Option<Profile> {
+        let summaries = image.items(db).iter().map(|item| item.summary(db));
+        Profile::new(summaries, image.target(db), language)
+    }
+
+    /// An image's SASS with the size of its code, which tells two builds of one source apart.
+    pub fn of_listing(db: &dyn Db, image: Image) -> Option<Profile> {
+        let first = image.items_of_kind(db, ItemKind::SassFunction).next()?;
+        let name = first.summary(db).functions.first().cloned();
+        Some(Profile {
+            expected_size: name.zip(expected_size(first.text(db), image.target(db))),
+            ..Profile::of_image(db, image, Language::Sass)?
+        })
+    }
+
+    /// One for each image of a text that can play `role`.
+    pub fn of_text(text: &Scanned, role: Role) -> Vec<Profile> {
+        let groups = images::group(text.pieces.iter().map(|piece| &piece.summary), None);
+        let profile = |group: images::Group| {
+            let pieces = text.pieces[group.items].iter();
+            let summaries = pieces.clone().map(|piece| &piece.summary);
+            let profile = Profile::new(summaries, group.target, role.language())?;
+            let mut sections = ElfBuilder::default();
+            for header in pieces.filter(|piece| piece.summary.kind == ItemKind::ElfHeader) {
+                sections.read_dump(&header.text);
+            }
+            Some(Profile { code_sizes: code_sizes(&sections.finish()), ..profile })
+        };
+        groups.into_iter().filter_map(profile).collect()
+    }
+
+    pub fn of_cubin(cubin: &Elf) -> Profile {
+        let code_sizes = code_sizes(cubin);
+        let functions = code_sizes.keys().cloned().collect();
+        Profile { target: cubin.target, functions, code_sizes, ..Profile::default() }
+    }
+
+    /// Leaves the size of the code out of the comparison.
+    pub fn without_sizes(self) -> Profile {
+        Profile { code_sizes: FxHashMap::default(), ..self }
+    }
+
+    /// The name of a function that a neighbour must have to belong to this listing.
+    pub fn required_function(&self) -> Option<&str> {
+        let functions = self.functions.iter();
+        functions.min_by_key(|name| (is_helper(name), name.as_str())).map(SmolStr::as_str)
+    }
+
+    /// Decides whether `candidate` can be this listing's PTX or ELF.
+    pub(super) fn judge(
+        &self,
+        candidate: &Profile,
+        role: Role,
+        provenance: Provenance,
+    ) -> Result<Agreement, Mismatch> {
+        let shared_functions = self.functions.intersection(&candidate.functions).count();
+        // Pasted lines name no function, and nor does an ELF dump that was cut short.
+        let has_names =
+            !(self.functions.is_empty() || (role == Role::Elf && candidate.functions.is_empty()));
+        if shared_functions == 0 && (has_names || provenance == Provenance::Neighbour) {
+            return Err(Mismatch::Unrelated);
+        }
+        if let (Some(listing), Some(candidate)) = (self.target, candidate.target)
+            && !targets_agree(listing, candidate, role)
+        {
+            return Err(Mismatch::Target { listing, candidate });
+        }
+        // The linker joins the code of several PTX modules, so one module may lack some functions.
+        let must_be_whole = role == Role::Elf || provenance == Provenance::Neighbour;
+        if has_names && must_be_whole {
+            let missing = self.functions.difference(&candidate.functions);
+            if let Some(name) = missing.filter(|name| role == Role::Elf || !is_helper(name)).min() {
+                return Err(Mismatch::MissingFunction(name.clone()));
+            }
+        }
+        if let Some((name, expected)) = &self.expected_size
+            && let Some(size) = candidate.code_sizes.get(name)
+            && !expected.contains(size)
+        {
+            return Err(Mismatch::CodeSize(name.clone()));
+        }
+        Ok(Agreement { target: candidate.target, shared_functions })
+    }
+}
+
+/// PTX is compiled for its own target and, unless that ends in `a`, for later ones too.
+pub(super) fn targets_agree(listing: Target, candidate: Target, role: Role) -> bool {
+    match role == Role::Ptx && candidate.suffix != TargetSuffix::Specific {
+        true => candidate.number <= listing.number,
+        false => candidate.number == listing.number,
+    }
+}
+
+/// The assembler adds functions that no PTX has, such as `__cuda_sm20_div_u64`.
+fn is_helper(function: &str) -> bool {
+    function.starts_with("__")
+}
+
+fn code_sizes(elf: &Elf) -> FxHashMap<SmolStr, u64> {
+    let sections = elf.sections.iter();
+    sections
+        .filter_map(|section| Some((section.name.strip_prefix(".text.")?.into(), section.size?)))
+        .collect()
+}
+
+/// The code ends just after the last instruction. That is looked for from the end, since a function
+/// may have many thousands of lines.
+fn expected_size(function: &str, target: Option<Target>) -> Option<RangeInclusive<u64>> {
+    let instruction_in = |line| {
+        sass::lines(&sass::parse(line)).find_map(|line| match line {
+            Line::Instruction(last) => Some((last.address, last.mnemonic.text == "BRA")),
+            _ => None,
+        })
+    };
+    let (address, is_branch) = function.lines().rev().find_map(instruction_in)?;
+    // Since Volta, `NOP`s follow the closing branch, and `nvdisasm -plr` does not print them.
+    let lacks_padding = is_branch && target.is_some_and(|target| target.number >= 70);
+    let most_unseen = if lacks_padding { 256 } else { 32 };
+    address.map(|address| address.saturating_add(1)..=address.saturating_add(most_unseen))
+}

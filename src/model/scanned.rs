@@ -1,0 +1,38 @@
+//! A text cut into items and summarised. This is the slow part of opening a file, and since it
+//! needs no database, any thread can do it.
+
+use ptxls_syntax::{ItemKind, scan};
+use rayon::prelude::*;
+
+use super::summary::Summary;
+
+pub struct Scanned {
+    /// Never empty.
+    pub(super) pieces: Vec<Piece>,
+    pub(super) fallback: ItemKind,
+}
+
+/// What becomes an item.
+pub(super) struct Piece {
+    pub text: Box<str>,
+    pub summary: Summary,
+    pub line_breaks: u32,
+}
+
+impl Scanned {
+    /// `fallback` is the kind of the first item, where the content does not tell.
+    pub fn new(text: &str, fallback: ItemKind) -> Scanned {
+        let items = scan::items(text, fallback).map(|(kind, range)| (kind, &text[range]));
+        Scanned { pieces: pieces(&items.collect::<Vec<_>>()), fallback }
+    }
+}
+
+/// Copying is done in parallel too: fresh memory is the slowest part of opening a large file.
+pub(super) fn pieces(texts: &[(ItemKind, &str)]) -> Vec<Piece> {
+    let piece = |&(kind, text): &(ItemKind, &str)| Piece {
+        text: text.into(),
+        summary: Summary::new(kind, text),
+        line_breaks: memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32,
+    };
+    texts.par_iter().with_min_len(16).map(piece).collect()
+}
