@@ -35,6 +35,8 @@ pub(super) struct Surroundings {
     pub is_known: watch::Sender<bool>,
     /// Asks for another survey.
     pub wake: Arc<Notify>,
+    /// Asks for one when the typing pauses, since other files may fit an edited listing.
+    pub edited: Arc<Notify>,
 }
 
 /// What the client was last told about a document.
@@ -56,6 +58,7 @@ impl Surroundings {
             companions: Vec::new(),
             interests: Interests::default(),
             wake: Arc::default(),
+            edited: Arc::default(),
         }
     }
 

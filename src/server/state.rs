@@ -83,9 +83,8 @@ impl State {
         let Some(document) = self.documents.get_mut(uri) else { return };
         self.edits += 1;
         (document.version, document.edited_at) = (version, self.edits);
-        // Other files may fit the listing now.
         if self.workspace.document(document.file).has_sass_function() {
-            document.surroundings.wake.notify_one();
+            document.surroundings.edited.notify_one();
         }
     }
 

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, Once, PoisonError};
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
+use tokio::sync::Notify;
 use tower_lsp::lsp_types::Url;
 
 use super::session::{self, Interruption, Session};
@@ -21,6 +22,7 @@ use crate::model::config::Config;
 
 /// The rest after each survey, in which the many events of a build gather into one.
 const PAUSE: Duration = Duration::from_millis(100);
+const TYPING_PAUSE: Duration = Duration::from_millis(300);
 
 /// What a survey is told of the server's state.
 struct Errand {
@@ -46,7 +48,8 @@ fn start_with(session: &Session, uri: Url, survey: impl FnMut(Errand) -> Survey 
     let mut state = session.state();
     let Some(document) = state.documents.get(&uri) else { return };
     let Some(path) = document.surroundings.path.clone() else { return };
-    let (file, wake) = (document.file, document.surroundings.wake.clone());
+    let (file, wake, edited) =
+        (document.file, document.surroundings.wake.clone(), document.surroundings.edited.clone());
     state.watcher.get_or_insert_with(|| start_watcher(session.clone()));
     let follower = Follower { session: session.clone(), uri, path, file };
     tokio::spawn(async move {
@@ -60,9 +63,19 @@ fn start_with(session: &Session, uri: Url, survey: impl FnMut(Errand) -> Survey 
                 Ok(survey) => follower.apply(survey),
                 Err(error) => follower.give_up(&error.to_string()).await,
             }
-            tokio::join!(tokio::time::sleep(PAUSE), wake.notified());
+            tokio::time::sleep(PAUSE).await;
+            tokio::select! {
+                () = wake.notified() => {}
+                () = pause_in_typing(&edited) => {}
+            }
         }
     });
+}
+
+/// A survey between two keystrokes would slow the second.
+async fn pause_in_typing(edited: &Notify) {
+    edited.notified().await;
+    while tokio::time::timeout(TYPING_PAUSE, edited.notified()).await.is_ok() {}
 }
 
 fn start_watcher(session: Session) -> Watcher {

@@ -96,6 +96,20 @@ fn a_build_folder_that_is_made_anew_is_still_watched() {
 }
 
 #[test]
+fn a_reloaded_listing_gets_the_files_that_fit_it_now() {
+    let folder = tempfile::tempdir().unwrap();
+    let uri = uri_of(&folder.path().join("a.sass"));
+    fs::write(folder.path().join("b.ptx"), module("row_count")).unwrap();
+    let mut client = start();
+    let old = LISTING.replace("scale", "shift");
+    client.open(&uri, &old);
+    assert!(hover(&mut client, &uri).contains(NOTHING_FOUND));
+    client.edit(&uri, position_of(&old, "shift"), position_of(&old, "Pfi"), "scale");
+    assert!(hover_after_refresh(&mut client, &uri).contains("row_count"));
+    client.finish();
+}
+
+#[test]
 fn the_first_request_already_has_the_companions() {
     let folder = tempfile::tempdir().unwrap();
     let uri = uri_of(&folder.path().join("a.sass"));
