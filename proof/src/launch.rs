@@ -1,4 +1,4 @@
-//! The launch that the corpus's `run_*` kernels and the random ones share: `NAME(const u32* in, u32* out, int n)`.
+//! The launch that the fixed kernels and the random ones share: `NAME(const u32* in, u32* out, int n)`.
 
 use anyhow::Result;
 

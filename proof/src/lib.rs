@@ -1,4 +1,4 @@
-//! Runs PTX and PTXPlus on the CPU, to prove that translations compute what their source does.
+//! Runs PTX and PTXPlus on the CPU, to test that translations compute what their source does.
 
 pub mod generate;
 pub mod interpret;

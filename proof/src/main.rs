@@ -9,7 +9,7 @@ use clap::Parser;
 use crate::commands::tools::Tools;
 use crate::commands::{compare, coverage, hunt};
 
-/// Proves translations of SASS by running them.
+/// Tests translations of SASS by running them.
 #[derive(Parser)]
 struct Arguments {
     #[command(subcommand)]

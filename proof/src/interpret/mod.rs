@@ -64,7 +64,7 @@ impl Module {
         ptx::statements(&self.tree).filter_map(name).collect()
     }
 
-    /// The translator leaves a comment in place of what it cannot say; running past that would prove nothing.
+    /// The translator leaves a comment in place of what it cannot say; running past that would test nothing.
     fn refuse_untranslated(&self, function: &ptx::Function) -> Result<()> {
         let text = &self.text[function.node.range()];
         match text.find("// untranslated") {
