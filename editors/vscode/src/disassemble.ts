@@ -1,50 +1,30 @@
-// The listing of a binary, which the server gets from the user's cuobjdump or nvdisasm.
+// The listing of a binary, as a view. The server gets it from the user's cuobjdump or nvdisasm.
 
 import * as vscode from "vscode";
-import { sourceOf, viewUri } from "./editors";
 import type { Server } from "./server";
+import type { ViewKind } from "./views";
 
-const SCHEME = "ptxls-listing";
+export function disassemblyView(server: Server): ViewKind {
+  return {
+    scheme: "ptxls-listing",
+    extension: "nvsass",
+    source: "binary",
+    async derive({ uri }, token) {
+      const { text } = await server.execute("disassemble", uri, [], token);
+      return { text, line: firstFunctionLine(text) };
+    },
+  };
+}
 
-export class Disassemblies implements vscode.TextDocumentContentProvider, vscode.Disposable {
-  /** Made by the command, so that a failure is its message, and kept until VS Code asks for them. */
-  private readonly waiting = new Map<string, string>();
-  private readonly changes = new vscode.EventEmitter<vscode.Uri>();
-  readonly onDidChange = this.changes.event;
-  private readonly registration = vscode.workspace.registerTextDocumentContentProvider(SCHEME, this);
+/** A dump starts with pages of ELF tables, which the cursor skips. */
+function firstFunctionLine(listing: string): number {
+  const offset = Math.max(listing.search(/^[ \t]*Function : /m), 0);
+  return listing.slice(0, offset).split("\n").length - 1;
+}
 
-  constructor(private readonly server: Server) {}
-
-  dispose(): void {
-    this.registration.dispose();
-    this.changes.dispose();
-  }
-
-  async open(given?: vscode.Uri): Promise<void> {
-    const binary = given ?? activeBinary() ?? (await vscode.window.showOpenDialog({ openLabel: "Disassemble" }))?.[0];
-    if (!binary) {
-      return;
-    }
-    const text = await this.disassemble(binary);
-    const uri = viewUri(SCHEME, binary, "nvsass");
-    this.waiting.set(uri.toString(), text);
-    this.changes.fire(uri);
-    const editor = await vscode.window.showTextDocument(uri, { preview: false });
-    // A dump starts with pages of ELF tables.
-    const code = editor.document.positionAt(Math.max(text.search(/^[ \t]*Function : /m), 0));
-    editor.selection = new vscode.Selection(code, code);
-    editor.revealRange(editor.selection, vscode.TextEditorRevealType.AtTop);
-  }
-
-  async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
-    const text = this.waiting.get(uri.toString());
-    this.waiting.delete(uri.toString());
-    return text ?? this.disassemble(sourceOf(uri));
-  }
-
-  private async disassemble(binary: vscode.Uri): Promise<string> {
-    return (await this.server.execute("disassemble", binary, [])).text;
-  }
+/** The binary in the active tab, or else one that the user picks. */
+export async function chooseBinary(): Promise<vscode.Uri | undefined> {
+  return activeBinary() ?? (await vscode.window.showOpenDialog({ openLabel: "Disassemble" }))?.[0];
 }
 
 /** VS Code shows a binary in a tab that has no text editor. */

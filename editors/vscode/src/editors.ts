@@ -39,19 +39,6 @@ export async function reveal({ uri, range }: vscode.Location, otherwise?: vscode
   editor.revealRange(range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
 }
 
-/** The URI of a read-only view of `source`, which `sourceOf` gives back. */
-export function viewUri(scheme: string, source: vscode.Uri, extension: string): vscode.Uri {
-  return vscode.Uri.from({
-    scheme,
-    path: `${source.path.replace(/^\/*/, "/")}.${extension}`,
-    query: source.toString(),
-  });
-}
-
-export function sourceOf(view: vscode.Uri): vscode.Uri {
-  return vscode.Uri.parse(view.query);
-}
-
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -3,39 +3,45 @@
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { detectLanguages } from "./detect";
-import { Disassemblies } from "./disassemble";
+import { chooseBinary, disassemblyView } from "./disassemble";
 import { type Place, messageOf, placeOf, plain } from "./editors";
-import { showGraph } from "./graph";
+import { dotView, showGraph } from "./graph";
 import { goToAddress, goToRelated } from "./navigate";
 import { Server } from "./server";
 import { chooseInlayHints } from "./settings";
-import { Translations } from "./translation";
+import { translationView } from "./translation";
+import { Views } from "./views";
 
 let running: Server | undefined;
 
 export function activate({ extensionUri, subscriptions }: vscode.ExtensionContext): void {
   const server = (running = new Server(extensionUri));
-  const translations = new Translations(server);
-  const disassemblies = new Disassemblies(server);
+  const kinds = { translation: translationView(server), disassembly: disassemblyView(server), dot: dotView(server) };
+  const views = new Views(Object.values(kinds));
 
   const atPlace: Record<string, (place: Place) => Promise<void>> = {
-    showPtxPlus: ({ uri, position }) => translations.show(uri, position),
-    showPtxPlusOfAllImages: ({ uri }) => translations.show(uri),
+    showPtxPlus: (place) => views.show(kinds.translation, place),
+    showPtxPlusOfAllImages: ({ uri }) => views.show(kinds.translation, { uri }),
     lookupAddress: (place) => goToAddress(server, place),
     goToSass: (place) => goToRelated(server, place, "sass"),
     goToPtx: (place) => goToRelated(server, place, "ptx"),
     goToSource: (place) => goToRelated(server, place, "source"),
-    controlFlowGraph: (place) => showGraph(server, extensionUri, place),
+    controlFlowGraph: (place) =>
+      showGraph(server, extensionUri, place, (text) => views.show(kinds.dot, place, { text })),
   };
   let isStarted = false;
 
   subscriptions.push(
-    translations,
-    disassemblies,
+    views,
     ...Object.entries(atPlace).map(([name, run]) =>
       command(name, (uri?: vscode.Uri | string, position?: unknown) => run(placeOf(uri, position))),
     ),
-    command("disassemble", (binary?: vscode.Uri) => disassemblies.open(binary)),
+    command("disassemble", async (given?: vscode.Uri) => {
+      const uri = given ?? (await chooseBinary());
+      if (uri) {
+        await views.show(kinds.disassembly, { uri });
+      }
+    }),
     command("toggleInlayHints", chooseInlayHints),
     command("restartServer", () => server.restart()),
     vscode.workspace.onDidChangeConfiguration((change) => server.settingsChanged(change).catch(report)),

@@ -1,13 +1,31 @@
-// The panel that shows a function's control flow. webview/graph.ts draws it.
+// A function's control flow: a panel that webview/graph.ts draws, and a view of the same graph as DOT.
 
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { type Place, editorsOf, reveal } from "./editors";
 import type { Graph } from "./protocol";
 import { type Server, toRange } from "./server";
+import type { ViewKind } from "./views";
 import type { FromPanel, ToPanel } from "./webview/messages";
 
-export async function showGraph(server: Server, extension: vscode.Uri, { uri, position }: Place): Promise<void> {
+export function dotView(server: Server): ViewKind {
+  return {
+    scheme: "ptxls-dot",
+    extension: "dot",
+    source: "text",
+    async derive({ uri, position }, token) {
+      return { text: (await server.execute("controlFlowGraph", uri, position ? [position] : [], token)).dot };
+    },
+  };
+}
+
+/** The panel keeps the graph as it was, since a new layout after each edit would lose the reader's place. */
+export async function showGraph(
+  server: Server,
+  extension: vscode.Uri,
+  { uri, position }: Place,
+  showDot: (text: string) => Promise<void>,
+): Promise<void> {
   const graph = await server.execute("controlFlowGraph", uri, [position]);
   const column = editorsOf(uri)[0]?.viewColumn;
   const panel = vscode.window.createWebviewPanel(
@@ -23,7 +41,7 @@ export async function showGraph(server: Server, extension: vscode.Uri, { uri, po
       post({ kind: "graph", graph });
       post({ kind: "cursor", block: blockAt(graph, editorsOf(uri)[0]?.selection.active.line ?? position.line) });
     } else if (message.kind === "dot") {
-      await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content: graph.dot }));
+      await showDot(graph.dot);
     } else {
       const block = graph.blocks.find(({ id }) => id === message.block);
       if (block) {
@@ -50,7 +68,7 @@ function blockAt(graph: Graph, line: number): number | undefined {
   return graph.blocks.find(({ range }) => range.start.line <= line && line <= range.end.line)?.id;
 }
 
-/** Holds nothing from the file: that arrives as a message, and is set as text. */
+/** The page holds nothing from the file. That arrives as a message, and is set as text. */
 function page(webview: vscode.Webview, extension: vscode.Uri): string {
   const resource = (...parts: string[]) => webview.asWebviewUri(vscode.Uri.joinPath(extension, ...parts)).toString();
   const nonce = randomUUID();

@@ -45,7 +45,7 @@ export interface Graph {
 export interface Commands {
   showPtxPlus: (position?: Position) => Translation;
   lookupAddress: (address: string, position: Position) => { matches: AddressMatch[]; nearest: AddressMatch[] };
-  controlFlowGraph: (position: Position) => Graph;
+  controlFlowGraph: (position?: Position) => Graph;
   relatedLines: (position: Position) => { kind: LineKind; location: Location }[];
   disassemble: () => { text: string };
 }
