@@ -1,15 +1,21 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, afterEach, before, test } from "node:test";
+import { pathToFileURL } from "node:url";
 import { Workbench, eventually, expectText } from "./workbench";
 
 const vscode = new Workbench();
 const listing = readFileSync("../../examples/dot.sass", "utf8");
+const closedUri = `${pathToFileURL(vscode.folder).href}/closed.sass`;
+const image = (name: string) => `Fatbin elf code:\ncode for sm_80\nFunction : ${name}\n/*0000*/ MOV R1, 0x1;\n`;
 
 before(() =>
   vscode.start({
     files: {
       "theme.sass": ".version\n  color: red\n.visible .entry\n  margin: 0\n",
+      "two.nvsass": image("first") + image("second"),
+      "closed.sass": listing,
+      "notes.md": `[PTXPlus](ptxls-ptxplus:/closed.sass.ptxplus?${encodeURIComponent(closedUri)})\n`,
       "book.ptx": '<?xml version="1.0"?>\n<pretext/>\n',
       "markup.ptx": `.version 8.0\n.target sm_80\n.func f(.reg .pred p) {\n@p bra /* <img src=x> */ end;\nmembar.gl;\nend:\nret;\n}\n`,
       _cuobjdump_complete_output_Ab3xYz: `Fatbin ptx code:\n.version 8.0\n.target sm_80\n.func f() { ret; }\nFatbin elf code:\n${listing}`,
@@ -23,7 +29,7 @@ afterEach(async ({ name }) => {
 });
 
 test("hover shows an instruction as PTXPlus", async () => {
-  await vscode.open("dot.sass", "NVIDIA SASS");
+  await vscode.openListing("dot.sass");
   await vscode.find("IMAD R2, R2");
   await vscode.expectHover(/mad\.lo\.s32 \$r2, \$r2, %ntid\.x, \$r7;/);
 });
@@ -32,8 +38,7 @@ test("claims and colours a dump with no extension, and leaves stylesheets and Pr
   await vscode.open("book.ptx", "XML");
   await vscode.open("theme.sass", "(Sass|SCSS|Plain Text)");
   await vscode.open("_cuobjdump_complete_output_Ab3xYz", "NVIDIA SASS");
-  const colour = (text: string) =>
-    vscode.lines(0).getByText(text, { exact: true }).first().getAttribute("class", { timeout: 1000 });
+  const colour = (text: string) => vscode.lines(0).getByText(text, { exact: true }).first().getAttribute("class");
   await eventually(async () => {
     assert.equal(await colour("ret"), await colour("S2R"));
     assert.equal(new Set(await Promise.all(["S2R", "R2", "0x118", ".WIDE"].map(colour))).size, 4);
@@ -42,7 +47,7 @@ test("claims and colours a dump with no extension, and leaves stylesheets and Pr
 
 test("the translation follows both cursors, and edits", async () => {
   const { keyboard } = vscode.page;
-  await vscode.open("dot.sass", "NVIDIA SASS");
+  await vscode.openListing("dot.sass");
   await vscode.find("IMAD R2, R2");
   await vscode.run("PTX: Show PTXPlus translation");
   await expectText(vscode.highlighted(1), /^\s*mad\.lo\.s32 \$r2[^\n]*$/);
@@ -50,7 +55,7 @@ test("the translation follows both cursors, and edits", async () => {
   await expectText(vscode.highlighted(1), /red\./);
 
   await keyboard.press("Control+2");
-  await vscode.expectActive("dot.sass.ptxplus");
+  await vscode.expectFocus("dot.sass.ptxplus");
   await vscode.find("%ctaid.x");
   await expectText(vscode.highlighted(0), /S2R R2, SR_CTAID\.X/);
   await expectText(vscode.highlighted(1), /^$/);
@@ -59,21 +64,45 @@ test("the translation follows both cursors, and edits", async () => {
   await expectText(vscode.page.locator(".monaco-editor-overlaymessage"), /read-only/);
 
   await keyboard.press("Control+1");
-  await vscode.expectActive("dot.sass");
+  await vscode.expectFocus("dot.sass");
   await vscode.find("CTAID.X");
   await keyboard.press("Shift+Control+ArrowRight");
   await keyboard.insertText("TID");
   await expectText(vscode.highlighted(1), /\$r2, %tid\.x/);
 });
 
+test("the translation stays on its image when lines are added above", async () => {
+  const { keyboard } = vscode.page;
+  await vscode.openListing("two.nvsass");
+  await vscode.find("second");
+  await vscode.run("PTX: Show PTXPlus translation");
+  await expectText(vscode.lines(1), /\.entry second/);
+  await keyboard.press("Control+Home");
+  await keyboard.insertText("\n".repeat(4));
+  await vscode.find("second");
+  await keyboard.insertText("edited_");
+  await expectText(vscode.lines(1), /^(?!.*first).*\.entry edited_second/s);
+});
+
+test("a link into a closed translation restores it", async () => {
+  await vscode.open("notes.md", "Markdown");
+  await vscode
+    .lines(0)
+    .locator(".detected-link")
+    .first()
+    .click({ modifiers: ["Control"] });
+  await vscode.expectFocus("closed.sass.ptxplus");
+  await expectText(vscode.lines(0), /\.entry dot/);
+});
+
 test("the code lens opens the translation", async () => {
-  await vscode.open("dot.sass", "NVIDIA SASS");
+  await vscode.openListing("dot.sass");
   await vscode.page.locator(".codelens-decoration a", { hasText: "PTXPlus" }).click();
   await expectText(vscode.lines(1), /\.entry dot/);
 });
 
 test("an address leads to its parameter, and a faulting one to its source", async () => {
-  await vscode.open("dot.sass", "NVIDIA SASS");
+  await vscode.openListing("dot.sass");
   await expectText(vscode.lines(0), /c\[0x0\]\[0x168\].*(dot_param_1|param 1)/);
   await vscode.run("PTX: Go to address…");
   await vscode.answer("c[0x3][0x4]");
@@ -99,20 +128,23 @@ test("the graph's blocks lead to their code, and a file's markup stays text", as
   assert.equal(await panel.locator("img").count(), 0);
   await panel.locator("main button", { hasText: "membar" }).click();
   await expectText(vscode.cursorLine(0), /membar/);
+  await panel.getByRole("button", { name: "Open as DOT" }).click();
+  await expectText(vscode.page.locator(".monaco-editor[data-uri*='markup.ptx.dot'] .view-line"), /digraph/);
 });
 
 test("a cubin is disassembled", { skip: !process.env.PTXLS_CUDA_PATH && "PTXLS_CUDA_PATH is not set" }, async () => {
-  await vscode.page.getByRole("treeitem", { name: "dot.cubin" }).click();
+  await vscode.fileInExplorer("dot.cubin").click();
   await vscode.expectActive("dot.cubin");
   await vscode.run("PTX: Disassemble");
-  await vscode.expectActive("dot.cubin.nvsass");
+  await vscode.expectFocus("dot.cubin.nvsass");
   await expectText(vscode.cursorLine(0), /Function : dot/);
+  await vscode.expectLenses();
   await vscode.find("IMAD R2, R2");
   await vscode.expectHover(/mad\.lo\.s32/);
 });
 
 test("inlay hints can be chosen", async () => {
-  await vscode.open("dot.sass", "NVIDIA SASS");
+  await vscode.openListing("dot.sass");
   for (const pattern of [/mad\.lo\.s32/, /^(?!.*mad\.lo)/s]) {
     await vscode.run("PTX: Choose inlay hints…");
     await vscode.page.locator(".quick-input-list").getByText("PTXPlus", { exact: true }).click();

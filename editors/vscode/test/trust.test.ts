@@ -19,12 +19,11 @@ test("a program that the workspace names runs only once the workspace is trusted
   };
   await vscode.start({ files, isTrusted: false });
   chmodSync(program, 0o755);
-  await vscode.open("dot.sass", "NVIDIA SASS");
+  await vscode.openListing("dot.sass");
   await vscode.find("IMAD R2, R2");
   await vscode.expectHover(/mad\.lo\.s32/);
   assert.ok(!existsSync(witness));
 
-  // After some starts, the palette lacks this command.
   await vscode.page.locator(".statusbar").getByText("Restricted Mode").click();
   await vscode.page
     .getByRole("button", { name: /^Trust\b/ })

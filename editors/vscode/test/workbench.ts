@@ -44,12 +44,12 @@ function onPath(program: string): string {
   return found;
 }
 
-/** Repeats `attempt` until it does not throw. */
-export async function eventually<T>(attempt: () => Promise<T> | T): Promise<T> {
+/** Waits until `check` does not throw. It may only look: a key or a click in it would hide a lost action. */
+export async function eventually<T>(check: () => Promise<T> | T): Promise<T> {
   const deadline = Date.now() + TIMEOUT_MS;
   for (;;) {
     try {
-      return await attempt();
+      return await check();
     } catch (error) {
       if (Date.now() > deadline) {
         throw error;
@@ -89,7 +89,10 @@ export class Workbench {
     this.page = await this.browser.newPage({ viewport: { width: 1400, height: 800 } });
     this.page.setDefaultTimeout(TIMEOUT_MS);
     await this.page.goto(`${address}?folder=${encodeURIComponent(this.folder)}`);
-    await this.page.getByRole("treeitem", { name: "dot.sass" }).waitFor();
+    // Until these marks are set, VS Code still moves the focus, and its palette lacks commands.
+    for (const mark of ["code/LifecyclePhase/Restored", "code/didLoadExtensions"]) {
+      await this.page.waitForFunction((name) => performance.getEntriesByName(name).length > 0, mark);
+    }
   }
 
   private async serve(isTrusted: boolean): Promise<string> {
@@ -146,32 +149,43 @@ export class Workbench {
     }
   }
 
-  /** Types into the palette, and takes the row that shows `label`. */
-  private async pick(query: string, label: string): Promise<void> {
-    const input = this.page.locator(".quick-input-widget input[type=text]");
-    const row = this.page
-      .locator(".quick-input-list .monaco-list-row")
-      .filter({ has: this.page.getByText(label, { exact: true }) });
-    // The palette lists what is there when it opens, and closes when something takes the focus.
-    await eventually(async () => {
-      await this.page.keyboard.press("F1");
-      await input.fill(query, { timeout: 3000 });
-      await row.first().click({ timeout: 3000 });
-    });
+  /** The palette lists only the commands that apply when it opens, so wait for the editor's language first. */
+  async run(command: string): Promise<void> {
+    const palette = this.page.locator(".quick-input-widget");
+    await this.page.keyboard.press("F1");
+    await palette.locator("input[type=text]").fill(`>${command}`);
+    // The list reuses its rows as it narrows, so a click could land on another command.
+    await palette.locator(".monaco-list-row.focused").getByText(command, { exact: true }).waitFor();
+    await this.page.keyboard.press("Enter");
   }
 
-  async run(command: string): Promise<void> {
-    await this.pick(`>${command}`, command);
+  fileInExplorer(name: string): Locator {
+    return this.page.getByRole("treeitem", { name, exact: true });
   }
 
   async open(name: string, language: string): Promise<void> {
-    await this.pick(name, name);
-    await this.expectActive(name);
+    await this.fileInExplorer(name).dblclick();
+    await this.expectFocus(name);
     await expectText(this.page.locator("#status\\.editor\\.mode"), new RegExp(`^\\s*${language}\\s*$`));
+  }
+
+  /** Also waits for the code lenses, which show that the server has the listing, and which move its lines. */
+  async openListing(name: string): Promise<void> {
+    await this.open(name, "NVIDIA SASS");
+    await this.expectLenses();
+  }
+
+  async expectLenses(): Promise<void> {
+    await this.page.locator(".editor-group-container.active .codelens-decoration a").first().waitFor();
   }
 
   async expectActive(name: string): Promise<void> {
     await this.page.locator(".editor-group-container.active .tab.active").getByText(name, { exact: true }).waitFor();
+  }
+
+  /** A tab becomes active before its editor has loaded the text and taken the keyboard. */
+  async expectFocus(name: string): Promise<void> {
+    await this.page.locator(`.editor-group-container.active .monaco-editor.focused[data-uri*="/${name}"]`).waitFor();
   }
 
   /** Puts the cursor at the start of the first `text` in the active editor. */
@@ -194,16 +208,10 @@ export class Workbench {
     await this.page.keyboard.press("Enter");
   }
 
-  /** Hovers at the cursor until the popup matches: the server may still be starting. */
   async expectHover(pattern: RegExp): Promise<void> {
-    const popup = this.page.locator(".monaco-editor .monaco-hover:not(.hidden)").filter({ visible: true });
-    await expectText(async () => {
-      if ((await popup.count()) === 0) {
-        await this.page.keyboard.press("Control+k");
-        await this.page.keyboard.press("Control+i");
-      }
-      return textOf(popup);
-    }, pattern);
+    await this.page.keyboard.press("Control+k");
+    await this.page.keyboard.press("Control+i");
+    await expectText(this.page.locator(".monaco-editor .monaco-hover:not(.hidden)").filter({ visible: true }), pattern);
   }
 
   /** Counted from 0, left to right. */
@@ -242,15 +250,24 @@ export class Workbench {
     return this.page.locator(".notifications-toasts .notification-list-item-message");
   }
 
+  /** Uses the mouse, since a webview that becomes active takes the keyboard a moment later. */
+  async close(tab: Locator): Promise<void> {
+    const tabs = this.page.locator(".tabs-container .tab");
+    const count = await tabs.count();
+    const isDirty = await tab.evaluate((element) => element.classList.contains("dirty"));
+    await tab.locator(".tab-actions .action-label").click();
+    if (isDirty) {
+      await this.page.getByRole("button", { name: "Don't Save" }).click();
+    }
+    await tabs.nth(count - 1).waitFor({ state: "detached" });
+  }
+
   async reset(): Promise<void> {
     await this.page.keyboard.press("Escape");
-    await this.run("Notifications: Clear All Notifications");
-    const tabs = this.page.locator(".tabs-container .tab");
-    for (let count = await tabs.count(); count > 0; count = await tabs.count()) {
-      await this.run("View: Revert and Close Editor");
-      await eventually(async () => {
-        assert.ok((await tabs.count()) < count);
-      });
+    const last = this.page.locator(".tabs-container .tab").last();
+    while ((await last.count()) > 0) {
+      await this.close(last);
     }
+    await this.run("Notifications: Clear All Notifications");
   }
 }
