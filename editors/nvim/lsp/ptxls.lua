@@ -28,7 +28,7 @@ return {
       require('ptxls.translation').show(context.bufnr, command.arguments[2] --[[@as lsp.Position?]])
     end,
     ['ptxls.controlFlowGraph'] = function(command, context)
-      require('ptxls.graph').show(context.bufnr, command.arguments[2] --[[@as lsp.Position]], false)
+      require('ptxls.graph').show_blocks(context.bufnr, command.arguments[2] --[[@as lsp.Position]])
     end,
   },
 }

@@ -70,7 +70,9 @@ end, {
 })
 
 command('PtxGraph', function(call)
-  require('ptxls.graph').show(vim.api.nvim_get_current_buf(), require('ptxls.server').cursor(), call.bang)
+  local graph = require('ptxls.graph')
+  local show = call.bang and graph.show_dot or graph.show_blocks
+  show(vim.api.nvim_get_current_buf(), require('ptxls.server').cursor())
 end, { bang = true, desc = "List this function's blocks; with !, show its graph as DOT" })
 
 command('PtxDisassemble', function(call)

@@ -10,8 +10,8 @@ local INIT = [[
 vim.o.columns, vim.o.lines, vim.o.swapfile = 200, 50, false
 vim.opt.runtimepath:prepend(%q)
 vim.lsp.config('ptxls', { cmd = { %q } })
-Notices = {}
-vim.notify = function(message) table.insert(Notices, message) end
+vim.g.notices = ''
+vim.notify = function(message) vim.g.notices = vim.g.notices .. message .. '\n' end
 ]]
 
 --- Starts in a new folder that holds a copy of the examples.
@@ -58,7 +58,7 @@ function Editor:expect(read, wanted, ...)
   end, 30)
   if not is_seen then
     local messages = self:call(function()
-      return table.concat(Notices, '\n') .. vim.fn.execute('messages')
+      return vim.g.notices .. vim.fn.execute('messages')
     end)
     error(('expected %q in:\n%s\nmessages: %s'):format(wanted, text, messages), 2)
   end

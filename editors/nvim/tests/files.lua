@@ -1,5 +1,6 @@
 -- Which files the plug-in claims, and how it colours them.
 local shown = require('shown')
+local test = require('suite').test
 
 local function read(...)
   return table.concat(vim.fn.readfile(vim.fs.joinpath(...)), '\n')
@@ -13,7 +14,7 @@ local function filetype_of(path)
   return filetype
 end
 
-Test('claims files by their content, and leaves others alone', function(editor)
+test('claims files by their content, and leaves others alone', function(editor)
   local others = { sass = 'sass', txt = 'text', py = 'python' }
   local cases = read(editor.repository, 'editors', 'nvim', 'tests', 'detection-cases.json')
   for _, case in ipairs(vim.json.decode(cases, { luanil = { object = true } })) do
@@ -24,7 +25,7 @@ Test('claims files by their content, and leaves others alone', function(editor)
   end
 end)
 
-Test('claims every listing and dump of the corpus', function(editor)
+test('claims every listing and dump of the corpus', function(editor)
   local paths = vim.fs.find(function(name, folder)
     local is_listing = name:match('%.d?sass$') or name:match('%.elf$') or name:match('%.txt$')
     return is_listing and not folder:find('decuda', 1, true)
@@ -36,7 +37,7 @@ Test('claims every listing and dump of the corpus', function(editor)
   assert(#missed == 0, table.concat(missed, '\n'))
 end, 'PTXLS_CORPUS')
 
-Test('serves a piped listing', function(editor)
+test('serves a piped listing', function(editor)
   editor:write(
     'probe.lua',
     [[
@@ -51,7 +52,7 @@ Test('serves a piped listing', function(editor)
   assert(run.stdout:find('^nvsass.*%.entry dot'), run.stdout .. run.stderr)
 end)
 
-Test('colours each language of a whole dump', function(editor)
+test('colours each language of a whole dump', function(editor)
   local parts = vim.tbl_map(function(name)
     return read(editor.folder, name)
   end, { 'dot.ptx', 'dot.elf', 'dot.sass' })
@@ -84,11 +85,11 @@ Test('colours each language of a whole dump', function(editor)
   end
 end)
 
-Test('has help for each command', function(editor)
+test('has help for each command', function(editor)
   local names = editor:call(function()
     return vim.fn.getcompletion('Ptx', 'command')
   end)
-  assert(#names > 0)
+  assert(#names > 0, 'the plug-in has no commands')
   for _, name in ipairs(names) do
     editor:type(':help :' .. name .. '<CR>')
     editor:expect(shown.cursor_line, '*:' .. name .. '*')

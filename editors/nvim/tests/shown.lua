@@ -31,7 +31,7 @@ function shown.highlighted(number)
 end
 
 function shown.notices()
-  return table.concat(Notices, '\n')
+  return vim.g.notices
 end
 
 function shown.diagnostics()

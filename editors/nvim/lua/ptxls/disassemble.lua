@@ -1,8 +1,28 @@
--- The listing of a binary, which the server gets from the user's cuobjdump or nvdisasm.
-local scratch = require('ptxls.scratch')
+-- The listing of a binary, as a view. The server gets it from the user's cuobjdump or nvdisasm.
 local server = require('ptxls.server')
+local view = require('ptxls.view')
 
 local M = {}
+
+--- A dump starts with pages of ELF tables, which the cursor skips.
+---@param listing string
+---@return integer
+local function first_function_line(listing)
+  local offset = listing:find('\n[ \t]*Function : ') or 0
+  return select(2, listing:sub(1, offset):gsub('\n', ''))
+end
+
+---@type ptxls.ViewKind
+local DISASSEMBLY = {
+  command = 'disassemble',
+  filetype = 'nvsass',
+  extension = 'nvsass',
+  takes_focus = true,
+  ---@param listing { text: string }
+  content_of = function(listing)
+    return { text = listing.text, line = first_function_line(listing.text) }
+  end,
+}
 
 ---@param path string
 function M.open(path)
@@ -10,21 +30,7 @@ function M.open(path)
     return server.notify(':PtxDisassemble needs a file')
   end
   server.notify(('disassembling %s…'):format(vim.fs.basename(path)), vim.log.levels.INFO)
-  server.execute({
-    command = 'disassemble',
-    arguments = { vim.uri_from_fname(vim.fn.fnamemodify(path, ':p')) },
-    ---@param listing { text: string }
-    on_result = function(listing)
-      local buffer = scratch.create(path, 'nvsass', 'nvsass', listing.text)
-      vim.bo[buffer].buflisted = true
-      vim.api.nvim_set_current_buf(buffer)
-      -- A dump starts with pages of ELF tables.
-      vim.fn.search([[^\s*Function : ]], 'cW')
-      vim.cmd('normal! zt')
-      vim.api.nvim_echo({}, false, {})
-      server.client(buffer)
-    end,
-  })
+  view.show(DISASSEMBLY, { path = vim.fn.fnamemodify(path, ':p') })
 end
 
 return M

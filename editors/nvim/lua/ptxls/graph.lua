@@ -1,6 +1,6 @@
--- A function's control flow, as a location list of its blocks or as DOT.
-local scratch = require('ptxls.scratch')
+-- A function's control flow, as a location list of its blocks or as a view of DOT.
 local server = require('ptxls.server')
+local view = require('ptxls.view')
 
 local M = {}
 
@@ -9,6 +9,18 @@ local M = {}
 ---@field dot string
 ---@field blocks { id: integer, title: string, lines: string[], range: lsp.Range }[]
 ---@field edges { from: integer, to: integer, isTaken: boolean }[]
+
+---@type ptxls.ViewKind
+local DOT = {
+  command = 'controlFlowGraph',
+  filetype = 'dot',
+  extension = 'dot',
+  takes_focus = true,
+  ---@param graph ptxls.Graph
+  content_of = function(graph)
+    return { text = graph.dot }
+  end,
+}
 
 ---@param buffer integer
 ---@param graph ptxls.Graph
@@ -35,21 +47,21 @@ end
 
 ---@param buffer integer
 ---@param position lsp.Position
----@param as_dot boolean
-function M.show(buffer, position, as_dot)
+function M.show_blocks(buffer, position)
   server.execute({
     command = 'controlFlowGraph',
     buffer = buffer,
     arguments = { position },
-    ---@param graph ptxls.Graph
     on_result = function(graph)
-      if not as_dot then
-        return list_blocks(buffer, graph)
-      end
-      local dot = scratch.create(vim.api.nvim_buf_get_name(buffer), 'dot', 'dot', graph.dot)
-      vim.api.nvim_set_current_win(scratch.open_beside(dot, buffer))
+      list_blocks(buffer, graph)
     end,
   })
+end
+
+---@param buffer integer
+---@param position lsp.Position
+function M.show_dot(buffer, position)
+  view.show(DOT, { buffer = buffer, position = position })
 end
 
 return M

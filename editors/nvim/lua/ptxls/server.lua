@@ -30,7 +30,7 @@ end
 ---@return vim.lsp.Client?
 function M.client(buffer)
   local config = vim.lsp.config.ptxls
-  if not M.require_program() then
+  if not (config and M.require_program()) then
     return nil
   end
   local id = vim.lsp.start(config, { bufnr = buffer, attach = buffer ~= nil, reuse_client = config.reuse_client })
@@ -44,6 +44,13 @@ function M.client(buffer)
     return M.notify('the server did not start; see :checkhealth ptxls', vim.log.levels.ERROR)
   end
   return client
+end
+
+--- Whether the buffer is in one of the server's languages.
+---@param buffer integer
+---@return boolean
+function M.serves(buffer)
+  return vim.list_contains(vim.lsp.config.ptxls.filetypes, vim.bo[buffer].filetype)
 end
 
 ---@return lsp.Position
@@ -63,8 +70,7 @@ end
 ---@return fun()? cancel
 function M.execute(request)
   local buffer = request.buffer
-  local is_ours = buffer and vim.list_contains(vim.lsp.config.ptxls.filetypes, vim.bo[buffer].filetype)
-  local client = M.client(is_ours and buffer or nil)
+  local client = M.client(buffer and M.serves(buffer) and buffer or nil)
   if not client then
     return nil
   end

@@ -1,0 +1,314 @@
+-- A view is a read-only buffer that the server derives from another buffer or a binary, its source. This is the one
+-- place that shows views, links their cursors to their sources, refreshes them after edits and restores them on :edit.
+local server = require('ptxls.server')
+
+local M = {}
+
+--- Lines count from 0, and both ends are included.
+---@alias ptxls.Lines { first: integer, last: integer }
+
+--- Says that some lines of a view come from some lines of its source.
+---@alias ptxls.Link { source: ptxls.Lines, view: ptxls.Lines }
+
+--- What a view is made from. It has either a buffer or a path.
+---@class ptxls.Origin
+---@field buffer integer? The view of a buffer opens beside it, and follows its edits.
+---@field path string? The view of a binary opens in the current window.
+---@field position lsp.Position? Chooses a part of the buffer, such as one image of a dump.
+
+---@class ptxls.Content
+---@field text string
+---@field source_map ptxls.Link[]?
+---@field line integer? The line on which the cursor starts.
+---@field notes string[]? The user is told these when the view is shown.
+
+--- A source has at most one view of each kind.
+---@class ptxls.ViewKind
+---@field command string The server's command, which gets the source's URI and the position.
+---@field content_of fun(result: any): ptxls.Content
+---@field filetype string
+---@field extension string
+---@field takes_focus boolean
+
+---@class ptxls.View
+---@field kind ptxls.ViewKind
+---@field origin ptxls.Origin
+---@field buffer integer
+---@field content ptxls.Content
+---@field cancel_refresh fun()?
+
+local REFRESH_DELAY_MS = 200
+local highlights = vim.api.nvim_create_namespace('ptxls.view.highlights')
+--- An anchor is a mark in the source that keeps a view's position on its line. Its id is the view's buffer.
+local anchors = vim.api.nvim_create_namespace('ptxls.view.anchors')
+vim.api.nvim_set_hl(0, 'PtxlsMatch', { link = 'Visual', default = true })
+
+--- The views, by their own buffers.
+---@type table<integer, ptxls.View>
+local views = {}
+
+---@param buffer integer?
+---@return boolean
+local function is_loaded(buffer)
+  return buffer ~= nil and vim.api.nvim_buf_is_loaded(buffer)
+end
+
+-- Linking the cursors
+
+---@param view ptxls.View
+local function clear_highlights(view)
+  for _, buffer in ipairs({ view.buffer, view.origin.buffer }) do
+    if is_loaded(buffer) then
+      vim.api.nvim_buf_clear_namespace(buffer, highlights, 0, -1)
+    end
+  end
+end
+
+---@param buffer integer
+---@param lines ptxls.Lines
+local function highlight(buffer, lines)
+  -- The source may have become shorter since the map was made.
+  for line = lines.first, math.min(lines.last, vim.api.nvim_buf_line_count(buffer) - 1) do
+    vim.api.nvim_buf_set_extmark(buffer, highlights, line, 0, { line_hl_group = 'PtxlsMatch' })
+  end
+end
+
+---@param window integer
+---@param line integer
+local function place_cursor(window, line)
+  local line_count = vim.api.nvim_buf_line_count(vim.api.nvim_win_get_buf(window))
+  vim.api.nvim_win_set_cursor(window, { math.min(line + 1, line_count), 0 })
+end
+
+--- Highlights the lines on the other side that are linked to the cursor's, and brings the first of them on screen.
+---@param view ptxls.View
+local function follow_cursor(view)
+  clear_highlights(view)
+  local buffers = { source = view.origin.buffer, view = view.buffer }
+  local current, line = vim.api.nvim_get_current_buf(), vim.fn.line('.') - 1
+  local from = current == buffers.view and 'view' or 'source'
+  local to = from == 'view' and 'source' or 'view'
+  if current ~= buffers[from] or not is_loaded(buffers[to]) then
+    return
+  end
+  local links = vim.tbl_filter(function(link)
+    return link[from].first <= line and line <= link[from].last
+  end, view.content.source_map or {})
+  for _, link in ipairs(links) do
+    highlight(buffers[to], link[to])
+  end
+  for _, window in ipairs(links[1] and vim.fn.win_findbuf(buffers[to]) or {}) do
+    place_cursor(window, links[1][to].first)
+  end
+end
+
+-- Refreshing
+
+---@param kind ptxls.ViewKind
+---@param origin ptxls.Origin
+---@param on_content fun(content: ptxls.Content)
+---@param on_error fun(message: string)? By default, the user is told.
+---@return fun()? cancel
+local function derive(kind, origin, on_content, on_error)
+  return server.execute({
+    command = kind.command,
+    buffer = origin.buffer,
+    arguments = origin.path and { vim.uri_from_fname(origin.path) } or { origin.position },
+    on_result = function(result)
+      on_content(kind.content_of(result))
+    end,
+    on_error = on_error,
+  })
+end
+
+---@param view ptxls.View
+---@param origin ptxls.Origin
+local function anchor(view, origin)
+  view.origin = origin
+  if origin.position then
+    local options = { id = view.buffer, invalidate = true, strict = false }
+    vim.api.nvim_buf_set_extmark(origin.buffer, anchors, origin.position.line, 0, options)
+  end
+end
+
+--- Moves the position to its anchor, so that the view stays on the same part when lines above it come or go.
+---@param view ptxls.View
+local function follow_anchor(view)
+  local origin = view.origin
+  if origin.position then
+    local mark = vim.api.nvim_buf_get_extmark_by_id(origin.buffer, anchors, view.buffer, { details = true })
+    if mark[1] and not mark[3].invalid then
+      origin.position = { line = mark[1], character = origin.position.character }
+    end
+  end
+end
+
+---@param view ptxls.View
+local function cancel_refresh(view)
+  if view.cancel_refresh then
+    view.cancel_refresh()
+    view.cancel_refresh = nil
+  end
+end
+
+---@param view ptxls.View
+---@param content ptxls.Content
+local function fill(view, content)
+  view.content = content
+  vim.bo[view.buffer].modifiable = true
+  vim.api.nvim_buf_set_lines(view.buffer, 0, -1, false, vim.split(content.text:gsub('\r?\n$', ''), '\r?\n'))
+  vim.bo[view.buffer].modifiable = false
+  -- Neovim reports changes only in the current buffer, and a view can be the source of another.
+  vim.api.nvim_exec_autocmds('TextChanged', { buffer = view.buffer, modeline = false })
+end
+
+--- Waits for a pause in the typing, and gives way to any later refresh. A failure is shown as a comment.
+---@param view ptxls.View
+local function refresh(view)
+  cancel_refresh(view)
+  local is_wanted = true
+  view.cancel_refresh = function()
+    is_wanted = false
+  end
+  ---@param content ptxls.Content
+  local function update(content)
+    fill(view, content)
+    follow_cursor(view)
+  end
+  vim.defer_fn(function()
+    if is_wanted and is_loaded(view.buffer) and (view.origin.path or is_loaded(view.origin.buffer)) then
+      follow_anchor(view)
+      view.cancel_refresh = derive(view.kind, view.origin, update, function(message)
+        update({ text = '// ' .. message:gsub('\n', '\n// ') })
+      end)
+    end
+  end, REFRESH_DELAY_MS)
+end
+
+-- Showing and restoring
+
+--- Makes the buffer a view. That is needed again after :bdelete, which resets its options.
+---@param view ptxls.View
+---@param content ptxls.Content
+local function set_up(view, content)
+  local options = vim.bo[view.buffer]
+  options.buftype, options.swapfile, options.undolevels = 'nofile', false, -1
+  options.bufhidden = view.origin.buffer and 'wipe' or 'hide'
+  options.buflisted = view.origin.path ~= nil
+  fill(view, content)
+  options.filetype = view.kind.filetype
+  if server.serves(view.buffer) then
+    server.client(view.buffer)
+  end
+end
+
+--- Neovim empties a buffer to read it again. The old text keeps the cursor's place until the new one comes.
+---@param view ptxls.View
+local function restore(view)
+  set_up(view, view.content)
+  refresh(view)
+end
+
+---@param kind ptxls.ViewKind
+---@param origin ptxls.Origin
+---@return ptxls.View
+local function create(kind, origin)
+  local buffer = vim.api.nvim_create_buf(false, true)
+  -- Neovim sends the name as the URI, so it must be one.
+  local stem = vim.fn.fnamemodify(origin.path or vim.api.nvim_buf_get_name(origin.buffer), ':t:r'):gsub('[^%w._-]', '_')
+  vim.api.nvim_buf_set_name(buffer, ('ptxls://view/%d/%s.%s'):format(buffer, stem, kind.extension))
+  ---@type ptxls.View
+  local view = { kind = kind, origin = origin, buffer = buffer, content = { text = '' } }
+  views[buffer] = view
+
+  local group = vim.api.nvim_create_augroup('ptxls.view.' .. buffer, {})
+  ---@param events string[]
+  ---@param on integer
+  ---@param action fun(view: ptxls.View)
+  local function listen(events, on, action)
+    vim.api.nvim_create_autocmd(events, {
+      group = group,
+      buffer = on,
+      callback = function()
+        action(view)
+      end,
+    })
+  end
+  if origin.buffer then
+    listen({ 'CursorMoved', 'CursorMovedI' }, origin.buffer, follow_cursor)
+    listen({ 'TextChanged', 'TextChangedI', 'BufReadPost' }, origin.buffer, refresh)
+  end
+  listen({ 'CursorMoved' }, buffer, follow_cursor)
+  listen({ 'BufReadCmd' }, buffer, restore)
+  listen({ 'BufUnload' }, buffer, cancel_refresh)
+  listen({ 'BufWipeout' }, buffer, function()
+    clear_highlights(view)
+    views[buffer] = nil
+    vim.api.nvim_del_augroup_by_id(group)
+  end)
+  return view
+end
+
+---@param kind ptxls.ViewKind
+---@param origin ptxls.Origin
+---@return ptxls.View?
+local function find(kind, origin)
+  for _, view in pairs(views) do
+    if view.kind == kind and view.origin.buffer == origin.buffer and view.origin.path == origin.path then
+      return view
+    end
+  end
+end
+
+---@param view ptxls.View
+---@return integer window
+local function window_of(view)
+  local window = vim.fn.bufwinid(view.buffer)
+  if window > 0 then
+    return window
+  elseif view.origin.buffer then
+    -- The source may have left the screen meanwhile.
+    local beside = math.max(vim.fn.bufwinid(view.origin.buffer), 0)
+    return vim.api.nvim_open_win(view.buffer, false, { split = 'right', win = beside })
+  end
+  vim.api.nvim_set_current_buf(view.buffer)
+  return vim.api.nvim_get_current_win()
+end
+
+---@param view ptxls.View
+local function reveal(view)
+  local window = window_of(view)
+  place_cursor(window, view.content.line or 0)
+  if view.kind.takes_focus then
+    vim.api.nvim_set_current_win(window)
+    vim.cmd('normal! zt')
+  end
+  follow_cursor(view)
+  -- This clears any message that asked the user to wait.
+  vim.api.nvim_echo({}, false, {})
+  if view.content.notes and #view.content.notes > 0 then
+    server.notify(table.concat(view.content.notes, '\n'), vim.log.levels.INFO)
+  end
+end
+
+--- If the server fails, the user is told and no view opens. Within a view of the same kind, this refreshes that view.
+---@param kind ptxls.ViewKind
+---@param origin ptxls.Origin
+function M.show(kind, origin)
+  local current = views[origin.buffer]
+  if current and current.kind == kind then
+    return refresh(current)
+  end
+  derive(kind, origin, function(content)
+    if origin.path or is_loaded(origin.buffer) then
+      local view = find(kind, origin) or create(kind, origin)
+      vim.fn.bufload(view.buffer)
+      cancel_refresh(view)
+      anchor(view, origin)
+      set_up(view, content)
+      reveal(view)
+    end
+  end)
+end
+
+return M
