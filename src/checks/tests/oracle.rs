@@ -7,12 +7,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::{Command, Output};
 
-use super::errors;
+use super::{diagnose, errors};
 use crate::isa::Target;
 use crate::isa::ptx::{
     Flag, Form, Mnemonic, Opcode, OperandSpec, Platform, Shape, Signature, SpecialRegister, Type,
     TypeClass, Version, known_targets, lowest_version_for,
 };
+use crate::model::diagnostic::Code;
 
 const GLOBALS: &str =
     ".global .u32 g[4]; .shared .b64 s; .const .u32 c; .global .texref t; .global .surfref u;";
@@ -426,18 +427,32 @@ fn oracle_agrees_on_the_fixtures() {
     for module in super::fixtures::plain_modules() {
         let target =
             module.split_whitespace().find_map(|word| word.parse().ok()).unwrap_or(Target::sm(80));
-        let faulty: BTreeSet<usize> = errors(&module).into_iter().map(|(line, _)| line).collect();
+        let errors = errors(&module).into_iter().map(|(line, _)| line);
+        let faulty: BTreeSet<usize> = errors.chain(narrow_addresses(&module)).collect();
         for kept in faulty.iter().map(Some).chain([None]) {
             let lines = module.split_inclusive('\n').zip(1..);
             let lines =
                 lines.filter(|(_, number)| !faulty.contains(number) || kept == Some(number));
             let text: String = lines.map(|(line, _)| line).collect();
-            if text.contains(".version")
-                && errors(&text).is_empty() != run_ptxas(&text, target, "sm_").status.success()
-            {
+            if text.contains(".version") && !agrees_with_ptxas(&text, target) {
                 differences += &format!("{text}\n");
             }
         }
     }
     assert!(differences.is_empty(), "{differences}");
+}
+
+/// The lines, counted from 1, that get the warning for an address of 32 bits.
+fn narrow_addresses(module: &str) -> Vec<usize> {
+    let warnings = diagnose(module, "").into_iter().filter(|it| it.code == Code::SpaceAddressWidth);
+    warnings.map(|it| module[..it.range.start().into()].matches('\n').count() + 1).collect()
+}
+
+/// A module must have an error exactly if ptxas refuses it. The exception is a 32-bit address, which
+/// makes ptxas fall back to 32-bit code: earlier releases compile that, so ptxls must warn of it.
+fn agrees_with_ptxas(module: &str, target: Target) -> bool {
+    let output = run_ptxas(module, target, "sm_");
+    let needs_32_bits = String::from_utf8_lossy(&output.stderr).contains("32-Bit compilation");
+    let is_warned = needs_32_bits && !narrow_addresses(module).is_empty();
+    is_warned || errors(module).is_empty() == output.status.success()
 }
