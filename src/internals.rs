@@ -5,11 +5,12 @@ use std::sync::Arc;
 use ptxls_syntax::{ItemKind, TextRange, TextSize};
 
 use crate::ide::{self, Cursor, InlayHintKinds, lookup::Scope};
+use crate::ir::Style;
 use crate::model::config::Config;
 use crate::model::diagnostic::Edit;
 use crate::model::links::Role;
 use crate::model::{self, Companion, Content, FileId, Workspace};
-use crate::print::{self, Options, Style};
+use crate::print::{self, Options};
 
 fn open(text: &str) -> (Workspace, FileId) {
     let mut workspace = Workspace::default();

@@ -2,8 +2,8 @@
 
 mod ptx;
 mod queries;
+mod sass;
 mod shared_memory;
-mod spaces;
 #[cfg(test)]
 mod tests;
 mod wording;

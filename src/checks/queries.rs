@@ -3,13 +3,9 @@
 use ptxls_syntax::{ItemKind, Language, TextRange, TextSize};
 use smol_str::SmolStr;
 
-use super::ptx;
-use super::spaces::check_listing;
+use super::{ptx, sass};
 use crate::model::diagnostic::{Code, Diagnostic};
-use crate::model::memory::Layout;
-use crate::model::{
-    Db, Image, Item, listing, module_scope, parse, poll_cancellation, position_in_image,
-};
+use crate::model::{Db, Image, Item, module_scope, parse, poll_cancellation, position_in_image};
 
 pub const DECUDA_MESSAGE: &str = "this is a text cubin or a decuda listing; ptxls needs a \
     `cuobjdump` listing, which `cuobjdump -sass -elf -ptx PROGRAM` writes";
@@ -36,18 +32,7 @@ pub fn diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
                 image.config(db),
             )
         }
-        Language::Sass => {
-            let tree = parse(db, item);
-            let mut diagnostics: Vec<_> =
-                tree.errors().iter().map(Diagnostic::from_syntax_error).collect();
-            if kind == ItemKind::SassFunction {
-                let listing = listing(db, item, &tree);
-                diagnostics
-                    .extend(check_listing(&listing, &Layout::of_listing(db, image, &listing)));
-            }
-            image.config(db).apply_levels(&mut diagnostics);
-            diagnostics
-        }
+        Language::Sass => sass::check_sass(db, item),
         Language::Text if kind == ItemKind::Decuda => {
             let first_line = item.text(db).lines().next().unwrap_or("");
             let range = TextRange::up_to(TextSize::of(first_line));

@@ -11,9 +11,10 @@ use super::input::{Source, choose_function};
 use super::output::{Outcome, tell};
 use super::progress;
 use crate::host::text;
+use crate::ir::Style;
 use crate::isa::Generation;
 use crate::model::{self, Db, Image, Item};
-use crate::print::{self, Options, Style};
+use crate::print::{self, Options};
 
 pub const CONVERTER_NAME: &str = "cuobjdump_to_ptxplus";
 
@@ -104,9 +105,7 @@ fn select(
     arguments: &Arguments,
 ) -> Result<Vec<(Image, Vec<Item>)>> {
     let target_of = |(image, functions): &(Image, Vec<Item>)| {
-        image.target(db).unwrap_or_else(|| {
-            model::listing(db, functions[0], model::tree(db, functions[0])).target
-        })
+        image.target(db).unwrap_or_else(|| model::listing(db, functions[0]).target)
     };
     let choices: String = (images.iter().zip(1..))
         .map(|(image, number)| {
@@ -127,7 +126,7 @@ fn select(
         }
     }
     if arguments.compat {
-        images.retain(|image| target_of(image).generation() == Generation::Tesla);
+        images.retain(|image| target_of(image).generation() == Some(Generation::Tesla));
         if images.is_empty() {
             bail!(
                 "GPGPU-Sim's converter, which --compat follows, reads only Tesla (sm_10 to sm_13); the images are:{choices}"

@@ -3,12 +3,10 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use ptxls_syntax::ptx::{self, Statement};
 use ptxls_syntax::{ItemKind, TextRange, TextSize};
 
 use super::Part;
-use super::ptx::names::Names;
-use crate::ir::flow;
+use crate::ir::{self, flow};
 use crate::model::ptx::{Body, SymbolKind};
 use crate::model::{self, FileId, Item, Snapshot, demangle};
 
@@ -56,22 +54,20 @@ fn graph(part: Part, is_wanted: impl Fn(&str, TextRange) -> bool) -> Option<Grap
     if part.entry.kind == ItemKind::SassFunction {
         return Some(of_sass(part));
     }
-    let functions = ptx::statements(part.tree()).filter_map(|statement| match statement {
-        Statement::Function(function) if function.body.is_some() => {
-            Some((function.name?.text, function))
-        }
-        _ => None,
-    });
-    let functions: Vec<_> = functions.collect();
-    let (name, function) = functions
-        .iter()
-        .find(|(name, function)| is_wanted(name, function.node.range()))
-        .or(functions.last())?;
-    Some(of_ptx(part, name, Names::of(part).body_at(function.keyword.start)?))
+    let defined = || {
+        model::ptx::bodies(part.db, part.entry.item)
+            .iter()
+            .enumerate()
+            .filter(|(_, body)| body.is_defined && !body.name.is_empty())
+    };
+    let (position, body) = defined()
+        .find(|(_, body)| is_wanted(&body.name, body.range))
+        .or_else(|| defined().next_back())?;
+    Some(of_ptx(part, position, body))
 }
 
 fn of_sass(part: Part) -> Graph {
-    let listing = model::listing(part.db, part.entry.item, part.tree());
+    let listing = part.listing();
     let block = |members: Range<usize>| {
         let (callee, members) = (
             listing
@@ -84,14 +80,18 @@ fn of_sass(part: Part) -> Graph {
                 || format!("{:#06x}", members[0].address),
                 |callee| demangle::signature(callee.name()),
             ),
-            lines: members.iter().map(|listed| listed.syntax.code()).collect(),
+            lines: members.iter().map(|listed| listed.syntax.code(part.text())).collect(),
             range: part.absolute(members[0].range.cover(members[members.len() - 1].range)),
         }
     };
-    Graph::new(listing.name.unwrap_or("pasted"), &listing.graph(), block)
+    Graph::new(
+        listing.name.as_deref().unwrap_or("pasted"),
+        &ir::structure(part.db, part.entry.item, 0).graph,
+        block,
+    )
 }
 
-fn of_ptx(part: Part, name: &str, body: &Body) -> Graph {
+fn of_ptx(part: Part, position: usize, body: &Body) -> Graph {
     let labels = body.symbols.iter().rev().filter_map(|symbol| match symbol.kind {
         SymbolKind::Label(position) => Some((position as usize, symbol.name.as_str())),
         _ => None,
@@ -111,7 +111,7 @@ fn of_ptx(part: Part, name: &str, body: &Body) -> Graph {
             range: part.absolute(members[0].range.cover(members[members.len() - 1].range)),
         }
     };
-    Graph::new(name, &body.graph(), block)
+    Graph::new(&body.name, &ir::structure(part.db, part.entry.item, position).graph, block)
 }
 
 impl Graph {
@@ -130,7 +130,7 @@ impl Graph {
         Graph {
             function: demangle::signature(symbol),
             edges: edges.collect(),
-            blocks: shown.iter().map(|&index| block(flow.instructions(index))).collect(),
+            blocks: shown.iter().map(|&index| block(flow.steps(index))).collect(),
         }
     }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Cursor, Location, Part, SourceLine};
 use crate::model::sass::Listing;
-use crate::model::{self, FileId, Image, Snapshot};
+use crate::model::{self, Db, FileId, Image, Item, Snapshot};
 
 /// The lines that were compiled to or from some line.
 #[derive(Default)]
@@ -32,17 +32,19 @@ impl SourceLine {
 /// What a listing's comments, or else its ELF, say about its instructions.
 struct Origins<'a> {
     part: Part<'a>,
-    listing: &'a Listing<'a>,
+    listing: &'a Listing,
 }
 
 impl<'a> Origins<'a> {
     fn in_table(&self, table: usize, index: usize) -> Option<(&'a str, u32)> {
         let tables = model::line_tables(self.part.db, self.part.image());
-        tables[table].line_at(self.listing.name?, self.listing.instructions[index].address)
+        tables[table]
+            .line_at(self.listing.name.as_deref()?, self.listing.instructions[index].address)
     }
 
     fn source(&self, index: usize) -> Option<(&'a str, u32)> {
-        self.listing.instructions[index].source_line.or_else(|| self.in_table(0, index))
+        let stated = self.listing.instructions[index].source_line.as_ref();
+        stated.map(|(path, line)| (path.as_str(), *line)).or_else(|| self.in_table(0, index))
     }
 
     fn ptx_line(&self, index: usize) -> Option<u32> {
@@ -52,8 +54,9 @@ impl<'a> Origins<'a> {
     /// The listing's PTX function, and what to add to a PTX line's number to get its line in that file.
     fn ptx_function(&self) -> Option<(Part<'a>, i64)> {
         let (db, image) = (self.part.db, self.part.image().sources(self.part.db).ptx?);
-        let function =
-            self.part.of(*model::functions_by_name(db, image).get(self.listing.name?)?)?;
+        let function = self
+            .part
+            .of(*model::functions_by_name(db, image).get(self.listing.name.as_deref()?)?)?;
         if image.items_of_kind(db, ItemKind::PtxDumpHeader).next().is_none() {
             return Some((function, -1));
         }
@@ -115,10 +118,10 @@ pub fn related_lines(cursor: Cursor) -> RelatedLines {
 }
 
 fn related_to_sass(Cursor { part, offset }: Cursor) -> Option<RelatedLines> {
-    let listing = model::listing(part.db, part.entry.item, part.tree());
-    let index = super::sass::instruction_on_line(part, &listing, offset)?;
-    let origins = Origins { part, listing: &listing };
-    let source = source_of_instruction(part, &listing, index);
+    let listing = part.listing();
+    let index = super::sass::place::instruction_on_line(part, listing, offset)?;
+    let origins = Origins { part, listing };
+    let source = source_of_instruction(part, listing, index);
     let ptx = match (origins.ptx_cursor(index), &source, origins.ptx_function()) {
         (Some((ptx, line)), _, _) => vec![ptx.location(line)],
         (None, Some(source), Some((function, _))) => ptx_of_source(function, source),
@@ -144,9 +147,7 @@ fn related_to_ptx(Cursor { part, offset }: Cursor) -> RelatedLines {
     // A callee's code lies in the listings of its callers.
     let sass =
         if namesakes.is_empty() { listings } else { namesakes }.into_iter().flat_map(|sass| {
-            let tree = sass.parse();
-            let origins =
-                Origins { part: sass, listing: &model::listing(sass.db, sass.entry.item, &tree) };
+            let origins = Origins { part: sass, listing: &model::decode(sass.db, sass.entry.item) };
             let wanted = origins
                 .ptx_function()
                 .map(|(_, shift)| i64::from(part.entry.first_line + line) - shift);
@@ -164,8 +165,7 @@ fn related_to_ptx(Cursor { part, offset }: Cursor) -> RelatedLines {
 /// The SASS and the PTX, in any open file, that a source line was compiled to.
 pub fn lines_of_source(snapshot: &Snapshot, source: &SourceLine) -> RelatedLines {
     let sass = parts_of_kind(snapshot, ItemKind::SassFunction).flat_map(|part| {
-        let tree = part.parse();
-        let origins = Origins { part, listing: &model::listing(part.db, part.entry.item, &tree) };
+        let origins = Origins { part, listing: &model::decode(part.db, part.entry.item) };
         origins.runs(|index| origins.source(index).is_some_and(|own| source.is_same(own)))
     });
     let ptx =
@@ -195,7 +195,7 @@ fn directives<'t>(node: Node<'t>, keyword: &str, found: &mut Vec<Directive<'t>>)
 }
 
 /// The path of each `.file`.
-fn source_files(db: &dyn model::Db, image: Image) -> FxHashMap<u64, String> {
+fn source_files(db: &dyn Db, image: Image) -> FxHashMap<u64, String> {
     let mut items: Vec<u32> =
         model::module_scope(db, image).files.values().map(|place| place.item).collect();
     items.sort_unstable();
@@ -215,11 +215,11 @@ fn source_files(db: &dyn model::Db, image: Image) -> FxHashMap<u64, String> {
 }
 
 /// Each `.loc` of a PTX item.
-fn locations(part: Part) -> Vec<(TextRange, SourceLine)> {
-    if !part.text().contains(".loc") {
+fn locations(db: &dyn Db, item: Item) -> Vec<(TextRange, SourceLine)> {
+    if !item.text(db).contains(".loc") {
         return Vec::new();
     }
-    let (tree, files) = (part.parse(), source_files(part.db, part.image()));
+    let (tree, files) = (model::parse(db, item), source_files(db, item.image(db)));
     let mut found = Vec::new();
     directives(tree.root(), ".loc", &mut found);
     let location = |directive: &Directive| {
@@ -233,23 +233,30 @@ fn locations(part: Part) -> Vec<(TextRange, SourceLine)> {
     found.iter().filter_map(location).collect()
 }
 
-/// By the last `.loc` above, or in a function's opening lines by its first.
+#[salsa::tracked(returns(deref), lru = 8, no_eq)]
+fn kept_locations(db: &dyn Db, item: Item) -> Vec<(TextRange, SourceLine)> {
+    locations(db, item)
+}
+
+/// The line that the last `.loc` above names, or in a function's opening lines, the line of its first.
 pub(super) fn source_of_ptx(part: Part, offset: TextSize) -> Option<SourceLine> {
-    let locations = super::is_ptx(&part).then(|| locations(part))?;
+    let locations =
+        (part.language() == Language::Ptx).then(|| kept_locations(part.db, part.entry.item))?;
     let above = locations.partition_point(|(range, _)| range.start() <= offset);
-    locations.into_iter().nth(above.saturating_sub(1)).map(|(_, source)| source)
+    locations.get(above.saturating_sub(1)).map(|(_, source)| source.clone())
 }
 
 fn ptx_of_source(part: Part, source: &SourceLine) -> Vec<Location> {
-    let matching =
-        locations(part).into_iter().filter(|(_, own)| source.is_same((&own.path, own.line)));
+    let matching = locations(part.db, part.entry.item)
+        .into_iter()
+        .filter(|(_, own)| source.is_same((&own.path, own.line)));
     matching.map(|(range, _)| part.location(range)).collect()
 }
 
 /// The text of an item that names a source line.
 fn links(part: Part) -> Vec<(TextRange, SourceLine)> {
     match part.language() {
-        Language::Ptx => locations(part),
+        Language::Ptx => locations(part.db, part.entry.item),
         Language::Sass if part.text().contains("//## File") => {
             let link = |line: Line| match line {
                 Line::SourceLine { file, line } if !file.text.starts_with(".nv_debug_ptx_txt") => {

@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use ptxls_syntax::{ItemKind, Language, TextRange, TextSize, Tree};
 
 use super::Location;
+use crate::ir;
 use crate::model::ptx::ModuleScope;
+use crate::model::sass::Listing;
 use crate::model::{self, Db, Entry, FileId, Snapshot};
 
 /// Above this, features that cover a whole file leave out what needs each body parsed.
@@ -74,6 +76,15 @@ impl<'a> Part<'a> {
             true => Cow::Owned(self.parse()),
             false => Cow::Borrowed(self.tree()),
         }
+    }
+
+    /// The SASS function that the item holds. It is kept for the next request, as its IR is.
+    pub(super) fn listing(self) -> &'a Listing {
+        model::listing(self.db, self.entry.item)
+    }
+
+    pub(super) fn lifted(self) -> &'a ir::Function {
+        ir::function_at(self.db, self.entry.item, 0)
     }
 
     pub(super) fn image(self) -> model::Image {

@@ -2,6 +2,7 @@
 
 use ptxls_syntax::{TextRange, TextSize};
 
+use crate::isa::Space;
 use crate::model::FileId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,7 +131,7 @@ pub struct SemanticToken {
     /// On one line.
     pub range: TextRange,
     pub kind: TokenKind,
-    pub space: Option<TokenSpace>,
+    pub space: Option<Space>,
     pub is_declaration: bool,
 }
 
@@ -145,15 +146,6 @@ pub enum TokenKind {
     Parameter,
     Function,
     Label,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TokenSpace {
-    Global,
-    Shared,
-    Local,
-    Constant,
-    Param,
 }
 
 /// A function and the places where it calls, or is called by, the one that was asked about.

@@ -1,7 +1,37 @@
-//! Control flow and data flow.
+//! The intermediate representation (IR): one typed model of a function, for PTX, PTXPlus and SASS.
+//!
+//! [`lift`] makes a [`Function`] from SASS, and [`lower`] makes one from PTX. Its blocks, loops and
+//! values are found here, and every analysis and printer starts from it.
 
+mod access;
+mod clobbers;
+mod control;
+mod data;
 pub mod flow;
-mod ptx_flow;
-mod sass_flow;
+mod function;
+mod lift;
+mod lower;
+mod mode;
+mod operand;
+mod operator;
+mod queries;
+mod register;
+mod symbol;
+mod value;
+mod words;
 
-pub use sass_flow::{REGISTER_COUNT, STACK_POINTER, register_id, register_ids};
+pub use access::{Access, Window};
+pub use clobbers::Clobbers;
+pub use function::{Condition, Fidelity, Function, Guard, Mention, Operation};
+pub use lift::{Fault, Faults, Style, convert, describe_table, lift};
+pub use lower::lower;
+#[cfg(test)]
+pub use lower::operator_of;
+pub use mode::{Adjustment, Mode};
+pub use operand::Operand;
+pub use operator::{Computation, Members, Operator, Test, Transfer, Vote};
+pub use queries::{converted, function_at, ssa, structure};
+pub use register::{File, Register};
+pub use symbol::{Content, Parameter, SymbolId, SymbolKind};
+pub use value::{Side, Value};
+pub use words::Spelled;

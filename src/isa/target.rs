@@ -1,9 +1,12 @@
-//! GPU architectures, as `.target` and `cuobjdump` name them.
+//! Targets, as `.target` and `cuobjdump` name them.
 
 use std::fmt;
 use std::str::FromStr;
 
-/// An architecture such as `sm_90a`.
+use super::architectures::{ARCHITECTURES, Architecture, Generation, Limits};
+use super::bank0::Bank0;
+
+/// The name of an architecture, such as `sm_90a`. It need not be one that exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Target {
     pub number: u16,
@@ -19,18 +22,6 @@ pub enum TargetSuffix {
     Specific,
 }
 
-/// Architectures that share one SASS instruction set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Generation {
-    Tesla,
-    Fermi,
-    Kepler,
-    /// Maxwell and Pascal.
-    Maxwell,
-    /// Volta and everything after it.
-    Volta,
-}
-
 impl Target {
     pub const fn sm(number: u16) -> Target {
         Target { number, suffix: TargetSuffix::None }
@@ -43,21 +34,30 @@ impl Target {
                 && [self.suffix, wanted.suffix].contains(&TargetSuffix::None))
     }
 
-    pub fn generation(self) -> Generation {
-        match self.number {
-            ..20 => Generation::Tesla,
-            20..30 => Generation::Fermi,
-            30..50 => Generation::Kepler,
-            50..70 => Generation::Maxwell,
-            70.. => Generation::Volta,
-        }
+    /// `None` for a target that ptxls does not know. Nothing is then assumed about it.
+    pub fn architecture(self) -> Option<&'static Architecture> {
+        ARCHITECTURES.iter().find(|row| row.number == self.number)
     }
-}
 
-impl Generation {
-    /// Tesla also has forms of half this size.
-    pub fn instruction_bytes(self) -> u64 {
-        if self == Generation::Volta { 16 } else { 8 }
+    pub fn generation(self) -> Option<Generation> {
+        Some(self.architecture()?.generation)
+    }
+
+    pub fn bank0(self) -> Option<&'static Bank0> {
+        self.architecture()?.bank0
+    }
+
+    pub fn limits(self) -> Option<Limits> {
+        self.architecture()?.limits
+    }
+
+    /// The most shared memory that a kernel can declare, in bytes.
+    pub fn static_shared_bytes(self) -> Option<u64> {
+        let limits = self.limits()?;
+        Some(match self.suffix {
+            TargetSuffix::Specific => limits.specific_static_shared,
+            _ => limits.static_shared,
+        })
     }
 }
 

@@ -75,6 +75,13 @@ pub fn declared(db: &dyn Db, item: Item) -> Declared {
     Declared::new(&parse(db, item))
 }
 
+/// The header and the variables of the PTX that a listing is linked to, run by run.
+pub fn ptx_declarations(db: &dyn Db, listing: Image) -> impl Iterator<Item = &Declared> {
+    let ptx = listing.sources(db).ptx.into_iter();
+    let runs = ptx.flat_map(move |ptx| ptx.items_of_kind(db, ItemKind::PtxDeclarations));
+    runs.map(move |item| declared(db, item))
+}
+
 /// A function that a PTX image defines.
 pub fn declared_function<'db>(
     db: &'db dyn Db,
@@ -85,10 +92,16 @@ pub fn declared_function<'db>(
     declared(db, item).functions.iter().find(|function| function.name == name)
 }
 
-/// A SASS function, from its `tree`.
-pub fn listing<'t>(db: &dyn Db, item: Item, tree: &'t Tree) -> Listing<'t> {
+/// Decodes a SASS function for a pass over many, which drops it afterwards.
+pub fn decode(db: &dyn Db, item: Item) -> Listing {
     let image = item.image(db);
-    Listing::new(tree, image.target(db), elf(db, image))
+    Listing::new(&parse(db, item), image.target(db), elf(db, image))
+}
+
+/// A SASS function, kept for the next request.
+#[salsa::tracked(returns(ref), lru = 8, no_eq)]
+pub fn listing(db: &dyn Db, item: Item) -> Listing {
+    decode(db, item)
 }
 
 /// The ELF of an image's SASS, from the image itself or from beside it.

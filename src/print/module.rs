@@ -5,17 +5,13 @@ use std::ops::Range;
 use ptxls_syntax::{ItemKind, TextRange};
 use rustc_hash::FxHashSet;
 
-use super::printer::print_function;
-use super::{Context, Style, module_header, translate_function};
-use crate::isa::Generation;
+use super::function::{Options, print_function};
+use super::statement::Printer;
+use super::{modern, tesla};
+use crate::ir;
+use crate::isa::{Generation, Target};
+use crate::model::memory::Layout;
 use crate::model::{self, Db, Document, Image, Item, Snapshot};
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
-    pub style: Style,
-    /// Whether to show each SASS instruction beside its translation.
-    pub annotate: bool,
-}
 
 /// Each instruction's text in its item, with its lines in the translation.
 pub type LineMap = Vec<(TextRange, Range<u32>)>;
@@ -23,10 +19,10 @@ pub type LineMap = Vec<(TextRange, Range<u32>)>;
 #[derive(Debug, Default)]
 pub struct Translation {
     pub text: String,
-    /// For each function.
+    /// It has an entry for each function.
     pub line_map: Vec<(Item, LineMap)>,
     pub untranslated: usize,
-    /// What the user should know: a missing PTX or ELF, a guessed target.
+    /// What the user should know, such as that the PTX is missing or the target was guessed.
     pub notes: Vec<String>,
     line_count: u32,
 }
@@ -57,6 +53,12 @@ fn missing_companions(db: &dyn Db, image: Image) -> Option<String> {
     Some(format!("{missing}; `cuobjdump -sass -elf -ptx PROGRAM` gives all three"))
 }
 
+/// Says what is left out for a target that has no row in the table.
+pub fn unknown_target_note(target: Target) -> Option<String> {
+    let is_unknown = target.limits().is_none();
+    is_unknown.then(|| format!("ptxls does not know {target}, so what the driver puts in bank 0 has no names, and no limits are checked"))
+}
+
 pub fn translate(
     snapshot: &Snapshot,
     images: &[(Image, Vec<Item>)],
@@ -72,27 +74,30 @@ pub fn translate(
 impl Translation {
     fn add_module(&mut self, snapshot: &Snapshot, image: Image, items: &[Item], options: Options) {
         let db = snapshot.db();
-        let context = Context::new(db, image, options.style);
         let mut functions = snapshot.map_in_parallel(items, |db, &item| {
-            let tree = model::parse(db, item);
-            let listing = model::listing(db, item, &tree);
-            let function = translate_function(&Context::new(db, image, options.style), &listing);
-            (item, listing.target, print_function(function, &listing, options.annotate))
+            let listing = &model::decode(db, item);
+            let layout = &Layout::of_listing(db, image, listing);
+            let function = &match listing.is_tesla() {
+                true => ir::convert(listing, layout, options.style).function,
+                false => ir::lift(listing, layout),
+            };
+            let printed =
+                print_function(Printer { listing, function }, layout, item.text(db), options);
+            (item, (listing.target, listing.generation), printed)
         });
-        let Some(&(_, target, _)) = functions.first() else { return };
+        let Some(&(_, (target, generation), _)) = functions.first() else { return };
 
         if !self.text.is_empty() {
             self.push("\n");
         }
         let guess =
             format!("the listing names no target, so {target} was inferred from its instructions");
-        for note in image
-            .target(db)
-            .is_none()
-            .then_some(guess)
-            .into_iter()
-            .chain(missing_companions(db, image))
-        {
+        let notes = [
+            image.target(db).is_none().then_some(guess),
+            unknown_target_note(target),
+            missing_companions(db, image),
+        ];
+        for note in notes.into_iter().flatten() {
             self.push(&format!("// Note: {note}.\n"));
             if !self.notes.contains(&note) {
                 self.notes.push(note);
@@ -102,10 +107,15 @@ impl Translation {
         let requirements = functions.iter().flat_map(|(_, _, function)| &function.requirements);
         let requirements: Vec<_> =
             requirements.filter(|&name| seen.insert(name)).cloned().collect();
-        self.push(&module_header(&context, target, &requirements));
+        self.push(&match generation {
+            Generation::Tesla => {
+                tesla::module_header(db, image, target, &requirements, options.style)
+            }
+            _ => modern::module_header(model::elf(db, image), target, generation, &requirements),
+        });
 
         // GPGPU-Sim numbers its program counters in this order.
-        if target.generation() == Generation::Tesla {
+        if generation == Generation::Tesla {
             functions.reverse();
         }
         self.text.reserve(functions.iter().map(|(_, _, function)| function.text.len()).sum());

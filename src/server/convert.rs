@@ -4,6 +4,7 @@ use tower_lsp::lsp_types::*;
 
 use super::view::View;
 use crate::ide;
+use crate::isa::Space;
 use crate::model::diagnostic::{self, Severity};
 use crate::model::{Entry, FileId};
 
@@ -181,7 +182,11 @@ pub(super) fn signature_help(help: ide::SignatureHelp) -> SignatureHelp {
     }
 }
 
-/// In the order of [`ide::TokenKind`] and [`ide::TokenSpace`].
+/// The spaces that have a token modifier, in the order of the legend.
+const TOKEN_SPACES: [Space; 5] =
+    [Space::Global, Space::Shared, Space::Local, Space::Const, Space::Param];
+
+/// The types are in the order of [`ide::TokenKind`].
 pub(super) fn token_legend() -> SemanticTokensLegend {
     let types = [
         "keyword",
@@ -194,15 +199,15 @@ pub(super) fn token_legend() -> SemanticTokensLegend {
         "function",
         "decorator",
     ];
-    let modifiers = ["global", "shared", "local", "constant", "param", "declaration"];
+    let modifiers = TOKEN_SPACES.map(Space::adjective).into_iter().chain(["declaration"]);
     SemanticTokensLegend {
         token_types: types.map(SemanticTokenType::new).into(),
-        token_modifiers: modifiers.map(SemanticTokenModifier::new).into(),
+        token_modifiers: modifiers.map(SemanticTokenModifier::new).collect(),
     }
 }
 
 pub(super) fn semantic_tokens(view: &View, tokens: Vec<ide::SemanticToken>) -> SemanticTokens {
-    const DECLARATION: u32 = 1 << 5;
+    const DECLARATION: u32 = 1 << TOKEN_SPACES.len();
     let mut previous = Position::default();
     let encode = |token: ide::SemanticToken| {
         let Range { start, end } = view.range(token.range);
@@ -210,13 +215,14 @@ pub(super) fn semantic_tokens(view: &View, tokens: Vec<ide::SemanticToken>) -> S
             return None;
         }
         let before = std::mem::replace(&mut previous, start);
+        let space = TOKEN_SPACES.iter().position(|&space| Some(space) == token.space);
         Some(SemanticToken {
             delta_line: start.line - before.line,
             delta_start: start.character
                 - if start.line == before.line { before.character } else { 0 },
             length: end.character - start.character,
             token_type: token.kind as u32,
-            token_modifiers_bitset: token.space.map_or(0, |space| 1 << space as u32)
+            token_modifiers_bitset: space.map_or(0, |position| 1 << position)
                 | if token.is_declaration { DECLARATION } else { 0 },
         })
     };

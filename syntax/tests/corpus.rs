@@ -64,7 +64,7 @@ fn corpus_round_trips_without_errors() {
                     {
                         fault(
                             range.start + usize::from(instruction.code_range.start()),
-                            &instruction.code(),
+                            &instruction.code(&text[range.clone()]),
                         );
                     }
                 }

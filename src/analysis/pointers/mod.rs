@@ -1,9 +1,8 @@
-//! What registers point to.
+//! What registers point to, in PTX, PTXPlus and SASS alike.
 
-mod ptx;
-mod sass;
-mod value;
+mod fact;
+mod tracker;
+mod transfer;
 
-pub use ptx::PtxPointers;
-pub use sass::SassPointers;
-pub use value::{Base, Pointer, Value};
+pub use fact::{Base, Fact, Pointer, WINDOW_BITS};
+pub use tracker::Pointers;

@@ -9,7 +9,7 @@ use super::{
     availability, directives, functions, gpgpu_sim, header, instructions, names, sections, spaces,
     unneeded, unwritten,
 };
-use crate::ir::flow::Values;
+use crate::ir;
 use crate::isa::ptx::Placement;
 use crate::model::config::Config;
 use crate::model::diagnostic::{Code, Diagnostic, Severity};
@@ -103,20 +103,16 @@ fn check_function(checker: &mut Checker, function: &ast::Function) {
     {
         return;
     }
-    let (graph, accesses) = (body.graph(), body.accesses());
+    let lowered = ir::lower(&body, checker.module);
+    let graph = lowered.graph();
     if gives_advice {
         unneeded::check(checker, &body, &graph);
     }
-    let is_ptxplus = checker.module.is_ptxplus;
-    let Some(values) =
-        Values::new(&graph, &accesses, |register| is_ptxplus || body.is_initialized(register))
-    else {
-        return;
-    };
+    let Some(ssa) = lowered.ssa(&graph) else { return };
     if gives_advice {
-        unwritten::check(checker, &body, &values);
+        unwritten::check(checker, &body, &lowered, &ssa);
     }
-    spaces::check(checker, &body, &values);
+    spaces::check(checker, &body, &lowered, &ssa);
 }
 
 /// Checks the statements that a [`Body`] keeps no syntax for.

@@ -12,8 +12,7 @@ pub(super) fn check(checker: &mut Checker, body: &Body, graph: &Graph) {
     let blocks: Vec<_> = (0..graph.block_count()).collect();
     let runs = blocks.chunk_by(|a, b| graph.is_reachable(*a) == graph.is_reachable(*b));
     for run in runs.filter(|run| !graph.is_reachable(run[0])) {
-        let positions =
-            graph.instructions(run[0]).start..graph.instructions(run[run.len() - 1]).end;
+        let positions = graph.steps(run[0]).start..graph.steps(run[run.len() - 1]).end;
         let instructions = body.instructions.get(positions).unwrap_or_default();
         // A `ret` after an `exit` or an endless loop is a habit, and harmless.
         let is_filler =

@@ -3,14 +3,16 @@
 use rustc_hash::FxHashSet;
 
 use super::checker::Checker;
-use crate::ir::flow::Values;
+use crate::ir::Function;
+use crate::ir::flow::Ssa;
 use crate::isa::ptx::Role;
 use crate::model::diagnostic::Code;
 use crate::model::ptx::{Body, Instruction, Operand, OperandKind};
 
-pub(super) fn check(checker: &mut Checker, body: &Body, values: &Values) {
+pub(super) fn check(checker: &mut Checker, body: &Body, function: &Function, ssa: &Ssa) {
     let mut reported = FxHashSet::default();
-    for (position, unwritten) in values.unwritten_reads() {
+    for (step, unwritten) in ssa.unwritten_reads() {
+        let position = function.operations()[step].instruction as usize;
         if checker.module.is_generated && !uses_value(body, &body.instructions[position], unwritten)
         {
             continue;

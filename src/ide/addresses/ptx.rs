@@ -3,25 +3,27 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use ptxls_syntax::ptx::{self, ExprKind, Statement};
-use ptxls_syntax::{SyntaxKind, TextRange, TextSize};
+use ptxls_syntax::ptx::{ExprKind, Statement};
+use ptxls_syntax::{TextRange, TextSize};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::{Named, declaration, describe_pointer};
-use crate::analysis::pointers::{Base, PtxPointers};
+use super::declarations::declaration;
+use super::named::{Named, describe_pointer};
+use crate::analysis::pointers::{Base, Pointers};
 use crate::ide::markdown::code;
-use crate::ide::ptx::names::Names;
 use crate::ide::{Cursor, Hover, InlayHint, Location, Part};
-use crate::ir::flow::{Facts, Values};
+use crate::ir::{File, Register};
 use crate::isa::ptx::{Space, Type};
 use crate::model;
 use crate::model::memory::{Region, RegionKind, region_at, simulator};
-use crate::model::ptx::{Body, Instruction, Operand, OperandKind, Symbol, SymbolId};
+use crate::model::ptx::{Body, Instruction, Operand, OperandKind, Symbol};
 
-struct Namer<'a> {
+/// What is known of the addresses in one function.
+struct BodyAddresses<'a> {
     part: Part<'a>,
-    function: &'a str,
+    /// The function's position in its item.
+    position: usize,
     body: &'a Body,
     shared: Vec<Region>,
     banks: RefCell<FxHashMap<SmolStr, Rc<Bank>>>,
@@ -33,35 +35,34 @@ struct Bank {
     bytes: Vec<u8>,
 }
 
-/// One for each function that `range` touches.
-fn namers(part: Part<'_>, range: TextRange) -> impl Iterator<Item = Namer<'_>> {
-    ptx::statements(part.tree()).filter_map(move |statement| {
-        let Statement::Function(function) = statement else { return None };
-        let name = function.name.filter(|_| function.node.range().intersect(range).is_some())?.text;
-        let module = model::module_scope(part.db, part.image());
-        let declared = module
-            .is_ptxplus
-            .then(|| model::declared_function(part.db, part.image(), name))
-            .flatten();
-        Some(Namer {
-            part,
-            function: name,
-            body: Names::of(part).body_at(function.keyword.start)?,
-            shared: declared
-                .map(|declared| simulator::tesla_shared_regions(module, declared))
-                .unwrap_or_default(),
-            banks: RefCell::default(),
-        })
-    })
+/// The item's functions that `range` touches.
+fn functions(part: Part<'_>, range: TextRange) -> impl Iterator<Item = BodyAddresses<'_>> {
+    let bodies = model::ptx::bodies(part.db, part.entry.item).iter().enumerate();
+    bodies.filter(move |(_, body)| body.range.intersect(range).is_some()).map(
+        move |(position, body)| {
+            let declared = is_ptxplus(part)
+                .then(|| model::declared_function(part.db, part.image(), &body.name))
+                .flatten();
+            let shared =
+                declared.map(|declared| simulator::tesla_shared_regions(part.module(), declared));
+            BodyAddresses {
+                part,
+                position,
+                body,
+                shared: shared.unwrap_or_default(),
+                banks: RefCell::default(),
+            }
+        },
+    )
 }
 
 fn is_ptxplus(part: Part) -> bool {
-    model::module_scope(part.db, part.image()).is_ptxplus
+    part.module().is_ptxplus
 }
 
 /// The initial bytes of a module's array of integers.
 fn initial_bytes(part: Part, symbol: &Symbol) -> Option<Vec<u8>> {
-    let place = model::module_scope(part.db, part.image()).symbol(&symbol.name)?.definition?;
+    let place = part.module().symbol(&symbol.name)?.definition?;
     let tree = model::tree(part.db, part.image().items(part.db)[place.item as usize]);
     let Statement::Declaration(declaration) =
         Statement::from_node(tree.root().child_nodes().nth(place.statement as usize)?)
@@ -81,7 +82,7 @@ fn initial_bytes(part: Part, symbol: &Symbol) -> Option<Vec<u8>> {
     )
 }
 
-impl Namer<'_> {
+impl BodyAddresses<'_> {
     fn bank(&self, symbol: &Symbol) -> Rc<Bank> {
         let read = || {
             Rc::new(Bank {
@@ -157,11 +158,10 @@ impl Namer<'_> {
     }
 
     fn all(&self, range: TextRange) -> impl Iterator<Item = Named> {
-        let instructions = self
-            .body
-            .instructions
-            .iter()
-            .filter(move |instruction| instruction.range.intersect(range).is_some());
+        let rest = &self.body.instructions
+            [self.body.instructions.partition_point(|it| it.range.end() < range.start())..];
+        let instructions =
+            rest.iter().take_while(move |instruction| instruction.range.start() <= range.end());
         instructions.flat_map(|instruction| {
             self.body[instruction.operands]
                 .iter()
@@ -189,26 +189,22 @@ impl Namer<'_> {
         let (range, register, role) = found.filter(|&(_, register, _)| {
             body[register].ty.is_none_or(|ty| ty.is_integer_or_bits() && ty.bits() >= 32)
         })?;
-        let pointers = PtxPointers::new(body, model::module_scope(self.part.db, self.part.image()));
-        let (graph, accesses) = (body.graph(), body.accesses());
-        let values = Values::new(&graph, &accesses, |register| {
-            pointers.is_ptxplus || body.is_initialized(register)
-        })?;
-        let facts = Facts::new(&values, &pointers);
-        let pointer = if role.reads() {
-            facts.reads(position).get(register.0)
+        let pointers = Pointers::of(self.part.db, self.part.entry.item, self.position);
+        let register = Register::new(File::Virtual, register.0);
+        let fact = if role.reads() {
+            pointers.before(position, register)
         } else {
-            facts.after(position, register.0)
-        }?
-        .pointer()?;
+            pointers.after(position, register)
+        };
+        let (pointer, function) = (fact?.pointer()?, pointers.function);
         let base = match pointer.base {
-            Base::Variable(symbol) => Some(code(&body[SymbolId(symbol)].name)),
+            Base::Variable(symbol) => Some(code(&function[symbol].name)),
             Base::Parameter(symbol, 0) => {
-                Some(format!("the value of {}", code(&body[SymbolId(symbol)].name)))
+                Some(format!("the value of {}", code(&function[symbol].name)))
             }
             Base::Parameter(symbol, offset) => Some(format!(
                 "the value at {}",
-                code(&format!("{}+{offset}", body[SymbolId(symbol)].name))
+                code(&format!("{}+{offset}", function[symbol].name))
             )),
             _ => None,
         };
@@ -221,19 +217,12 @@ impl Namer<'_> {
 
 /// Adds to what the language's own hover says.
 pub fn extend_hover(Cursor { part, offset }: Cursor, hover: Option<Hover>) -> Option<Hover> {
-    let is_on_name = part
-        .tree()
-        .root()
-        .token_at(offset)
-        .is_some_and(|token| token.kind == SyntaxKind::Name && !token.text.contains('.'));
-    let namer = (is_on_name || is_ptxplus(part))
-        .then(|| namers(part, TextRange::empty(offset)).next())
-        .flatten();
-    let addition = namer.and_then(|namer| {
-        namer
+    let addresses = functions(part, TextRange::empty(offset)).next();
+    let addition = addresses.and_then(|addresses| {
+        addresses
             .at(offset)
             .map(|named| (named.range, named.explain(part) + "."))
-            .or_else(|| namer.pointer_at(offset))
+            .or_else(|| addresses.pointer_at(offset))
     });
     match (hover, addition) {
         (Some(hover), Some((_, addition))) => {
@@ -245,20 +234,23 @@ pub fn extend_hover(Cursor { part, offset }: Cursor, hover: Option<Hover>) -> Op
 }
 
 pub fn inlay_hints(part: Part, range: TextRange) -> Vec<InlayHint> {
-    let namers = is_ptxplus(part).then(|| namers(part, range)).into_iter().flatten();
-    namers
-        .flat_map(|namer| namer.all(range).map(|named| named.hint(part)).collect::<Vec<_>>())
+    let functions = is_ptxplus(part).then(|| functions(part, range)).into_iter().flatten();
+    functions
+        .flat_map(|addresses| {
+            addresses.all(range).map(|named| named.hint(part)).collect::<Vec<_>>()
+        })
         .collect()
 }
 
 /// The symbol of the memory at the cursor, and its declaration.
 pub(super) fn subject(Cursor { part, offset }: Cursor) -> Option<(SmolStr, Location)> {
-    let is_on_register =
-        || part.tree().root().token_at(offset).is_some_and(|token| token.text.starts_with('$'));
-    let namer = (is_ptxplus(part) && !is_on_register())
-        .then(|| namers(part, TextRange::empty(offset)).next())??;
-    let region = namer.at(offset)?.region;
-    Some((region.symbol.clone(), declaration(part, namer.function, &region)?))
+    let before = part.text()[..offset.into()]
+        .trim_end_matches(|it: char| it.is_ascii_alphanumeric() || it == '.');
+    let is_on_register = before.ends_with('$') || part.text()[offset.into()..].starts_with('$');
+    let addresses = (is_ptxplus(part) && !is_on_register)
+        .then(|| functions(part, TextRange::empty(offset)).next())??;
+    let region = addresses.at(offset)?.region;
+    Some((region.symbol.clone(), declaration(part, &addresses.body.name, &region)?))
 }
 
 pub(super) fn definition(cursor: Cursor) -> Option<Vec<Location>> {
@@ -267,10 +259,10 @@ pub(super) fn definition(cursor: Cursor) -> Option<Vec<Location>> {
 
 pub(super) fn uses(part: Part, is_wanted: impl Fn(&Region) -> bool) -> Vec<Location> {
     let whole = TextRange::up_to(part.entry.range.len());
-    let namers = is_ptxplus(part).then(|| namers(part, whole)).into_iter().flatten();
-    namers
-        .flat_map(|namer| {
-            namer
+    let functions = is_ptxplus(part).then(|| functions(part, whole)).into_iter().flatten();
+    functions
+        .flat_map(|addresses| {
+            addresses
                 .all(whole)
                 .filter(|named| is_wanted(&named.region))
                 .map(|named| part.location(named.range))

@@ -1,12 +1,12 @@
 //! Reads an address as people paste it from a listing, a sanitizer's report or a simulator's trace.
 
-use crate::model::memory::Area;
+use crate::isa::Space;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Address {
     /// `c[0x0][0x168]`. On Tesla the offset counts elements of this many bytes.
     Constant {
-        bank: u32,
+        bank: u8,
         offset: u64,
         unit: u64,
     },
@@ -18,7 +18,7 @@ pub(super) enum Address {
     /// `const:0x10`, in whichever bank holds the program's variables.
     UserConstant(u64),
     Parameter(u64),
-    Data(Area, u64),
+    Data(Space, u64),
     Code {
         function: Option<String>,
         offset: u64,
@@ -56,9 +56,9 @@ impl Address {
         let (space, offset) = text.split_once(':')?;
         let offset = number(offset)?;
         Some(match space.trim().trim_start_matches('.').to_ascii_lowercase().as_str() {
-            "shared" => Address::Data(Area::Shared, offset),
-            "local" => Address::Data(Area::Local, offset),
-            "global" => Address::Data(Area::Global, offset),
+            "shared" => Address::Data(Space::Shared, offset),
+            "local" => Address::Data(Space::Local, offset),
+            "global" => Address::Data(Space::Global, offset),
             "const" | "constant" => Address::UserConstant(offset),
             "param" => Address::Parameter(offset),
             _ => return None,
@@ -84,10 +84,10 @@ impl Address {
                 offset,
                 unit,
             },
-            "g" => Address::Data(Area::Shared, offset.checked_mul(unit)?),
-            "s" => Address::Data(Area::Shared, offset),
-            "l" | "local" => Address::Data(Area::Local, offset),
-            "" if inside.starts_with("R1+") => Address::Data(Area::Local, offset),
+            "g" => Address::Data(Space::Shared, offset.checked_mul(unit)?),
+            "s" => Address::Data(Space::Shared, offset),
+            "l" | "local" => Address::Data(Space::Local, offset),
+            "" if inside.starts_with("R1+") => Address::Data(Space::Local, offset),
             _ if space.starts_with("constant") => {
                 Address::InBank { name: space.to_owned(), offset }
             }

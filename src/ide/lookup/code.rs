@@ -5,11 +5,12 @@ use ptxls_syntax::{ItemKind, Language, TextRange};
 
 use super::{Candidates, Match};
 use crate::ide::{Part, lines};
+use crate::ir::{self, Operator, Style};
 use crate::isa::Generation;
+use crate::model::memory::Layout;
 use crate::model::memory::simulator::{INSTRUCTION_BYTES, instruction_bytes};
 use crate::model::sass::Listing;
 use crate::model::{self, demangle};
-use crate::print::{self, Context, Style};
 
 /// `typed` is the function's name as a tool printed it, and `wanted` a symbol that the user chose.
 pub(super) fn in_functions(
@@ -66,8 +67,7 @@ fn in_listing(
     {
         return None;
     }
-    let tree = part.parse();
-    let listing = model::listing(part.db, part.entry.item, &tree);
+    let listing = &model::decode(part.db, part.entry.item);
     let start = match is_match(name) {
         true => 0,
         false => {
@@ -81,7 +81,7 @@ fn in_listing(
     };
     let address = start.saturating_add(offset);
     let after = listing.instructions.partition_point(|listed| listed.address <= address);
-    let size = listing.target.generation().instruction_bytes();
+    let size = listing.generation.instruction_bytes();
     let index = listing
         .index_at(address)
         .or(after.checked_sub(1))
@@ -94,11 +94,12 @@ fn in_listing(
     } else {
         own.abs_diff(address)
     };
-    Some(vec![(distance, instruction(part, &listing, index))])
+    Some(vec![(distance, instruction(part, listing, index))])
 }
 
 fn instruction(part: Part, listing: &Listing, index: usize) -> Match {
-    let (listed, kernel) = (&listing.instructions[index], listing.name.unwrap_or_default());
+    let (listed, kernel) =
+        (&listing.instructions[index], listing.name.as_deref().unwrap_or_default());
     let (symbol, start) = listing.callee_of(index).map_or((kernel, 0), |callee| {
         (callee.name(), listing.instructions[callee.first_instruction].address)
     });
@@ -110,9 +111,9 @@ fn instruction(part: Part, listing: &Listing, index: usize) -> Match {
         location: Some(part.location(listed.syntax.code_range)),
         ..Match::in_function(
             part,
-            listing.name,
+            listing.name.as_deref(),
             name.trim_start_matches('+').to_owned(),
-            listed.syntax.code(),
+            listed.syntax.code(part.text()),
         )
     }
 }
@@ -158,19 +159,18 @@ fn ptx_functions<'a>(parts: &[Part<'a>]) -> impl Iterator<Item = Counted<'a>> {
 
 /// A Tesla listing, as the PTXPlus that the simulator's converter makes of it.
 fn converted(part: Part) -> Counted {
-    let tree = part.parse();
-    let listing = model::listing(part.db, part.entry.item, &tree);
-    let function = print::translate_function(
-        &Context::new(part.db, part.image(), Style::Compatible),
-        &listing,
-    );
-    let sizes = function.instructions.iter().enumerate().flat_map(|(index, translated)| {
-        translated.statements.iter().filter_map(move |statement| match statement {
-            print::Statement::Instruction(instruction) => {
-                Some((instruction_bytes(&instruction.mnemonic), Source::Sass(index)))
-            }
-            _ => None,
-        })
+    let listing = model::decode(part.db, part.entry.item);
+    let layout = Layout::of_listing(part.db, part.image(), &listing);
+    let function = ir::convert(&listing, &layout, Style::Compatible).function;
+    let printed = function
+        .operations()
+        .iter()
+        .filter(|operation| !matches!(operation.operator, Operator::Opaque { .. }));
+    let sizes = printed.map(|operation| {
+        (
+            INSTRUCTION_BYTES >> u8::from(operation.is_half_size),
+            Source::Sass(operation.instruction as usize),
+        )
     });
     // The converter ends each kernel with an `exit` of its own.
     let exit = listing
@@ -180,7 +180,7 @@ fn converted(part: Part) -> Counted {
         .map(|last| (INSTRUCTION_BYTES, Source::Sass(last)));
     Counted {
         part,
-        name: listing.name.unwrap_or_default().to_owned(),
+        name: listing.name.as_deref().unwrap_or_default().to_owned(),
         instructions: sizes.chain(exit).collect(),
     }
 }
@@ -205,9 +205,7 @@ impl Counted<'_> {
         };
         let part = self.part;
         let found = match source {
-            Source::Sass(index) => {
-                instruction(part, &model::listing(part.db, part.entry.item, part.tree()), index)
-            }
+            Source::Sass(index) => instruction(part, part.listing(), index),
             Source::Ptx(range) => Match {
                 symbol: self.name.clone(),
                 source: lines::source_of_ptx(part, range.start()).map(|source| source.to_string()),
@@ -239,7 +237,7 @@ pub(super) fn in_modules(
         let is_tesla = first
             .image()
             .target(first.db)
-            .is_some_and(|target| target.generation() == Generation::Tesla);
+            .is_some_and(|target| target.generation() == Some(Generation::Tesla));
         let functions: Box<dyn Iterator<Item = Counted>> = match first.language() {
             Language::Ptx => Box::new(ptx_functions(&module)),
             // The converter prints the kernels in reverse order.

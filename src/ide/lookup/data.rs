@@ -5,8 +5,9 @@ use ptxls_syntax::{ItemKind, Language};
 use super::{Address, Candidates, Match};
 use crate::ide::Part;
 use crate::ide::addresses::{declaration, describe_value};
+use crate::isa::Space;
 use crate::model;
-use crate::model::memory::{Area, Layout, Region, RegionKind, parameters_of, region_at, simulator};
+use crate::model::memory::{Layout, Region, RegionKind, parameters_of, region_at, simulator};
 
 pub(super) fn search(parts: &[Part], function: Option<&str>, address: &Address) -> Candidates {
     let images = parts.chunk_by(|left, right| left.image() == right.image());
@@ -67,28 +68,30 @@ fn compiled(part: Part, wanted: Option<&str>, address: &Address) -> Candidates {
     if !is_code || wanted.is_some_and(|wanted| wanted != name) {
         return Vec::new();
     }
-    let target = part
-        .image()
-        .target(db)
-        .unwrap_or_else(|| model::listing(db, part.entry.item, &part.parse()).target);
+    let stated = part.image().target(db).and_then(|target| Some((target, target.generation()?)));
+    let (target, generation) = stated.unwrap_or_else(|| {
+        let listing = model::decode(db, part.entry.item);
+        (listing.target, listing.generation)
+    });
     let is_kernel = model::elf(db, part.image())
         .functions
         .get(name)
         .is_none_or(|info| info.is_kernel || !info.parameters.is_empty());
-    let layout = Layout::new(db, part.image(), name, target, is_kernel);
-    let (area, at) = match *address {
+    let layout = Layout::new(db, part.image(), name, target, generation, is_kernel);
+    let (space, at) = match *address {
         Address::Constant { bank, offset, unit } => {
-            (Area::Bank(bank), offset.saturating_mul(if layout.is_tesla() { unit } else { 1 }))
+            (Space::Bank(bank), offset.saturating_mul(if layout.is_tesla() { unit } else { 1 }))
         }
         Address::InBank { ref name, offset } => {
             let digits = name["constant".len()..].split(|c: char| !c.is_ascii_digit()).next();
-            (Area::Bank(digits.and_then(|digits| digits.parse().ok()).unwrap_or(0)), offset)
+            (Space::Bank(digits.and_then(|digits| digits.parse().ok()).unwrap_or(0)), offset)
         }
-        Address::UserConstant(offset) => (Area::Bank(layout.user_bank()), offset),
+        Address::UserConstant(offset) => (Space::Bank(generation.user_bank()), offset),
         Address::Parameter(offset) => {
-            (layout.parameter_start().0, layout.parameter_start().1.saturating_add(offset))
+            let Some((space, start)) = layout.parameter_start() else { return Vec::new() };
+            (space, start.saturating_add(offset))
         }
-        Address::Data(area, offset) => (area, offset),
+        Address::Data(space, offset) => (space, offset),
         Address::Code { .. } | Address::ProgramCounter(_) => return Vec::new(),
     };
     let convert = |region: &Region| {
@@ -96,23 +99,23 @@ fn compiled(part: Part, wanted: Option<&str>, address: &Address) -> Candidates {
             region.kind,
             RegionKind::Launch
                 | RegionKind::AddressOf
-                | RegionKind::Variable("constant" | "global")
+                | RegionKind::Variable(Space::Const | Space::Global)
         );
         describe(part, name, !is_modules, region, at)
     };
-    let regions = layout.regions(area);
+    let regions = layout.regions(space);
     // Initialised globals and the others lie in two sections, each of which starts at 0.
-    let hits = if area == Area::Global {
+    let hits = if space == Space::Global {
         regions.iter().filter(|region| region.contains(at)).cloned().collect()
     } else {
-        Vec::from_iter(layout.region(area, at))
+        Vec::from_iter(layout.region(space, at))
     };
     if hits.is_empty() {
         return neighbours(&regions, at)
             .map(|(distance, region)| (distance, convert(region)))
             .collect();
     }
-    let value = if let Area::Bank(bank) = area { layout.constant(bank, at, 4) } else { None };
+    let value = if let Space::Bank(bank) = space { layout.constant(bank, at, 4) } else { None };
     let value = value.map(|bits| format!("; {}", describe_value((bits, 4)))).unwrap_or_default();
     hits.iter()
         .map(convert)
@@ -135,7 +138,7 @@ fn simulated(parts: &[Part], wanted: Option<&str>, address: &Address) -> Candida
         .map(|name| name.as_str())
         .filter(|name| is_wanted(name))
         .collect();
-    let (area, at) = match *address {
+    let (space, at) = match *address {
         Address::InBank { ref name, offset } => return in_bank(name, offset),
         Address::Constant { bank, offset, .. } => {
             return in_bank(&format!("constant{bank}"), offset);
@@ -148,8 +151,8 @@ fn simulated(parts: &[Part], wanted: Option<&str>, address: &Address) -> Candida
                 .flat_map(|function| parameter(part, function, at))
                 .collect();
         }
-        Address::UserConstant(at) => (Area::Global, at),
-        Address::Data(area, at) => (area, at),
+        Address::UserConstant(at) => (Space::Global, at),
+        Address::Data(space, at) => (space, at),
         Address::Code { .. } | Address::ProgramCounter(_) => return Vec::new(),
     };
     let module = simulator::Module::new(db, part.image());
@@ -162,13 +165,13 @@ fn simulated(parts: &[Part], wanted: Option<&str>, address: &Address) -> Candida
     };
     let scopes = module.functions.iter().filter(|(name, _)| functions.contains(name.as_str()));
     let inner: Vec<Candidates> =
-        scopes.map(|(name, scope)| search(name, scope.regions(area))).collect();
+        scopes.map(|(name, scope)| search(name, scope.regions(space))).collect();
     let is_hidden = !inner.is_empty()
         && inner.iter().all(|found| found.iter().any(|(distance, _)| *distance == 0));
     inner
         .into_iter()
         .flatten()
-        .chain(if is_hidden { Vec::new() } else { search("", module.scope.regions(area)) })
+        .chain(if is_hidden { Vec::new() } else { search("", module.scope.regions(space)) })
         .collect()
 }
 

@@ -6,7 +6,7 @@ use ptxls_syntax::ptx::{Instruction, instructions_in};
 use ptxls_syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
 use super::names::{Names, Use};
-use crate::ide::{Part, SemanticToken, TokenKind, TokenSpace};
+use crate::ide::{Part, SemanticToken, TokenKind};
 use crate::isa::ptx::{Opcode, Space, Type};
 use crate::model::ptx::{Origin, SymbolKind};
 
@@ -44,12 +44,7 @@ fn name_token(part: Part, names: Names, name: &Use) -> SemanticToken {
         Some(SymbolKind::Function(_)) => (TokenKind::Function, None),
         Some(_) => (TokenKind::Label, None),
     };
-    SemanticToken {
-        range: name.range,
-        kind,
-        space: space.and_then(token_space),
-        is_declaration: name.is_declaration,
-    }
+    SemanticToken { range: name.range, kind, space, is_declaration: name.is_declaration }
 }
 
 fn add_keywords(parent: Node, range: TextRange, tokens: &mut Vec<SemanticToken>) {
@@ -99,20 +94,9 @@ fn modifier_token(token: Token) -> SemanticToken {
     SemanticToken {
         range: token.range(),
         kind,
-        space: Space::from_name(word).and_then(token_space),
+        space: Space::from_name(word),
         is_declaration: false,
     }
-}
-
-fn token_space(space: Space) -> Option<TokenSpace> {
-    Some(match space {
-        Space::Global => TokenSpace::Global,
-        Space::Shared => TokenSpace::Shared,
-        Space::Local => TokenSpace::Local,
-        Space::Const => TokenSpace::Constant,
-        Space::Param => TokenSpace::Param,
-        Space::Generic | Space::Reg | Space::Tex | Space::Tensor => return None,
-    })
 }
 
 #[cfg(test)]

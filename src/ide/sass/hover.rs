@@ -1,48 +1,49 @@
 //! Hover on an instruction: its PTXPlus first, then what it does.
 
-use ptxls_syntax::sass::{Instruction, OperandKind};
+use ptxls_syntax::sass::Instruction;
 
-use super::{instruction_on_line, scheduling, targets};
+use super::outline::figures;
+use super::place::instruction_on_line;
+use super::{scheduling, targets};
 use crate::ide::markdown::{Markdown, code, prose};
 use crate::ide::{Cursor, Hover, Part, addresses, lines};
-use crate::isa::sass::{self, tesla};
+use crate::ir::{self, Fidelity};
+use crate::isa::sass::{self, Opcode, tesla};
 use crate::model::sass::Listing;
 use crate::model::{self, demangle};
-use crate::print::{self, Context, Fidelity, Statement, Style};
+use crate::print::{Printer, unknown_target_note};
 
 pub fn hover(Cursor { part, offset }: Cursor) -> Option<Hover> {
-    let listing = model::listing(part.db, part.entry.item, part.tree());
+    let listing = part.listing();
     let mut markdown = Markdown::default();
-    if let Some(name) = listing.name.filter(|_| listing.name_range.contains_inclusive(offset)) {
+    if let Some(name) =
+        listing.name.as_deref().filter(|_| listing.name_range.contains_inclusive(offset))
+    {
         markdown.block("cpp", &demangle::signature(name));
-        markdown.paragraph(format!("For {}: {}.", listing.target, super::figures(part)));
+        markdown.paragraph(format!("For {}: {}.", listing.target, figures(part)));
         return Some(Hover {
             range: part.absolute(listing.name_range),
             markdown: markdown.finish(),
         });
     }
-    let index = instruction_on_line(part, &listing, offset)?;
+    let index = instruction_on_line(part, listing, offset)?;
     let syntax = &listing.instructions[index].syntax;
     add_translation(&mut markdown, part, index);
-    add_meaning(&mut markdown, &listing, syntax);
+    add_meaning(&mut markdown, listing, syntax);
     markdown.list(
-        [
-            addresses::sass::explain(part, &listing, index, offset),
-            targets::explain(part, &listing, index),
-        ]
-        .concat(),
+        [addresses::sass::explain(part, index, offset), targets::explain(part, index)].concat(),
     );
     if listing.is_tesla() {
-        add_converter_difference(&mut markdown, part, &listing, index);
+        add_converter_difference(&mut markdown, part, listing, index);
     }
-    let phrases = scheduling::explain(&listing, index);
+    let phrases = scheduling::explain(part, index);
     if !phrases.is_empty() {
         markdown.paragraph(format!("**Scheduling:** {}.", phrases.join("; ")));
     }
-    if let Some(source) = lines::source_of_instruction(part, &listing, index) {
+    if let Some(source) = lines::source_of_instruction(part, listing, index) {
         markdown.paragraph(format!("**Source:** {}", code(&source.to_string())));
     }
-    add_notes(&mut markdown, part, &listing);
+    add_notes(&mut markdown, part, listing);
     let range = if syntax.code_range.contains_inclusive(offset) {
         syntax.code_range
     } else {
@@ -51,16 +52,16 @@ pub fn hover(Cursor { part, offset }: Cursor) -> Option<Hover> {
     Some(Hover { range: part.absolute(range), markdown: markdown.finish() })
 }
 
-fn printed(statements: &[Statement]) -> String {
-    statements.iter().map(|statement| format!("{statement}\n")).collect()
+fn add_statements(markdown: &mut Markdown, printer: Printer, index: usize) {
+    let statements = printer.statements(index);
+    if !statements.is_empty() {
+        markdown.block("ptx", &(statements.join("\n") + "\n"));
+    }
 }
 
 fn add_translation(markdown: &mut Markdown, part: Part, index: usize) {
-    let translated = &print::translation_of(part.db, part.entry.item).instructions[index];
-    if !translated.statements.is_empty() {
-        markdown.block("ptx", &printed(&translated.statements));
-    }
-    match &translated.fidelity {
+    add_statements(markdown, Printer { listing: part.listing(), function: part.lifted() }, index);
+    match part.lifted().fidelity(index) {
         Fidelity::Exact => {}
         Fidelity::Approximate(reason) => {
             markdown.paragraph(format!("**Approximate:** {}.", prose(reason)))
@@ -75,7 +76,7 @@ fn add_meaning(markdown: &mut Markdown, listing: &Listing, syntax: &Instruction)
     let opcode = syntax.opcode();
     let summary = match listing.is_tesla() {
         true => tesla::opcode(opcode).map(|row| row.summary.to_owned()),
-        false => sass::opcode(opcode).map(|row| match row.name == opcode {
+        false => Opcode::named(opcode).map(Opcode::row).map(|row| match row.name == opcode {
             true => row.summary.to_owned(),
             false => {
                 format!("{} It runs once for the whole warp, on uniform registers.", row.summary)
@@ -98,20 +99,19 @@ fn add_meaning(markdown: &mut Markdown, listing: &Listing, syntax: &Instruction)
         };
         Some(format!("{}: {}", code(&format!(".{modifier}")), prose(&meaning?)))
     });
-    let specials = syntax.operands.iter().filter_map(|operand| match operand.kind {
-        OperandKind::Word(word) => {
-            Some(format!("{}: {}", code(word), prose(sass::special_register(word)?.summary)))
-        }
-        _ => None,
+    let specials = syntax.operands.iter().filter_map(|operand| {
+        let word = operand.word()?;
+        Some(format!("{}: {}", code(word), prose(sass::special_register(word)?.summary)))
     });
     markdown.list(modifiers.chain(specials));
 }
 
 fn add_converter_difference(markdown: &mut Markdown, part: Part, listing: &Listing, index: usize) {
-    let context = Context::new(part.db, part.image(), Style::Faithful);
-    if let Some((statements, losses)) = print::converter_difference(&context, listing, index) {
+    let converted = ir::converted(part.db, part.entry.item);
+    let losses: Vec<&str> = converted.faults_at(index).map(|fault| fault.loss()).collect();
+    if !losses.is_empty() {
         markdown.paragraph(format!("GPGPU-Sim's converter {}:", prose(&losses.join(", and "))));
-        markdown.block("ptx", &printed(&statements));
+        add_statements(markdown, Printer { listing, function: &converted.function }, index);
     }
 }
 
@@ -128,6 +128,7 @@ fn add_notes(markdown: &mut Markdown, part: Part, listing: &Listing) {
                 listing.target
             )
         }),
+        unknown_target_note(listing.target).map(|note| note + "."),
         (has_no_companion && listing.name.is_some())
             .then(|| "No PTX or ELF was found; `cuobjdump -sass -elf -ptx` gives both.".to_owned()),
     ];

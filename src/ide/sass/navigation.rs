@@ -1,86 +1,68 @@
 //! Definition, references and highlights: of values in registers, of branch targets and of waits.
 
+use ptxls_syntax::TextRange;
 use ptxls_syntax::sass::OperandKind;
-use ptxls_syntax::{TextRange, TextSize};
 
-use super::instruction_on_line;
-use super::targets::targets;
+use super::outline::heading;
+use super::place::{instruction_on_line, registers_at};
+use super::targets::{jumps_to, targets};
 use crate::ide::{Access, Cursor, Highlight, Location, Part};
-use crate::ir::flow::{RegisterId, Values};
-use crate::ir::register_ids;
-use crate::isa::sass::RegisterUse;
-use crate::model;
+use crate::ir::flow::RegisterId;
+use crate::ir::{self, Mention};
+use crate::isa::sass::Opcode;
 use crate::model::sass::Listing;
+use crate::{analysis, model};
 
-/// The writes and the reads that share a value.
-#[derive(Default)]
-struct Chain {
-    writes: Vec<TextRange>,
-    reads: Vec<TextRange>,
-}
-
-/// Follows the registers that `used` names, in instruction `index`.
-fn chain(listing: &Listing, index: usize, used: RegisterUse) -> Chain {
-    let (graph, accesses) = (listing.graph(), listing.accesses(|_, _| {}));
-    let Some(values) = Values::new(&graph, &accesses, |_| true) else { return Chain::default() };
-    let mention = |instruction: usize, register: RegisterId, is_written: bool| {
-        let uses = listing.register_uses(instruction).into_iter();
-        let named = uses.filter(|other| {
-            other.is_written == is_written && register_ids(other).any(|own| own == register)
-        });
-        let ranges: Vec<TextRange> = named.map(|other| other.range).collect();
-        // A call writes registers that it does not name.
-        if ranges.is_empty() {
-            vec![listing.instructions[instruction].syntax.mnemonic.range()]
-        } else {
-            ranges
-        }
-    };
-    let mut chain = Chain::default();
-    for register in register_ids(&used) {
-        let writers =
-            if used.is_written { vec![index] } else { values.writes_reaching(index, register) };
-        chain.writes.extend(writers.iter().flat_map(|&writer| mention(writer, register, true)));
-        chain.reads.extend(
-            values
-                .reads_fed_by(&writers, register)
-                .into_iter()
-                .flat_map(|reader| mention(reader, register, false)),
-        );
-    }
-    chain.reads.extend((!used.is_written).then_some(used.range));
-    for ranges in [&mut chain.writes, &mut chain.reads] {
-        ranges.sort_by_key(|range| range.start());
-        ranges.dedup();
-    }
-    chain
-}
-
-/// The registers under the cursor. An address may name several, as `desc[UR4][R2.64]` does.
-pub(in crate::ide) fn registers_at(
+/// Where instructions name a register that they write, or that they read.
+fn places(
     part: Part,
-    listing: &Listing,
-    index: usize,
-    offset: TextSize,
-) -> Option<RegisterUse> {
-    let mut uses = listing.register_uses(index);
-    uses.retain(|used| used.range.contains_inclusive(offset));
-    let token = part.tree().root().token_at(offset).map(|token| token.split_at_dot().0.text);
-    let named = token.and_then(ptxls_syntax::sass::Register::parse);
-    let is_named = |used: &&RegisterUse| {
-        named.is_some_and(|named| (named.class, named.index) == (used.class, Some(used.first)))
+    instructions: &[usize],
+    register: RegisterId,
+    is_written: bool,
+) -> Vec<TextRange> {
+    let mut ranges = Vec::new();
+    for &instruction in instructions {
+        let (before, mentions) = (ranges.len(), part.lifted().mentions(instruction).iter());
+        let named = mentions.filter(|mention| {
+            mention.is_written == is_written && mention.ids().any(|own| own == register)
+        });
+        ranges.extend(named.map(|mention| mention.range));
+        // A call writes registers that it does not name.
+        if ranges.len() == before {
+            ranges.push(part.listing().instructions[instruction].syntax.mnemonic.range());
+        }
+    }
+    ranges
+}
+
+/// The writes, or else the reads, that share a value with the registers that instruction `index` mentions.
+fn chain(part: Part, index: usize, mention: Mention, access: Access) -> Vec<TextRange> {
+    let (function, Some(ssa)) = (part.lifted(), ir::ssa(part.db, part.entry.item, 0)) else {
+        return Vec::new();
     };
-    let is_in_address = listing.instructions[index]
-        .syntax
-        .operands
-        .iter()
-        .any(|operand| operand.address().is_some() && operand.range.contains_inclusive(offset));
-    uses.iter().find(is_named).or(uses.first().filter(|_| !is_in_address)).copied()
+    let mut ranges =
+        Vec::from_iter((access == Access::Read && !mention.is_written).then_some(mention.range));
+    for register in mention.ids() {
+        let writers = if mention.is_written {
+            vec![index]
+        } else {
+            function.writes_reaching(ssa, index, register)
+        };
+        ranges.extend(match access {
+            Access::Read => {
+                places(part, &function.reads_fed_by(ssa, &writers, register), register, false)
+            }
+            _ => places(part, &writers, register, true),
+        });
+    }
+    ranges.sort_by_key(|range| range.start());
+    ranges.dedup();
+    ranges
 }
 
 pub fn definition(Cursor { part, offset }: Cursor) -> Vec<Location> {
-    let listing = model::listing(part.db, part.entry.item, part.tree());
-    let Some(index) = instruction_on_line(part, &listing, offset) else { return Vec::new() };
+    let listing = part.listing();
+    let Some(index) = instruction_on_line(part, listing, offset) else { return Vec::new() };
     let syntax = &listing.instructions[index].syntax;
     let instructions = |indexes: Vec<usize>| -> Vec<Location> {
         indexes
@@ -89,8 +71,10 @@ pub fn definition(Cursor { part, offset }: Cursor) -> Vec<Location> {
             .collect()
     };
     let setters = || {
-        let mut setters: Vec<usize> =
-            listing.barrier_setters(index).into_iter().flat_map(|(_, setters)| setters).collect();
+        let mut setters: Vec<usize> = analysis::barrier_setters(part.db, part.entry.item, index)
+            .into_iter()
+            .flat_map(|(_, setters)| setters)
+            .collect();
         setters.sort_unstable();
         setters.dedup();
         instructions(setters)
@@ -98,23 +82,25 @@ pub fn definition(Cursor { part, offset }: Cursor) -> Vec<Location> {
     if !syntax.code_range.contains_inclusive(offset) {
         return setters();
     }
-    if let Some(used) = registers_at(part, &listing, index, offset) {
-        return chain(&listing, index, used)
-            .writes
+    if let Some(used) = registers_at(part, index, offset) {
+        return chain(part, index, used, Access::Write)
             .into_iter()
             .map(|range| part.location(range))
             .collect();
     }
     let operand = syntax.operands.iter().find(|operand| operand.range.contains_inclusive(offset));
     let found = match operand.map(|operand| &operand.kind) {
-        Some(
-            OperandKind::Symbol(name)
-            | OperandKind::Relocation { label: Some(name), .. }
-            | OperandKind::Relocation { symbol: name, .. },
-        ) => label_or_function(part, &listing, name.text).into_iter().collect(),
-        _ => instructions(targets(&listing, &listing.popped_targets(), index)),
+        Some(OperandKind::Symbol(name)) => {
+            Vec::from_iter(label_or_function(part, listing, &name.text))
+        }
+        Some(OperandKind::Relocation { symbol, label, .. }) => {
+            Vec::from_iter(label_or_function(part, listing, &label.as_ref().unwrap_or(symbol).text))
+        }
+        _ => instructions(targets(part, index)),
     };
-    if found.is_empty() && (operand.is_none() || syntax.opcode() == "DEPBAR") {
+    if found.is_empty()
+        && (operand.is_none() || listing.instructions[index].opcode == Some(Opcode::DEPBAR))
+    {
         setters()
     } else {
         found
@@ -126,42 +112,39 @@ fn label_or_function(part: Part, listing: &Listing, name: &str) -> Option<Locati
         return Some(part.location(range));
     }
     let function = part.of(*model::functions_by_name(part.db, part.image()).get(name)?)?;
-    Some(function.location(super::heading(function)))
+    Some(function.location(heading(function)))
 }
 
 /// What the cursor is on, with the places that use it.
 fn mentions(Cursor { part, offset }: Cursor) -> Vec<(TextRange, Access)> {
-    let listing = model::listing(part.db, part.entry.item, part.tree());
+    let listing = part.listing();
     let label =
         listing.labels.values().find(|(_, range)| range.contains_inclusive(offset)).copied();
-    let Some(index) = label.map(|(index, _)| index).or(instruction_on_line(part, &listing, offset))
+    let Some(index) = label.map(|(index, _)| index).or(instruction_on_line(part, listing, offset))
     else {
         return Vec::new();
     };
-    let popped = listing.popped_targets();
     let mut target = index;
     if let Some(listed) = listing
         .instructions
         .get(index)
         .filter(|listed| listed.syntax.code_range.contains_inclusive(offset))
     {
-        if let Some(used) = registers_at(part, &listing, index, offset) {
-            let Chain { writes, reads } = chain(&listing, index, used);
-            let with = |ranges: Vec<TextRange>, access| {
-                ranges.into_iter().map(move |range| (range, access))
+        if let Some(used) = registers_at(part, index, offset) {
+            let with = |access| {
+                chain(part, index, used, access).into_iter().map(move |range| (range, access))
             };
-            return with(writes, Access::Write).chain(with(reads, Access::Read)).collect();
+            return with(Access::Write).chain(with(Access::Read)).collect();
         }
-        match targets(&listing, &popped, index)[..] {
+        match targets(part, index)[..] {
             [only] => target = only,
             _ if listed.syntax.mnemonic.range().contains_inclusive(offset) => {}
             _ => return Vec::new(),
         }
     }
-    let jumps = (0..listing.instructions.len())
-        .filter(|&other| targets(&listing, &popped, other).contains(&target));
-    let mut mentions: Vec<_> =
-        jumps.map(|jump| (listing.instructions[jump].syntax.code_range, Access::Read)).collect();
+    let mut mentions: Vec<_> = jumps_to(part, target)
+        .map(|jump| (listing.instructions[jump].syntax.code_range, Access::Read))
+        .collect();
     let own = label
         .map(|(_, range)| range)
         .or(listing.instructions.get(target).map(|listed| listed.syntax.code_range));

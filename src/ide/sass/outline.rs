@@ -1,13 +1,14 @@
 //! A function as a whole: its entry in the outline, and the figures of its lens.
 
 use ptxls_syntax::TextRange;
-use ptxls_syntax::sass::RegisterClass;
 
 use crate::checks::plural;
 use crate::ide::{Part, Symbol, SymbolKind};
-use crate::isa::sass::{Direction, memory_access};
+use crate::ir;
+use crate::isa::sass::Direction;
+use crate::model::memory::Layout;
 use crate::model::sass::Listing;
-use crate::model::{self, demangle};
+use crate::model::{self, Db, Item, demangle};
 
 /// The function's name where it first stands, or else the start of the pasted lines. It needs no tree.
 pub fn heading(part: Part) -> TextRange {
@@ -23,8 +24,7 @@ pub fn heading(part: Part) -> TextRange {
 
 pub fn outline(part: Part) -> Option<Symbol> {
     let name = part.entry.item.summary(part.db).functions.first()?;
-    let tree = (!part.is_in_large_file()).then(|| part.parse());
-    let listing = tree.as_ref().map(|tree| model::listing(part.db, part.entry.item, tree));
+    let listing = (!part.is_in_large_file()).then(|| model::decode(part.db, part.entry.item));
     Some(Symbol {
         name: demangle::signature(name),
         detail: part.image().target(part.db).map(|target| target.to_string()).unwrap_or_default(),
@@ -56,25 +56,30 @@ fn callees(part: Part, listing: &Listing) -> Vec<Symbol> {
     symbols.collect()
 }
 
-pub fn figures(part: Part) -> String {
-    let tree = part.parse();
-    let listing = model::listing(part.db, part.entry.item, &tree);
-    let uses = || (0..listing.instructions.len()).flat_map(|index| listing.register_uses(index));
-    let highest = || {
-        uses()
-            .filter(|used| used.class == RegisterClass::General)
-            .map(|used| used.first + used.count - 1)
-            .max()
-    };
+/// Such as `48 instructions, 10 registers`.
+pub fn figures<'a>(part: Part<'a>) -> &'a str {
+    figures_of(part.db, part.entry.item)
+}
+
+/// An editor may ask for every function's lens, so only the sentence is kept.
+#[salsa::tracked(returns(deref))]
+fn figures_of(db: &dyn Db, item: Item) -> String {
+    let (listing, image) = (model::decode(db, item), item.image(db));
+    let highest =
+        || ir::lift(&listing, &Layout::of_listing(db, image, &listing)).highest_general_register();
     let shared = listing
         .name
-        .and_then(|name| model::elf(part.db, part.image()).functions.get(name))
+        .as_ref()
+        .and_then(|name| model::elf(db, image).functions.get(name))
         .map(|info| info.shared_size.unwrap_or(0));
     let spills = |direction| {
         let marked = listing.instructions.iter().filter(|listed| listed.is_spill);
         marked
             .filter(|listed| {
-                memory_access(&listed.syntax).is_some_and(|access| access.direction == direction)
+                listed
+                    .opcode
+                    .and_then(|opcode| opcode.row().memory)
+                    .is_some_and(|(_, own)| own == direction)
             })
             .count()
     };

@@ -1,18 +1,20 @@
 //! The scheduling bits in words.
 
-use crate::analysis::scheduling::Scheduling;
+use crate::analysis;
+use crate::ide::Part;
 use crate::ide::markdown::code;
-use crate::model::sass::Listing;
+use crate::model::sass::Scheduling;
 
 const MOST_SETTERS: usize = 4;
 
-pub(super) fn explain(listing: &Listing, index: usize) -> Vec<String> {
-    let Some(scheduling) = listing.scheduling(index) else { return Vec::new() };
+pub(super) fn explain(part: Part, index: usize) -> Vec<String> {
+    let listing = part.listing();
+    let Some(scheduling) = listing.instructions[index].scheduling else { return Vec::new() };
     let number = |barrier: u8| barrier + scheduling.first_barrier;
     let wait = |(barrier, setters): (u8, Vec<usize>)| {
         let name = |&setter: &usize| {
             let listed = &listing.instructions[setter];
-            format!("{} at {:#x}", code(listed.syntax.mnemonic.text), listed.address)
+            format!("{} at {:#x}", code(&listed.syntax.mnemonic.text), listed.address)
         };
         let mut names: Vec<String> = setters.iter().take(MOST_SETTERS).map(name).collect();
         names.extend(
@@ -23,7 +25,8 @@ pub(super) fn explain(listing: &Listing, index: usize) -> Vec<String> {
             if names.is_empty() { String::new() } else { format!(", set by {}", names.join(", ")) };
         format!("waits for barrier {}{origin}", number(barrier))
     };
-    let mut phrases: Vec<String> = listing.barrier_setters(index).into_iter().map(wait).collect();
+    let mut phrases: Vec<String> =
+        analysis::barrier_setters(part.db, part.entry.item, index).into_iter().map(wait).collect();
     phrases.extend(scheduling.read_barrier.map(|barrier| {
         format!("sets barrier {} until its sources have been read", number(barrier))
     }));

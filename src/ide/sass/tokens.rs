@@ -1,72 +1,59 @@
 //! Semantic tokens, which colour a listing in an editor that has no grammar for it.
 
-use ptxls_syntax::sass::{self, Instruction, Line, OperandKind, Register};
-use ptxls_syntax::{SyntaxKind, TextRange, Token};
+use ptxls_syntax::sass::{Instruction, OperandKind, Register};
+use ptxls_syntax::{TextRange, TextSize};
 
-use crate::ide::{Part, SemanticToken, TokenKind, TokenSpace};
-use crate::isa::sass::{Space, memory_access};
+use super::place::{instructions_in, names_in};
+use crate::ide::{Part, SemanticToken, TokenKind};
+use crate::isa::Space;
+use crate::model::sass::Listing;
 
 pub fn semantic_tokens(part: Part, range: TextRange) -> Vec<SemanticToken> {
-    let mut tokens = Vec::new();
-    let mut add = |token: Token, kind, space| {
-        if !token.text.is_empty() && token.range().intersect(range).is_some() {
+    let (listing, mut tokens) = (part.listing(), Vec::new());
+    let mut add = |place: TextRange, kind, space| {
+        if !place.is_empty() && place.intersect(range).is_some() {
             tokens.push(SemanticToken {
-                range: part.absolute(token.range()),
+                range: part.absolute(place),
                 kind,
                 space,
                 is_declaration: false,
             });
         }
     };
-    for line in sass::lines_in(&part.tree_for(range), range) {
-        match line {
-            Line::FunctionName(name) => add(name, TokenKind::Function, None),
-            Line::Label(label) => add(label, TokenKind::Label, None),
-            Line::Instruction(instruction) => {
-                let names =
-                    instruction.node.tokens().filter(|token| token.kind == SyntaxKind::Name);
-                for name in names.filter(|name| instruction.code_range.contains_range(name.range()))
-                {
-                    let (stem, _) = name.split_at_dot();
-                    if name == instruction.mnemonic {
-                        add(stem, TokenKind::Opcode, None);
-                        name.dotted_parts()
-                            .for_each(|modifier| add(modifier, TokenKind::Modifier, None));
-                    } else if Register::parse(stem.text.trim_end_matches(['L', 'H'])).is_some() {
-                        add(stem, TokenKind::Register, space_at(&instruction, name));
-                    } else if name.text.starts_with("SR") {
-                        add(name, TokenKind::SpecialRegister, None);
-                    } else if let Some(space) = space_at(&instruction, name) {
-                        add(stem, TokenKind::Variable, Some(space));
-                    }
-                }
+    add(listing.name_range, TokenKind::Function, None);
+    listing.labels.values().for_each(|&(_, place)| add(place, TokenKind::Label, None));
+    for index in instructions_in(listing, range) {
+        let syntax: &Instruction = &listing.instructions[index].syntax;
+        for (name, place) in names_in(part, syntax.code_range) {
+            let stem = name.split('.').next().unwrap_or(name);
+            let (stem_place, space) =
+                (TextRange::at(place.start(), TextSize::of(stem)), space_at(listing, index, place));
+            if place.start() == syntax.mnemonic.start {
+                add(stem_place, TokenKind::Opcode, None);
+                syntax
+                    .placed_modifiers()
+                    .for_each(|(_, place)| add(place, TokenKind::Modifier, None));
+            } else if Register::parse(stem.trim_end_matches(['L', 'H'])).is_some() {
+                add(stem_place, TokenKind::Register, space);
+            } else if name.starts_with("SR") {
+                add(place, TokenKind::SpecialRegister, None);
+            } else if space.is_some() {
+                add(stem_place, TokenKind::Variable, space);
             }
-            _ => {}
         }
     }
+    tokens.sort_by_key(|token| token.range.start());
     tokens
 }
 
 /// The space of the address that a name stands in.
-fn space_at(instruction: &Instruction, name: Token) -> Option<TokenSpace> {
-    let position = instruction
-        .operands
-        .iter()
-        .position(|operand| operand.range.contains_range(name.range()))?;
-    let accessed = memory_access(instruction)
-        .filter(|access| access.operand == position)
-        .map(|access| access.space);
-    match (&instruction.operands[position].kind, accessed) {
-        (OperandKind::Constant { .. }, _) => Some(TokenSpace::Constant),
-        (OperandKind::Memory { space: "g", .. }, _) | (_, Some(Space::Shared)) => {
-            Some(TokenSpace::Shared)
+fn space_at(listing: &Listing, index: usize, name: TextRange) -> Option<Space> {
+    let operands = &listing.instructions[index].syntax.operands;
+    let position = operands.iter().position(|operand| operand.range.contains_range(name))?;
+    match operands[position].kind {
+        OperandKind::Constant { .. } => Some(Space::Const),
+        _ => {
+            Some(listing.brackets(index, position)?.space).filter(|&space| space != Space::Generic)
         }
-        (OperandKind::Memory { space: "local", .. }, _) | (_, Some(Space::Local)) => {
-            Some(TokenSpace::Local)
-        }
-        (OperandKind::Memory { space: "global14", .. }, _) | (_, Some(Space::Global)) => {
-            Some(TokenSpace::Global)
-        }
-        _ => None,
     }
 }

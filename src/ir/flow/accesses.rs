@@ -1,6 +1,6 @@
-//! The registers that each instruction reads and writes.
+//! The registers that each step reads and writes. A step is an operation, or for some analyses a whole instruction.
 
-use super::Lists;
+use super::lists::Lists;
 
 /// Registers are numbered densely, by whoever describes the code.
 pub type RegisterId = u32;
@@ -12,13 +12,13 @@ pub struct Write {
     pub is_partial: bool,
 }
 
-/// Filled instruction by instruction. An instruction reads before it writes.
+/// It is filled step by step. A step reads before it writes.
 #[derive(Clone, Debug, Default)]
 pub struct Accesses {
     pub(super) reads: Lists<RegisterId>,
     pub(super) writes: Lists<Write>,
     pub(super) register_count: usize,
-    /// Each guarded instruction, with its predicate and whether that is negated.
+    /// Each guarded step, with its predicate and whether that is negated.
     pub(super) guards: Vec<(u32, RegisterId, bool)>,
 }
 
@@ -28,26 +28,34 @@ impl Accesses {
         self.reads.items.push(register);
     }
 
+    /// Adds a read, unless this step has one of the register already.
+    pub fn read_once(&mut self, register: RegisterId) {
+        let start = self.reads.ends.last().map_or(0, |&end| end as usize);
+        if !self.reads.items[start..].contains(&register) {
+            self.read(register);
+        }
+    }
+
     pub fn write(&mut self, register: RegisterId, is_partial: bool) {
         self.register_count = self.register_count.max(register as usize + 1);
         self.writes.items.push(Write { register, is_partial });
     }
 
-    /// Says that the instruction runs only if a predicate that it reads is true, or is false.
+    /// Says that the step runs only if a predicate that it reads is true, or is false.
     pub fn guard(&mut self, predicate: RegisterId, is_negated: bool) {
         self.guards.push((self.reads.ends.len() as u32, predicate, is_negated));
     }
 
-    pub fn end_instruction(&mut self) {
+    pub fn end_step(&mut self) {
         self.reads.end_list();
         self.writes.end_list();
     }
 
-    pub fn reads(&self, instruction: usize) -> &[RegisterId] {
-        self.reads.get(instruction)
+    pub fn reads(&self, step: usize) -> &[RegisterId] {
+        self.reads.get(step)
     }
 
-    pub fn writes(&self, instruction: usize) -> &[Write] {
-        self.writes.get(instruction)
+    pub fn writes(&self, step: usize) -> &[Write] {
+        self.writes.get(step)
     }
 }

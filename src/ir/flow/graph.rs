@@ -2,22 +2,25 @@
 
 use std::ops::Range;
 
-use super::Lists;
+use super::lists::Lists;
 
-/// Takes what departs from running straight on. Indexes past the last instruction mean the exit.
+/// Collects the places where control does not run straight on. Indexes past the last step mean the exit.
 pub struct GraphBuilder {
     stops: Vec<bool>,
     jumps: Vec<(u32, u32)>,
     entries: Vec<u32>,
+    exits: Vec<u32>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Graph {
-    /// Each block's first instruction, then the number of instructions.
+    /// Each block's first step, then the number of steps.
     starts: Vec<u32>,
     successors: Lists<u32>,
     predecessors: Lists<u32>,
     pub(super) entries: Vec<u32>,
+    /// The blocks in which the function may end. A guarded exit does not end its block.
+    exits: Vec<u32>,
     /// The reachable blocks in reverse postorder: each before its successors, loops aside.
     pub(super) order: Vec<u32>,
     /// Each block's place in `order`, or `UNREACHABLE`.
@@ -27,8 +30,13 @@ pub struct Graph {
 const UNREACHABLE: u32 = u32::MAX;
 
 impl GraphBuilder {
-    pub fn new(instruction_count: usize) -> GraphBuilder {
-        GraphBuilder { stops: vec![false; instruction_count], jumps: Vec::new(), entries: vec![0] }
+    pub fn new(step_count: usize) -> GraphBuilder {
+        GraphBuilder {
+            stops: vec![false; step_count],
+            jumps: Vec::new(),
+            entries: vec![0],
+            exits: Vec::new(),
+        }
     }
 
     /// `from` may go to `to`.
@@ -36,14 +44,19 @@ impl GraphBuilder {
         self.jumps.push((from as u32, to.min(self.stops.len()) as u32));
     }
 
-    /// `instruction` never runs on into the next.
-    pub fn stop(&mut self, instruction: usize) {
-        self.stops[instruction] = true;
+    /// `step` never runs on into the next.
+    pub fn stop(&mut self, step: usize) {
+        self.stops[step] = true;
     }
 
-    /// Control may also start at `instruction`, as at a callee inside a listing.
-    pub fn entry(&mut self, instruction: usize) {
-        self.entries.push(instruction.min(self.stops.len()) as u32);
+    /// The function may end at `step`.
+    pub fn exit(&mut self, step: usize) {
+        self.exits.push(step as u32);
+    }
+
+    /// Control may also start at `step`, as at a callee inside a listing.
+    pub fn entry(&mut self, step: usize) {
+        self.entries.push(step.min(self.stops.len()) as u32);
     }
 
     /// For code with a jump whose target is unknown: it may lead to whatever nothing runs into.
@@ -66,8 +79,7 @@ impl GraphBuilder {
         starts.dedup();
 
         let blocks = starts.len() as u32 - 1;
-        let block_of =
-            |instruction: u32| starts.partition_point(|&start| start <= instruction) as u32 - 1;
+        let block_of = |step: u32| starts.partition_point(|&start| start <= step) as u32 - 1;
         let runs_on = (1..blocks).filter(|&block| !self.stops[starts[block as usize] as usize - 1]);
         let jumps = self
             .jumps
@@ -86,6 +98,12 @@ impl GraphBuilder {
             .collect();
         entries.sort_unstable();
         entries.dedup();
+        let past_end = self.jumps.iter().filter(|&&(_, to)| to == count).map(|&(from, _)| from);
+        let runs_out = count.checked_sub(1).filter(|&last| !self.stops[last as usize]);
+        let mut exits: Vec<u32> =
+            self.exits.iter().copied().chain(past_end).chain(runs_out).map(block_of).collect();
+        exits.sort_unstable();
+        exits.dedup();
 
         let mut graph = Graph {
             successors: Lists::from_pairs(blocks as usize, edges.iter().copied()),
@@ -96,6 +114,7 @@ impl GraphBuilder {
             ranks: vec![UNREACHABLE; blocks as usize],
             order: Vec::new(),
             entries,
+            exits,
             starts,
         };
         graph.order_blocks();
@@ -104,16 +123,37 @@ impl GraphBuilder {
 }
 
 impl Graph {
+    /// The same blocks, counted in smaller steps. `first_step` gives the first for each of the present ones.
+    pub fn refined(&self, first_step: impl Fn(usize) -> usize) -> Graph {
+        let starts = self.starts.iter().map(|&start| first_step(start as usize) as u32).collect();
+        Graph { starts, ..self.clone() }
+    }
+
+    /// The same blocks with every edge turned round, so that control starts at the exits.
+    pub fn reversed(&self) -> Graph {
+        let mut graph = Graph {
+            starts: self.starts.clone(),
+            successors: self.predecessors.clone(),
+            predecessors: self.successors.clone(),
+            entries: self.exits.clone(),
+            exits: self.entries.clone(),
+            order: Vec::new(),
+            ranks: vec![UNREACHABLE; self.block_count()],
+        };
+        graph.order_blocks();
+        graph
+    }
+
     pub fn block_count(&self) -> usize {
         self.starts.len() - 1
     }
 
-    pub fn instructions(&self, block: usize) -> Range<usize> {
+    pub fn steps(&self, block: usize) -> Range<usize> {
         self.starts[block] as usize..self.starts[block + 1] as usize
     }
 
-    pub fn block_of(&self, instruction: usize) -> usize {
-        self.starts.partition_point(|&start| start as usize <= instruction) - 1
+    pub fn block_of(&self, step: usize) -> usize {
+        self.starts.partition_point(|&start| start as usize <= step) - 1
     }
 
     pub fn successors(&self, block: usize) -> impl Iterator<Item = usize> {

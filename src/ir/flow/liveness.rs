@@ -1,8 +1,10 @@
 //! Which registers hold a value that may still be read.
 
-use super::{Accesses, Graph, Lists, RegisterId};
+use super::accesses::{Accesses, RegisterId};
+use super::graph::Graph;
+use super::lists::Lists;
 
-/// For each instruction, how many of the registers that `is_counted` picks are live before it or
+/// For each step, how many of the registers that `is_counted` picks are live before it or
 /// written by it, as `nvdisasm -plr` counts them.
 ///
 /// Each register is followed back from its reads, so the cost is the size of the live ranges.
@@ -18,14 +20,10 @@ pub fn live_registers(
     for block in 0..graph.block_count() {
         live_out.get(block).iter().for_each(|&register| live_in_block[register as usize] = block);
         let mut live = live_out.get(block).len() as u32;
-        for instruction in graph.instructions(block).rev() {
-            let writes =
-                || accesses.writes(instruction).iter().filter(|write| is_counted(write.register));
-            let reads = accesses
-                .reads(instruction)
-                .iter()
-                .copied()
-                .filter(|&register| is_counted(register));
+        for step in graph.steps(block).rev() {
+            let writes = || accesses.writes(step).iter().filter(|write| is_counted(write.register));
+            let reads =
+                accesses.reads(step).iter().copied().filter(|&register| is_counted(register));
             let was_live: Vec<bool> =
                 writes().map(|write| live_in_block[write.register as usize] == block).collect();
             for register in reads.chain(writes().map(|write| write.register)) {
@@ -33,10 +31,10 @@ pub fn live_registers(
                     std::mem::replace(&mut live_in_block[register as usize], block) != block,
                 );
             }
-            counts[instruction] = live;
+            counts[step] = live;
             for (write, was_live) in writes().zip(was_live) {
                 let survives = (write.is_partial && was_live)
-                    || accesses.reads(instruction).contains(&write.register);
+                    || accesses.reads(step).contains(&write.register);
                 if !survives
                     && std::mem::replace(&mut live_in_block[write.register as usize], usize::MAX)
                         == block
@@ -57,13 +55,13 @@ fn live_at_block_ends(
     let (mut exposed, mut killed) = (Vec::new(), Vec::new());
     let mut killed_in = vec![usize::MAX; accesses.register_count];
     for block in 0..graph.block_count() {
-        for instruction in graph.instructions(block) {
+        for step in graph.steps(block) {
             let reads = accesses
-                .reads(instruction)
+                .reads(step)
                 .iter()
                 .filter(|&&register| killed_in[register as usize] != block);
             exposed.extend(reads.map(|&register| (register, block as u32)));
-            for write in accesses.writes(instruction).iter().filter(|write| !write.is_partial) {
+            for write in accesses.writes(step).iter().filter(|write| !write.is_partial) {
                 killed_in[write.register as usize] = block;
                 killed.push((write.register, block as u32));
             }

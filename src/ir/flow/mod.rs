@@ -1,64 +1,24 @@
-//! The one data-flow engine.
+//! The data-flow engine, which knows only steps, edges and numbered registers.
 //!
-//! Each instruction set supplies a [`Graph`] and [`Accesses`]. Everything else is written once, on
-//! top of [`Values`], which links each read to its writes and so stays linear in a body that has as
-//! many registers as instructions.
+//! A function supplies a [`Graph`] and its [`Accesses`]. The rest is built on [`Ssa`], which links
+//! each read to its writes and so stays linear in a body that has as many registers as steps.
 
 mod accesses;
 mod dominators;
 mod graph;
+mod lists;
 mod liveness;
+mod loops;
 mod propagate;
-mod values;
+mod ssa;
+#[cfg(test)]
+mod tests;
 
 pub use accesses::{Accesses, RegisterId};
+pub use dominators::Dominators;
 pub use graph::{Graph, GraphBuilder};
+pub use lists::Lists;
 pub use liveness::live_registers;
+pub use loops::Loops;
 pub use propagate::{Domain, Facts, Reads};
-pub use values::Values;
-
-/// Lists of small items, stored end to end.
-#[derive(Clone, Debug)]
-struct Lists<T> {
-    items: Vec<T>,
-    ends: Vec<u32>,
-}
-
-impl<T> Default for Lists<T> {
-    fn default() -> Self {
-        Lists { items: Vec::new(), ends: Vec::new() }
-    }
-}
-
-impl<T> Lists<T> {
-    fn end_list(&mut self) {
-        self.ends.push(self.items.len() as u32);
-    }
-
-    fn range(&self, index: usize) -> std::ops::Range<usize> {
-        index.checked_sub(1).map_or(0, |previous| self.ends[previous] as usize)
-            ..self.ends[index] as usize
-    }
-
-    fn get(&self, index: usize) -> &[T] {
-        &self.items[self.range(index)]
-    }
-}
-
-impl Lists<u32> {
-    /// Groups `(list, item)` pairs, keeping their order within a list.
-    fn from_pairs(count: usize, pairs: impl Iterator<Item = (u32, u32)> + Clone) -> Lists<u32> {
-        let mut ends = vec![0u32; count];
-        pairs.clone().for_each(|(list, _)| ends[list as usize] += 1);
-        let mut total = 0;
-        for end in &mut ends {
-            (*end, total) = (total, total + *end);
-        }
-        let mut items = vec![0; total as usize];
-        for (list, item) in pairs {
-            items[ends[list as usize] as usize] = item;
-            ends[list as usize] += 1;
-        }
-        Lists { items, ends }
-    }
-}
+pub use ssa::Ssa;

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{RegisterId, Values};
+use super::accesses::RegisterId;
+use super::ssa::Ssa;
 use crate::model::poll_cancellation;
 
 /// Loops need a pass for each level of nesting and of the facts' precision.
@@ -14,61 +15,55 @@ pub trait Domain {
     /// The fact that says nothing.
     const UNKNOWN: Self::Fact;
 
-    /// `None` for a register that holds nothing on entry.
-    fn on_entry(&self, register: RegisterId) -> Option<Self::Fact>;
+    /// The fact about a register that holds something when the function starts.
+    const ON_ENTRY: Self::Fact;
 
     /// What holds of a value that may be either.
     fn join(&self, left: Self::Fact, right: Self::Fact) -> Self::Fact;
 
-    /// What `instruction` writes to `register`. `None` while an input that it needs has no fact yet.
+    /// What `step` writes to `register`. `None` while an input that it needs has no fact yet.
     fn written(
         &self,
-        instruction: usize,
+        step: usize,
         register: RegisterId,
         reads: Reads<Self::Fact>,
     ) -> Option<Self::Fact>;
 }
 
-pub struct Facts<'a, F> {
-    values: &'a Values<'a>,
+/// A fact for each value of an [`Ssa`].
+pub struct Facts<F> {
     facts: Vec<Option<F>>,
     /// What each partial write gives when it takes effect.
     effective: FxHashMap<usize, Option<F>>,
 }
 
-/// The facts about what one instruction reads.
+/// The facts about what one step reads.
 #[derive(Clone, Copy)]
 pub struct Reads<'a, F> {
-    facts: &'a Facts<'a, F>,
-    instruction: usize,
+    ssa: &'a Ssa,
+    facts: &'a Facts<F>,
+    step: usize,
 }
 
 impl<F: Copy + PartialEq> Reads<'_, F> {
     pub fn get(self, register: RegisterId) -> Option<F> {
-        let values = self.facts.values;
-        let read = values
-            .accesses
-            .reads
-            .range(self.instruction)
-            .find(|&read| values.accesses.reads.items[read] == register)?;
-        self.facts.seen_by(self.instruction, true, values.of_read[read])
+        let reads = &self.ssa.accesses.reads;
+        let read = reads.range(self.step).find(|&read| reads.items[read] == register)?;
+        self.facts.seen_by(self.ssa, self.step, true, self.ssa.of_read[read])
     }
 }
 
-impl<'a, F: Copy + PartialEq> Facts<'a, F> {
-    pub fn new<D: Domain<Fact = F>>(values: &'a Values<'a>, domain: &D) -> Facts<'a, F> {
-        let mut facts = Facts {
-            values,
-            effective: FxHashMap::default(),
-            facts: vec![None; values.merge_value(values.merges.items.len())],
-        };
-        for (register, value) in values.entry_values().enumerate() {
-            facts.facts[value] = domain.on_entry(register as RegisterId);
+impl<F: Copy + PartialEq> Facts<F> {
+    pub fn new<D: Domain<Fact = F>>(ssa: &Ssa, domain: &D) -> Facts<F> {
+        let mut facts =
+            Facts { effective: FxHashMap::default(), facts: vec![None; ssa.value_count()] };
+        for (register, value) in ssa.entry_values().enumerate() {
+            facts.facts[value] = ssa.is_initialized[register].then_some(D::ON_ENTRY);
         }
-        let has_loop = values.graph.has_loop();
+        let has_loop = ssa.graph.has_loop();
         for _ in 0..MAX_PASSES {
             poll_cancellation();
-            if !facts.pass(domain) || !has_loop {
+            if !facts.pass(ssa, domain) || !has_loop {
                 return facts;
             }
         }
@@ -77,63 +72,51 @@ impl<'a, F: Copy + PartialEq> Facts<'a, F> {
         facts
     }
 
-    /// Knows nothing of any register, at next to no cost.
-    pub fn none(values: &'a Values<'a>) -> Facts<'a, F> {
-        Facts { values, effective: FxHashMap::default(), facts: Vec::new() }
+    pub fn reads<'a>(&'a self, ssa: &'a Ssa, step: usize) -> Reads<'a, F> {
+        Reads { ssa, facts: self, step }
     }
 
-    pub fn reads(&'a self, instruction: usize) -> Reads<'a, F> {
-        Reads { facts: self, instruction }
-    }
-
-    /// What `instruction` writes to `register`, when it runs.
-    pub fn after(&self, instruction: usize, register: RegisterId) -> Option<F> {
-        let writes = &self.values.accesses.writes;
-        self.in_effect(
-            writes.range(instruction).find(|&write| writes.items[write].register == register)?,
-        )
+    /// What `step` writes to `register`, when it runs.
+    pub fn written(&self, ssa: &Ssa, step: usize, register: RegisterId) -> Option<F> {
+        let writes = &ssa.accesses.writes;
+        self.in_effect(writes.range(step).find(|&write| writes.items[write].register == register)?)
     }
 
     fn in_effect(&self, write: usize) -> Option<F> {
-        self.effective.get(&write).copied().unwrap_or(*self.facts.get(write)?)
+        self.effective.get(&write).copied().unwrap_or(self.facts[write])
     }
 
-    /// What is known of `value` when the guard of `instruction` is `holds`.
-    fn seen_by(&self, instruction: usize, holds: bool, value: u32) -> Option<F> {
-        match self.values.is_written_when(value, instruction, holds) {
+    /// What is known of `value` when the guard of `step` is `holds`.
+    fn seen_by(&self, ssa: &Ssa, step: usize, holds: bool, value: u32) -> Option<F> {
+        match ssa.is_written_when(value, step, holds) {
             true => self.in_effect(value as usize),
-            false => *self.facts.get(value as usize)?,
+            false => self.facts[value as usize],
         }
     }
 
     /// Returns whether anything changed.
-    fn pass<D: Domain<Fact = F>>(&mut self, domain: &D) -> bool {
-        let values = self.values;
+    fn pass<D: Domain<Fact = F>>(&mut self, ssa: &Ssa, domain: &D) -> bool {
         let mut is_changed = false;
         let mut add = |known: &mut Option<F>, fact: Option<F>| {
             let Some(fact) = fact else { return };
             let joined = Some(known.map_or(fact, |old| domain.join(old, fact)));
             is_changed |= std::mem::replace(known, joined) != joined;
         };
-        for &block in &values.graph.order {
-            for merge in values.merges.range(block as usize) {
-                for &input in values.merge_inputs.get(merge) {
+        for &block in &ssa.graph.order {
+            for merge in ssa.merges.range(block as usize) {
+                for &input in ssa.merge_inputs.get(merge) {
                     let fact = self.facts[input as usize];
-                    add(&mut self.facts[values.merge_value(merge)], fact);
+                    add(&mut self.facts[ssa.merge_value(merge)], fact);
                 }
             }
-            for instruction in values.graph.instructions(block as usize) {
-                for index in values.accesses.writes.range(instruction) {
-                    let write = values.accesses.writes.items[index];
-                    let fact = domain.written(
-                        instruction,
-                        write.register,
-                        Reads { facts: self, instruction },
-                    );
+            for step in ssa.graph.steps(block as usize) {
+                for index in ssa.accesses.writes.range(step) {
+                    let write = ssa.accesses.writes.items[index];
+                    let fact = domain.written(step, write.register, self.reads(ssa, step));
                     add(&mut self.facts[index], fact);
                     if write.is_partial {
                         add(self.effective.entry(index).or_default(), fact);
-                        let kept = self.seen_by(instruction, false, values.replaced[index]);
+                        let kept = self.seen_by(ssa, step, false, ssa.replaced[index]);
                         add(&mut self.facts[index], kept);
                     }
                 }

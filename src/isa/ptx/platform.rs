@@ -1,89 +1,30 @@
-//! ISA versions and targets, and what a feature requires of them.
-
-use std::fmt;
+//! What a feature of PTX requires of a module's version and target.
 
 use smallvec::SmallVec;
 
-use crate::isa::{Target, TargetSuffix};
+pub use crate::isa::Version;
+use crate::isa::{ARCHITECTURES, Target, TargetSuffix};
 
-/// A `.version`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Version(pub u8, pub u8);
-
-/// Each version, and the first CUDA release that reads it (empty if none was public).
-#[rustfmt::skip]
-const VERSIONS: &[(u8, &[&str])] = &[
-    (1, &["1.0", "1.1", "2.0", "2.1", "2.2", ""]),
-    (2, &["3.0", "3.1", "3.2", "4.0"]),
-    (3, &["4.1", "5.0", "5.5"]),
-    (4, &["6.0", "6.5", "7.0", "7.5"]),
-    (5, &["8.0", ""]),
-    (6, &["9.0", "9.1", "9.2", "10.0", "10.1", "10.2"]),
-    (7, &["11.0", "11.1", "11.2", "11.3", "11.4", "11.5", "11.6", "11.7", "11.8"]),
-    (8, &["12.0", "12.1", "12.2", "12.3", "12.4", "12.5", "12.7", "12.8", "12.9"]),
-    (9, &["13.0", "13.1", "13.2", "13.3", "13.4", "13.5"]),
-];
-
-/// Each architecture's first version, and the first with its `a` suffix. `f` came with 8.8.
-#[rustfmt::skip]
-const TARGETS: &[(u16, Version, Option<Version>)] = &[
-    (10, Version(1, 0), None), (11, Version(1, 0), None), (12, Version(1, 2), None),
-    (13, Version(1, 2), None), (20, Version(2, 0), None), (21, Version(2, 0), None),
-    (30, Version(3, 0), None), (32, Version(4, 0), None), (35, Version(3, 1), None),
-    (37, Version(4, 1), None), (50, Version(4, 0), None), (52, Version(4, 1), None),
-    (53, Version(4, 2), None), (60, Version(5, 0), None), (61, Version(5, 0), None),
-    (62, Version(5, 0), None), (70, Version(5, 1), None), (72, Version(6, 1), None),
-    (75, Version(6, 3), None), (80, Version(7, 0), None), (82, Version(6, 2), None),
-    (86, Version(7, 1), None), (87, Version(7, 4), None), (88, Version(9, 0), None),
-    (89, Version(7, 8), None), (90, Version(7, 8), Some(Version(8, 0))),
-    (100, Version(8, 6), Some(Version(8, 6))), (101, Version(8, 6), Some(Version(8, 6))),
-    (103, Version(8, 8), Some(Version(8, 8))), (107, Version(9, 4), Some(Version(9, 4))),
-    (110, Version(9, 0), Some(Version(9, 0))), (120, Version(8, 7), Some(Version(8, 7))),
-    (121, Version(8, 8), Some(Version(8, 8))),
-];
-
-impl Version {
-    pub const LATEST: Version = Version(9, 5);
-
-    pub fn parse(text: &str) -> Option<Version> {
-        let (major, minor) = text.split_once('.')?;
-        Some(Version(major.parse().ok()?, minor.parse().ok()?))
-    }
-
-    pub fn all() -> impl Iterator<Item = Version> {
-        VERSIONS.iter().flat_map(|(major, minors)| {
-            (0..minors.len() as u8).map(move |minor| Version(*major, minor))
-        })
-    }
-
-    pub fn cuda_release(self) -> Option<&'static str> {
-        let (_, minors) = VERSIONS.iter().find(|(major, _)| *major == self.0)?;
-        minors.get(usize::from(self.1)).copied().filter(|release| !release.is_empty())
-    }
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.0, self.1)
-    }
-}
+const FIRST_WITH_FAMILIES: Version = Version(8, 8);
 
 /// `None` if ptxas does not know the target.
 pub fn lowest_version_for(target: Target) -> Option<Version> {
-    let &(_, plain, specific) = TARGETS.iter().find(|entry| entry.0 == target.number)?;
+    let architecture = target.architecture()?;
     match target.suffix {
-        TargetSuffix::None => Some(plain),
-        TargetSuffix::Family => (target.number >= 100).then(|| plain.max(Version(8, 8))),
-        TargetSuffix::Specific => specific,
+        TargetSuffix::None => Some(architecture.since),
+        TargetSuffix::Family => {
+            architecture.family.map(|_| architecture.since.max(FIRST_WITH_FAMILIES))
+        }
+        TargetSuffix::Specific => architecture.specific_since,
     }
 }
 
 /// In ascending order.
 pub fn known_targets() -> impl Iterator<Item = Target> {
     let suffixes = [TargetSuffix::None, TargetSuffix::Family, TargetSuffix::Specific];
-    let all = TARGETS
+    let all = ARCHITECTURES
         .iter()
-        .flat_map(move |entry| suffixes.map(|suffix| Target { number: entry.0, suffix }));
+        .flat_map(move |entry| suffixes.map(|suffix| Target { number: entry.number, suffix }));
     all.filter(|target| lowest_version_for(*target).is_some())
 }
 
@@ -165,17 +106,19 @@ impl Requirement {
 
 /// Whether code for `target` may use the features of `needed`.
 fn covers(target: Target, needed: Target) -> bool {
-    // PTX 9.0 renamed sm_101 to sm_110.
-    let renamed = if target.number == 101 { 110 } else { target.number };
+    let Some(own) = target.architecture() else {
+        return needed.suffix == TargetSuffix::None && target.number >= needed.number;
+    };
+    let number = own.renamed_to.unwrap_or(own.number);
     match needed.suffix {
         TargetSuffix::None => target.number >= needed.number,
         TargetSuffix::Family => {
             target.suffix != TargetSuffix::None
-                && renamed / 10 == needed.number / 10
-                && renamed >= needed.number
+                && own.family == needed.architecture().and_then(|needed| needed.family)
+                && number >= needed.number
         }
         TargetSuffix::Specific => {
-            target.suffix == TargetSuffix::Specific && renamed == needed.number
+            target.suffix == TargetSuffix::Specific && number == needed.number
         }
     }
 }

@@ -1,9 +1,11 @@
-//! PTX's types and state spaces.
+//! PTX's types.
 
 use std::fmt;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
+
+pub use crate::isa::Space;
 
 /// A type such as `.u32`, as a position in the table below.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -46,12 +48,21 @@ const TYPES: &[(&str, TypeClass, u16)] = &[
 ];
 
 impl Type {
-    pub const PRED: Type = Type(0);
-    pub const B32: Type = Type(1);
-    pub const U32: Type = Type(2);
-    pub const U64: Type = Type(3);
-    pub const F16X2: Type = Type(4);
-    pub const F16: Type = Type(5);
+    pub const PRED: Type = Type::named("pred");
+    pub const B32: Type = Type::named("b32");
+    pub const U32: Type = Type::named("u32");
+    pub const U64: Type = Type::named("u64");
+    pub const F16X2: Type = Type::named("f16x2");
+    pub const F16: Type = Type::named("f16");
+
+    /// For constants, where a name that the table lacks stops the build.
+    pub const fn named(name: &str) -> Type {
+        let mut position = 0;
+        while !TYPES[position].0.eq_ignore_ascii_case(name) {
+            position += 1;
+        }
+        Type(position as u8)
+    }
 
     /// `name` has no dot.
     pub fn from_name(name: &str) -> Option<Type> {
@@ -119,53 +130,5 @@ impl fmt::Display for Type {
 impl fmt::Debug for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
-    }
-}
-
-/// Where a variable lives, or where an address points.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Space {
-    Generic,
-    Global,
-    /// `.shared`, `.shared::cta` and `.shared::cluster`.
-    Shared,
-    Local,
-    Const,
-    /// `.param`, `.param::entry` and `.param::func`.
-    Param,
-    Reg,
-    /// The texture space of PTX before 1.5.
-    Tex,
-    /// Blackwell's tensor memory.
-    Tensor,
-}
-
-impl Space {
-    /// `name` has no dot.
-    pub fn from_name(name: &str) -> Option<Space> {
-        Some(match name {
-            "global" => Space::Global,
-            "shared" | "shared::cta" | "shared::cluster" => Space::Shared,
-            "local" => Space::Local,
-            "const" => Space::Const,
-            "param" | "param::entry" | "param::func" => Space::Param,
-            "reg" => Space::Reg,
-            "tex" => Space::Tex,
-            _ => return None,
-        })
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Space::Generic => "generic",
-            Space::Global => "global",
-            Space::Shared => "shared",
-            Space::Local => "local",
-            Space::Const => "const",
-            Space::Param => "param",
-            Space::Reg => "reg",
-            Space::Tex => "tex",
-            Space::Tensor => "tensor",
-        }
     }
 }

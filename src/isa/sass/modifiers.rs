@@ -1,5 +1,8 @@
 //! What each modifier means, for hover.
 
+use super::matrix::matrix_shape;
+use super::opcodes::Opcode;
+
 /// A modifier, the opcodes on which it has this meaning (none listed: any), and the meaning. The first match counts.
 #[rustfmt::skip]
 static MODIFIERS: &[(&str, &str, &str)] = &[
@@ -382,11 +385,11 @@ static MODIFIERS: &[(&str, &str, &str)] = &[
 
 /// Explains a modifier (without its dot) on an opcode, as a phrase that starts in lower case.
 pub fn explain_modifier(opcode: &str, modifier: &str) -> Option<String> {
-    let opcode = super::opcode(opcode).map_or(opcode, |row| row.name);
+    let opcode = Opcode::named(opcode).map_or(opcode, |opcode| opcode.row().name);
     let applies =
         |opcodes: &str| opcodes.is_empty() || opcodes.split(' ').any(|name| name == opcode);
     if opcode.ends_with("MMA") {
-        if let Some([m, n, k]) = super::matrix_shape(modifier) {
+        if let Some([m, n, k]) = matrix_shape(modifier) {
             return Some(format!("multiplies {m} by {k} with {k} by {n}"));
         }
         if let Some(step) = modifier.strip_prefix("STEP") {

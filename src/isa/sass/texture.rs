@@ -1,9 +1,9 @@
 //! How texture instructions spread their results and arguments over register operands.
 
-use ptxls_syntax::sass::{Instruction, OperandKind, RegisterClass};
+use ptxls_syntax::sass::{Instruction, RegisterClass};
 use smallvec::{SmallVec, smallvec};
 
-use crate::isa::{Generation, Target};
+use crate::isa::Generation;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Geometry {
@@ -51,12 +51,9 @@ pub struct Texture {
     pub arguments: SmallVec<[(usize, u32); 2]>,
 }
 
-pub fn texture(instruction: &Instruction, target: Target) -> Option<Texture> {
+pub fn texture(instruction: &Instruction, generation: Generation) -> Option<Texture> {
     let operands = &instruction.operands;
-    let word = |index: usize| match operands.get(index)?.kind {
-        OperandKind::Word(word) => Some(word),
-        _ => None,
-    };
+    let word = |index: usize| operands.get(index)?.word();
     let shape = (0..operands.len()).find_map(|index| Some((index, geometry(word(index)?)?)));
     let implied = || {
         geometry("2D")
@@ -77,7 +74,7 @@ pub fn texture(instruction: &Instruction, target: Target) -> Option<Texture> {
         operands[index].register().is_some_and(|found| found.class == RegisterClass::General)
     });
     let count = channels.count_ones();
-    let results = if is_scalar || target.generation() == Generation::Volta {
+    let results = if is_scalar || generation == Generation::Volta {
         let (upper, lower) = (registers.next()?, registers.next()?);
         let each = if instruction.has_modifier("F16") { 1 } else { 2 };
         let count = count.div_ceil(3 - each);

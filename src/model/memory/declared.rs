@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use ptxls_syntax::ptx::{self, Block, Declaration, Function, Statement};
 use ptxls_syntax::{Node, SyntaxKind, TextRange, Tree};
-use smol_str::{SmolStr, format_smolstr};
+use smol_str::SmolStr;
 
-use crate::isa::ptx::TypeClass;
-use crate::model::ptx::{Linkage, Variable};
+use crate::isa::Space;
+use crate::isa::ptx::Type;
+use crate::model::ptx::Variable;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Declared {
@@ -15,7 +16,7 @@ pub struct Declared {
     pub version: Option<SmolStr>,
     /// The words of `.target`.
     pub targets: Vec<SmolStr>,
-    pub variables: Vec<DeclaredVariable>,
+    pub variables: Vec<NamedVariable>,
     /// Only those with a body.
     pub functions: Vec<DeclaredFunction>,
 }
@@ -25,26 +26,39 @@ pub struct DeclaredFunction {
     pub name: SmolStr,
     pub name_range: TextRange,
     pub is_kernel: bool,
-    pub parameters: Vec<DeclaredVariable>,
+    pub parameters: Vec<NamedVariable>,
     /// What the body declares, registers aside.
-    pub variables: Vec<DeclaredVariable>,
+    pub variables: Vec<NamedVariable>,
     /// The variables, functions and labels that its instructions name.
     pub mentions: BTreeSet<SmolStr>,
 }
 
+/// A variable with its name.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DeclaredVariable {
+pub struct NamedVariable {
     pub name: SmolStr,
     pub name_range: TextRange,
-    /// `.shared`, `.param`, `.tex`…
-    pub space: SmolStr,
-    /// `.u64`, `.texref`…
-    pub element_type: SmolStr,
-    pub is_array: bool,
-    pub is_extern: bool,
-    /// In bytes. It is 0 for an array without a length.
-    pub size: u64,
-    pub alignment: u64,
+    pub variable: Variable,
+}
+
+impl NamedVariable {
+    pub fn is_in(&self, space: Space) -> bool {
+        self.variable.space == Some(space)
+    }
+
+    /// The bytes that it takes, which are none for an array without a length.
+    pub fn size(&self) -> u64 {
+        self.variable.bytes().unwrap_or(0)
+    }
+
+    /// Compilers align a variable to its elements, even if `.align` asks for less.
+    pub fn alignment(&self) -> u64 {
+        self.variable.alignment().max(self.variable.element_bytes().unwrap_or(1))
+    }
+
+    pub fn element_type(&self) -> Type {
+        self.variable.ty.unwrap_or(const { Type::named("b8") })
+    }
 }
 
 impl Declared {
@@ -80,7 +94,7 @@ impl DeclaredFunction {
         collect_variables(function.body?, &mut variables);
         // Before PTX 1.4 a kernel declared its parameters in its body.
         if function.is_kernel() && function.node.child_node(SyntaxKind::Parameters).is_none() {
-            parameters.extend(variables.extract_if(.., |variable| variable.space == ".param"));
+            parameters.extend(variables.extract_if(.., |named| named.is_in(Space::Param)));
         }
         let mut mentions = BTreeSet::new();
         collect_mentions(function.body?.node, &mut mentions);
@@ -95,16 +109,16 @@ impl DeclaredFunction {
     }
 
     /// Each parameter with its offset from the first.
-    pub fn parameter_offsets(&self) -> impl Iterator<Item = (u64, &DeclaredVariable)> {
+    pub fn parameter_offsets(&self) -> impl Iterator<Item = (u64, &NamedVariable)> {
         self.parameters.iter().scan(0u64, |end, parameter| {
-            let offset = end.checked_next_multiple_of(parameter.alignment)?;
-            *end = offset.checked_add(parameter.size)?;
+            let offset = end.checked_next_multiple_of(parameter.alignment())?;
+            *end = offset.checked_add(parameter.size())?;
             Some((offset, parameter))
         })
     }
 }
 
-fn collect_variables(block: Block, variables: &mut Vec<DeclaredVariable>) {
+fn collect_variables(block: Block, variables: &mut Vec<NamedVariable>) {
     for statement in block.statements_but_instructions() {
         match statement {
             Statement::Declaration(declaration) if declaration.qualifier(".reg").is_none() => {
@@ -116,41 +130,13 @@ fn collect_variables(block: Block, variables: &mut Vec<DeclaredVariable>) {
     }
 }
 
-impl DeclaredVariable {
-    /// `None` for one that names no space.
-    pub(super) fn new(
-        name: &str,
-        name_range: TextRange,
-        variable: &Variable,
-    ) -> Option<DeclaredVariable> {
-        const HANDLE_BYTES: u64 = 8;
-        let is_handle = variable.ty.is_some_and(|ty| ty.class() == TypeClass::Handle);
-        Some(DeclaredVariable {
-            name: name.into(),
-            name_range,
-            space: format_smolstr!(".{}", variable.space?.name()),
-            element_type: variable.ty.map_or(".b8".into(), |ty| format_smolstr!("{ty}")),
-            is_array: variable.is_array(),
-            is_extern: variable.linkage == Linkage::Extern,
-            size: if is_handle { HANDLE_BYTES } else { variable.bytes().unwrap_or(0) },
-            alignment: variable.alignment().max(if is_handle {
-                HANDLE_BYTES
-            } else {
-                variable.element_bytes().unwrap_or(1)
-            }),
-        })
-    }
-}
-
-fn variables_of(declaration: &Declaration) -> Vec<DeclaredVariable> {
-    let view = |syntax: &ptx::Variable| {
-        DeclaredVariable::new(
-            syntax.name.text,
-            syntax.name.range(),
-            &Variable::new(declaration, syntax),
-        )
+fn variables_of(declaration: &Declaration) -> Vec<NamedVariable> {
+    let named = |syntax: &ptx::Variable| NamedVariable {
+        name: syntax.name.text.into(),
+        name_range: syntax.name.range(),
+        variable: Variable::new(declaration, syntax),
     };
-    declaration.variables.iter().filter_map(view).collect()
+    declaration.variables.iter().map(named).filter(|named| named.variable.space.is_some()).collect()
 }
 
 /// Adds the names in instructions' operands, but for those that are spelt as registers are.

@@ -2,8 +2,9 @@
 
 use smol_str::{SmolStr, format_smolstr};
 
-use super::DeclaredFunction;
+use super::declared::DeclaredFunction;
 use super::region::{Region, RegionKind};
+use crate::isa::ptx::Type;
 use crate::model::demangle;
 use crate::model::elf::FunctionInfo;
 
@@ -11,17 +12,18 @@ use crate::model::elf::FunctionInfo;
 pub struct Parameter {
     pub symbol: SmolStr,
     pub position: u64,
-    /// From the first parameter.
+    /// The distance from the first parameter, in bytes.
     pub offset: u64,
     pub size: u64,
-    /// As C++ has it.
+    /// Its type in C++.
     pub source_type: Option<String>,
-    /// As PTX has it, unless it is an array.
-    pub ptx_type: Option<SmolStr>,
+    /// Its type in PTX, unless it is an array.
+    pub ptx_type: Option<Type>,
     pub is_inferred: bool,
 }
 
-/// In order. The ELF has the last word on places, and the PTX on names. `None` if nothing describes them.
+/// A kernel's parameters in order, or `None` if nothing describes them. Where the ELF and the PTX
+/// disagree, the ELF decides their places and the PTX their names.
 pub fn parameters_of(
     kernel: &str,
     info: Option<&FunctionInfo>,
@@ -36,12 +38,15 @@ pub fn parameters_of(
             info.parameters.iter().map(|parameter| (parameter.offset, parameter.size)).collect()
         }
         (None, Some(declared)) => {
-            declared.iter().map(|(offset, variable)| (*offset, variable.size)).collect()
+            declared.iter().map(|(offset, variable)| (*offset, variable.size())).collect()
         }
         (None, None) => places_by_type(types.as_ref()?),
     };
     let declared = declared.filter(|declared| {
-        declared.iter().map(|(_, variable)| variable.size).eq(places.iter().map(|&(_, size)| size))
+        declared
+            .iter()
+            .map(|(_, variable)| variable.size())
+            .eq(places.iter().map(|&(_, size)| size))
     });
     let types =
         types.filter(|types| types.len() == places.len() || (in_elf.is_none() && ptx.is_none()));
@@ -57,8 +62,8 @@ pub fn parameters_of(
             size,
             source_type: types.as_ref().map(|types| types[position].clone()),
             ptx_type: variable
-                .filter(|variable| !variable.is_array)
-                .map(|variable| variable.element_type.clone()),
+                .filter(|named| !named.variable.is_array())
+                .map(|variable| variable.element_type()),
             is_inferred: in_elf.is_none(),
         }
     };
@@ -107,7 +112,7 @@ impl Parameter {
         Region {
             kind: RegionKind::Parameter(
                 Some(self.position),
-                self.source_type.clone().or(self.ptx_type.as_ref().map(SmolStr::to_string)),
+                self.source_type.clone().or(self.ptx_type.map(|ty| ty.to_string())),
             ),
             symbol: self.symbol.clone(),
             label: self.label(kernel),

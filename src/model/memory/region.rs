@@ -4,23 +4,16 @@ use std::fmt;
 
 use smol_str::SmolStr;
 
+use crate::isa::Space;
 use crate::model::demangle;
 use crate::model::elf::{AddressPart, Relocation};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Area {
-    Bank(u32),
-    Shared,
-    Local,
-    Global,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Region {
     pub kind: RegionKind,
-    /// As the PTX or the ELF spells it. It is empty for what has none.
+    /// The name as the PTX or the ELF spells it. It is empty for what has none.
     pub symbol: SmolStr,
-    /// For people.
+    /// The name that people are shown.
     pub label: String,
     pub start: u64,
     /// `None` for dynamic shared memory, which runs to the end.
@@ -31,10 +24,9 @@ pub struct Region {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RegionKind {
-    /// With its position, if that is known, and its type.
+    /// A parameter, with its position and its type where they are known.
     Parameter(Option<u64>, Option<String>),
-    /// With its space.
-    Variable(&'static str),
+    Variable(Space),
     /// A word that the loader fills with the symbol's address.
     AddressOf,
     /// A word that the driver fills.
@@ -45,7 +37,7 @@ pub enum RegionKind {
 
 impl Region {
     pub fn variable(
-        space: &'static str,
+        space: Space,
         symbol: &SmolStr,
         start: u64,
         size: Option<u64>,
@@ -124,7 +116,7 @@ impl fmt::Display for Region {
             RegionKind::Parameter(Some(position), Some(ty)) => {
                 write!(f, "parameter {position}, {ty}")?
             }
-            RegionKind::Variable(space) => write!(f, "{space} variable")?,
+            RegionKind::Variable(space) => write!(f, "{} variable", space.adjective())?,
             RegionKind::AddressOf => return f.write_str("its address, which the loader fills in"),
             RegionKind::Launch => return f.write_str("set by the driver at launch"),
             RegionKind::Literal => return f.write_str("a literal of the compiler's"),

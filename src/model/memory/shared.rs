@@ -1,15 +1,17 @@
 //! Where ptxas puts a kernel's shared variables, which only debug builds say in the ELF.
 //!
 //! The order was read from compiled code. Visible variables come first and private ones after, each
-//! kind in the order of the text; a function's own are as visible as it is. Those that the kernel
-//! declares and never names come last. A debug build sorts by falling alignment, then by rising size.
+//! kind in the order of the text; a variable declared in a function counts as visible if the
+//! function is. Those that the kernel declares and never names come last. A debug build sorts by falling alignment,
+//! then by rising size.
 
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
 
+use super::declared::{DeclaredFunction, NamedVariable};
 use super::region::Region;
-use super::{DeclaredFunction, DeclaredVariable};
+use crate::isa::Space;
 use crate::model::ptx::{Linkage, Meaning, ModuleSymbol};
 use crate::model::{self, Db, Image};
 
@@ -17,12 +19,12 @@ use crate::model::{self, Db, Image};
 const MOST_CALLEES: usize = 256;
 const DYNAMIC_ALIGNMENT: u64 = 16;
 
-fn is_shared(variable: &DeclaredVariable) -> bool {
-    variable.space == ".shared"
+fn is_shared(variable: &NamedVariable) -> bool {
+    variable.is_in(Space::Shared)
 }
 
 /// The variables that the kernel and its callees name, in ptxas's order.
-fn named_variables(db: &dyn Db, ptx: Image, kernel: &DeclaredFunction) -> Vec<DeclaredVariable> {
+fn named_variables(db: &dyn Db, ptx: Image, kernel: &DeclaredFunction) -> Vec<NamedVariable> {
     let module = model::module_scope(db, ptx);
     let rank = |owner: &ModuleSymbol| {
         let linkage = match &owner.meaning {
@@ -48,8 +50,12 @@ fn named_variables(db: &dyn Db, ptx: Image, kernel: &DeclaredFunction) -> Vec<De
             let Some(symbol) = module.symbol(name) else { continue };
             match &symbol.meaning {
                 Meaning::Variable(variable) => {
-                    let declared =
-                        DeclaredVariable::new(name, Default::default(), variable).filter(is_shared);
+                    let declared = Some(NamedVariable {
+                        name: name.clone(),
+                        name_range: Default::default(),
+                        variable: (**variable).clone(),
+                    })
+                    .filter(is_shared);
                     ranked.extend(declared.map(|declared| (Some(rank(symbol)), declared)));
                 }
                 _ => pending.extend(model::declared_function(db, ptx, name)),
@@ -58,7 +64,7 @@ fn named_variables(db: &dyn Db, ptx: Image, kernel: &DeclaredFunction) -> Vec<De
     }
     ranked.sort_by_key(|&(rank, _)| rank);
     if module.has_target_option("debug") {
-        ranked.sort_by_key(|(_, variable)| (Reverse(variable.alignment), variable.size));
+        ranked.sort_by_key(|(_, variable)| (Reverse(variable.alignment()), variable.size()));
     }
     ranked.into_iter().map(|(_, variable)| variable).collect()
 }
@@ -71,21 +77,22 @@ pub(super) fn infer(
     start: u64,
     stated_end: Option<u64>,
 ) -> Vec<Region> {
-    let (dynamic, fixed): (Vec<_>, Vec<_>) =
-        named_variables(db, ptx, kernel).into_iter().partition(|variable| variable.is_extern);
+    let (dynamic, fixed): (Vec<_>, Vec<_>) = named_variables(db, ptx, kernel)
+        .into_iter()
+        .partition(|named| named.variable.linkage == Linkage::Extern);
     let aligned = |offset: u64, alignment: u64| {
         offset.checked_next_multiple_of(alignment).unwrap_or(u64::MAX)
     };
-    let end_after = |end: u64, variable: &DeclaredVariable| {
-        aligned(end, variable.alignment).saturating_add(variable.size)
+    let end_after = |end: u64, variable: &NamedVariable| {
+        aligned(end, variable.alignment()).saturating_add(variable.size())
     };
     let (mut regions, mut end) = (Vec::new(), start);
     for variable in &fixed {
         regions.push(Region::variable(
-            "shared",
+            Space::Shared,
             &variable.name,
-            aligned(end, variable.alignment),
-            Some(variable.size),
+            aligned(end, variable.alignment()),
+            Some(variable.size()),
             true,
         ));
         end = end_after(end, variable);
@@ -96,7 +103,7 @@ pub(super) fn infer(
         .iter()
         .filter(|own| is_shared(own) && !kernel.mentions.contains(&own.name));
     let alignment =
-        dynamic.iter().map(|variable| variable.alignment).fold(DYNAMIC_ALIGNMENT, u64::max);
+        dynamic.iter().map(|variable| variable.alignment()).fold(DYNAMIC_ALIGNMENT, u64::max);
     let explains = |stated: u64| {
         [end, unnamed.fold(end, end_after)]
             .iter()
@@ -107,7 +114,7 @@ pub(super) fn infer(
     }
     // All of them start at one address, so any one names it.
     regions.extend(dynamic.first().map(|variable| {
-        Region::variable("shared", &variable.name, aligned(end, alignment), None, true)
+        Region::variable(Space::Shared, &variable.name, aligned(end, alignment), None, true)
     }));
     regions
 }

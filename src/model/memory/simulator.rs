@@ -1,9 +1,10 @@
 //! Where GPGPU-Sim puts the variables and the instructions of a PTX or PTXPlus module.
 
-use super::region::{Area, Region, RegionKind};
-use super::{Declared, DeclaredFunction, DeclaredVariable, parameters_of};
-use crate::isa::Generation;
+use super::declared::{Declared, DeclaredFunction, NamedVariable};
+use super::parameters::parameters_of;
+use super::region::{Region, RegionKind};
 use crate::isa::sass::tesla;
+use crate::isa::{Generation, Space};
 use crate::model::ptx::{Meaning, ModuleScope};
 use crate::model::{self, Db, Image};
 
@@ -43,23 +44,25 @@ pub fn instruction_bytes(mnemonic: &str) -> u64 {
 }
 
 impl Scope {
-    pub fn regions(&self, area: Area) -> &[Region] {
-        match area {
-            Area::Shared => &self.shared,
-            Area::Local => &self.local,
-            Area::Global | Area::Bank(_) => &self.global,
+    pub fn regions(&self, space: Space) -> &[Region] {
+        match space {
+            Space::Shared => &self.shared,
+            Space::Local => &self.local,
+            Space::Global | Space::Const | Space::Bank(_) => &self.global,
+            _ => &[],
         }
     }
 
-    fn place(&mut self, variable: &DeclaredVariable, free: &mut Free) {
-        let (regions, next, space) = match variable.space.as_str() {
-            ".shared" => (&mut self.shared, &mut free.shared, "shared"),
-            ".local" => (&mut self.local, &mut free.local, "local"),
-            ".global" => (&mut self.global, &mut free.global, "global"),
-            ".const" => (&mut self.global, &mut free.global, "constant"),
+    fn place(&mut self, variable: &NamedVariable, free: &mut Free) {
+        let (space, (regions, next)) = match variable.variable.space {
+            Some(space @ Space::Shared) => (space, (&mut self.shared, &mut free.shared)),
+            Some(space @ Space::Local) => (space, (&mut self.local, &mut free.local)),
+            Some(space @ (Space::Global | Space::Const)) => {
+                (space, (&mut self.global, &mut free.global))
+            }
             _ => return,
         };
-        let size = variable.size;
+        let size = variable.size();
         let alignment = if size < LARGEST_ALIGNMENT && size.count_ones() <= 1 {
             size.max(1)
         } else {
@@ -71,7 +74,7 @@ impl Scope {
             space,
             &variable.name,
             start,
-            Some(size).filter(|&size| size > 0 || space != "shared"),
+            Some(size).filter(|&size| size > 0 || space != Space::Shared),
             false,
         );
         // One that runs to the end must not hide those after it.
@@ -144,7 +147,7 @@ pub fn aliases_in(db: &dyn Db, image: Image, bank: &str) -> Vec<Region> {
             Some(Meaning::Variable(variable)) => variable.bytes(),
             _ => None,
         };
-        Region::variable("constant", name, *offset, Some(size.unwrap_or(4)), false)
+        Region::variable(Space::Const, name, *offset, Some(size.unwrap_or(4)), false)
     };
     aliases.map(region).collect()
 }
@@ -152,7 +155,7 @@ pub fn aliases_in(db: &dyn Db, image: Image, bank: &str) -> Vec<Region> {
 /// What Tesla's PTXPlus finds at the start of shared memory: the launch's sizes, and the parameters.
 pub fn tesla_shared_regions(names: &ModuleScope, function: &DeclaredFunction) -> Vec<Region> {
     let is_tesla =
-        names.platform.target.is_none_or(|target| target.generation() == Generation::Tesla);
+        names.platform.target.is_none_or(|target| target.generation() == Some(Generation::Tesla));
     if !(names.is_ptxplus && is_tesla && function.is_kernel) {
         return Vec::new();
     }

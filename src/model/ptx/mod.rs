@@ -13,6 +13,6 @@ pub use body::*;
 pub use declared::{Function, Linkage, Variable, split_numbered};
 pub use fit::{Misfit, Problem, fit_operands};
 pub use module_scope::{ModuleScope, ModuleSymbol, Place};
-pub use queries::{bodies, body_at, body_position, resolve_bodies};
+pub use queries::{bodies, body_position, resolve_bodies};
 pub use scopes::closest;
 pub use summary::{Entry as SummaryEntry, Meaning, Summary};

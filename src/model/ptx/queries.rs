@@ -32,9 +32,3 @@ pub fn resolve_bodies(db: &dyn Db, item: Item, tree: &Tree) -> Vec<Body> {
 pub fn body_position(bodies: &[Body], offset: TextSize) -> Option<usize> {
     bodies.iter().position(|body| body.range.contains_inclusive(offset))
 }
-
-/// The function that holds `offset`, or ends there.
-pub fn body_at(db: &dyn Db, item: Item, offset: TextSize) -> Option<&Body> {
-    let bodies = bodies(db, item);
-    Some(&bodies[body_position(bodies, offset)?])
-}

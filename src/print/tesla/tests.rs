@@ -4,10 +4,10 @@ use std::sync::Arc;
 use expect_test::{Expect, expect};
 use ptxls_syntax::ItemKind;
 
-use super::*;
+use crate::ir::{self, Fidelity};
 use crate::isa::Target;
 use crate::model::{self, Workspace};
-use crate::print::Fidelity;
+use crate::print::Printer;
 
 /// Shows each line's translation, and after `≠` what the converter writes instead.
 fn check(sass: &str, expected: Expect) {
@@ -16,22 +16,19 @@ fn check(sass: &str, expected: Expect) {
     workspace.configure(file, Arc::default(), Some(Target::sm(13)));
     let snapshot = workspace.snapshot();
     let (db, item) = (snapshot.db(), snapshot.document(file).entries()[0].item);
-    let listing = model::listing(db, item, model::tree(db, item));
-    let context = Context::new(db, item.image(db), Style::Faithful);
-    let joined = |statements: &[Statement]| {
-        statements.iter().map(Statement::to_string).collect::<Vec<_>>().join(" ")
-    };
+    let (listing, converted) = (model::listing(db, item), ir::converted(db, item));
+    let [faithful, compatible] = [ir::function_at(db, item, 0), &converted.function]
+        .map(|function| Printer { listing, function });
     let mut shown = String::new();
-    for (index, translated) in
-        translate_function(&context, &listing).instructions.iter().enumerate()
-    {
-        shown += &joined(&translated.statements);
-        if let Fidelity::Approximate(reason) | Fidelity::Untranslated(reason) = &translated.fidelity
-        {
-            write!(shown, "// {reason}").unwrap();
+    for index in 0..listing.instructions.len() {
+        shown += &faithful.statements(index).join(" ");
+        match faithful.function.fidelity(index) {
+            Fidelity::Exact => {}
+            Fidelity::Approximate(reason) => write!(shown, "// {reason}").unwrap(),
+            Fidelity::Untranslated(reason) => write!(shown, "// {reason}").unwrap(),
         }
-        if let Some((statements, _)) = converter_difference(&context, &listing, index) {
-            write!(shown, "  ≠  {}", joined(&statements)).unwrap();
+        if converted.faults_at(index).next().is_some() {
+            write!(shown, "  ≠  {}", compatible.statements(index).join(" ")).unwrap();
         }
         shown.push('\n');
     }

@@ -5,12 +5,16 @@
 
 mod ast;
 mod grammar;
+mod instruction;
 mod lexer;
 mod operand;
+mod register;
 
 pub use ast::*;
 pub(crate) use grammar::is_instruction_line;
+pub use instruction::{Guard, Instruction};
 pub use operand::*;
+pub use register::*;
 
 pub fn parse(text: &str) -> crate::Tree {
     crate::parser::run(text, lexer::lex_more, grammar::listing, crate::parser::Detail::Full)

@@ -1,15 +1,22 @@
-//! Typed views of SASS operands.
-
-use std::fmt;
+//! SASS operands, decoded. They own their text, so that a listing can outlive its tree.
 
 use smallvec::SmallVec;
+use smol_str::{SmolStr, format_smolstr};
 
+use super::register::{Register, RegisterClass};
 use crate::SyntaxKind as K;
-use crate::{Node, TextRange, Token};
+use crate::{Node, TextRange, TextSize, Token};
+
+/// The text of a token, with its place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Name {
+    pub text: SmolStr,
+    pub start: TextSize,
+}
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Operand<'t> {
-    pub kind: OperandKind<'t>,
+pub struct Operand {
+    pub kind: OperandKind,
     /// `-R0`. A number's sign is in its value instead.
     pub is_negated: bool,
     /// `~R0` or `!P0`.
@@ -17,14 +24,12 @@ pub struct Operand<'t> {
     /// `|R0|`.
     pub is_absolute: bool,
     pub is_reused: bool,
-    /// `H0_H0`, `CC`, `B1`, `U16`, `ROW`… without dots, and without `reuse`. Tesla's `R1L` and `R1H`
-    /// are `R1` with the suffix `L` or `H`, and its `C0.EQ` is `C0` with `EQ`.
-    pub suffixes: Vec<&'t str>,
     pub range: TextRange,
+    suffix: SmolStr,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum OperandKind<'t> {
+pub enum OperandKind {
     Register(Register),
     /// `0x10` or `-0x1`.
     Hex(i64),
@@ -32,125 +37,126 @@ pub enum OperandKind<'t> {
     Decimal(f64),
     /// `c[0x3][R2+0x10]`.
     Constant {
-        bank: u32,
-        address: Address<'t>,
+        bank: u8,
+        address: Address,
     },
-    /// `[R2.64+0x10]`, with an empty `space`; `desc[UR4][R2.64]` and `cx[UR4][0x0]`, which have a
-    /// `descriptor`; `gdesc[UR4]`, `tmem[UR4]`; Tesla's `g`, `global14`, `local` and `o`.
+    /// `[R2.64+0x10]`, or with a descriptor, `desc[UR4][R2.64]`.
     Memory {
-        space: &'t str,
+        prefix: Prefix,
         descriptor: Option<Register>,
-        address: Address<'t>,
+        address: Address,
     },
     /// `` `(name) ``: a label or a function.
-    Symbol(Token<'t>),
+    Symbol(Name),
     /// `32@lo(name)`, or `32@hi((name + label@srel))`.
     Relocation {
         is_high: bool,
-        symbol: Token<'t>,
-        label: Option<Token<'t>>,
+        symbol: Box<Name>,
+        label: Option<Box<Name>>,
     },
     /// Any other name, whole: `SR_TID.X`, `SRZ`, `PR`, `CC.GT`, `SB5`, `2D`, `EQ`, Triton's labels.
-    Word(&'t str),
+    Word(SmolStr),
     /// `{1,2}`, as a mask of those bits.
     Set(u64),
     Other,
 }
 
+/// The word in front of an operand's brackets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prefix {
+    None,
+    /// `c`, with a variable's name in place of a bank.
+    Constant,
+    /// `desc`, a cache policy or a tensor map.
+    Descriptor,
+    /// `gdesc`, which describes a matrix in shared memory.
+    MatrixDescriptor,
+    /// `idesc`, which describes a matrix instruction.
+    InstructionDescriptor,
+    /// `tmem`.
+    TensorMemory,
+    /// Tesla's `g`.
+    Shared,
+    /// Tesla's `local`.
+    Local,
+    /// Tesla's `global14`.
+    Global,
+    /// Tesla's `global15`, the driver's own window on global memory.
+    DriverGlobal,
+    /// Tesla's `o`.
+    Output,
+    Other,
+}
+
 /// What stands between brackets.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Address<'t> {
+pub struct Address {
     /// The general register, or Tesla's address register.
     pub base: Option<Register>,
-    /// `64`, `U32`, `X4`… on the base.
-    pub base_suffixes: Vec<&'t str>,
+    pub base_form: BaseForm,
     pub uniform: Option<Register>,
     pub offset: i64,
     /// `` `(name) `` in place of an offset.
-    pub symbol: Option<Token<'t>>,
+    pub symbol: Option<Box<Name>>,
     /// Tesla's `A1+++0x1`.
     pub is_post_increment: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Register {
-    pub class: RegisterClass,
-    /// `None` for `RZ`, `URZ`, `PT` and `UPT`.
-    pub index: Option<u16>,
+/// What a suffix says about the base register of an address.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BaseForm {
+    #[default]
+    Plain,
+    /// `.64`: it is a pair.
+    Wide,
+    /// `.U32`: it is an offset from a pair of uniform registers.
+    Narrow,
+    /// `.X4`, `.X8` or `.X16`: it is multiplied by that.
+    Scaled(u8),
+    Other,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum RegisterClass {
-    General,
-    Uniform,
-    Predicate,
-    UniformPredicate,
-    /// `B0`, a convergence barrier.
-    Barrier,
-    /// Tesla's `A1`.
-    Address,
-    /// Tesla's `C0`.
-    Flags,
-}
-
-impl RegisterClass {
-    fn prefix(self) -> &'static str {
-        match self {
-            RegisterClass::General => "R",
-            RegisterClass::Uniform => "UR",
-            RegisterClass::Predicate => "P",
-            RegisterClass::UniformPredicate => "UP",
-            RegisterClass::Barrier => "B",
-            RegisterClass::Address => "A",
-            RegisterClass::Flags => "C",
-        }
+impl Name {
+    pub fn range(&self) -> TextRange {
+        TextRange::at(self.start, TextSize::of(self.text.as_str()))
     }
 }
 
-impl Register {
-    pub fn parse(text: &str) -> Option<Register> {
-        use RegisterClass::*;
-        let (class, digits) = match text.as_bytes() {
-            b"RZ" => return Some(Register { class: General, index: None }),
-            b"URZ" => return Some(Register { class: Uniform, index: None }),
-            b"PT" | b"pt" => return Some(Register { class: Predicate, index: None }),
-            b"UPT" => return Some(Register { class: UniformPredicate, index: None }),
-            [b'U', b'R', ..] => (Uniform, &text[2..]),
-            [b'U', b'P', ..] => (UniformPredicate, &text[2..]),
-            [b'R', ..] => (General, &text[1..]),
-            [b'P', ..] => (Predicate, &text[1..]),
-            [b'B', ..] => (Barrier, &text[1..]),
-            [b'A', ..] => (Address, &text[1..]),
-            [b'C', ..] => (Flags, &text[1..]),
-            _ => return None,
-        };
-        let index: u8 = digits.parse().ok()?;
-        Some(Register { class, index: Some(index.into()) })
+impl From<Token<'_>> for Name {
+    fn from(token: Token) -> Name {
+        Name { text: SmolStr::new(token.text), start: token.start }
     }
 }
 
-impl fmt::Display for Register {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.class.prefix())?;
-        match (self.index, self.class) {
-            (Some(index), _) => write!(f, "{index}"),
-            (None, RegisterClass::General | RegisterClass::Uniform) => f.write_str("Z"),
-            (None, _) => f.write_str("T"),
+impl Prefix {
+    fn parse(word: &str) -> Prefix {
+        match word {
+            "c" => Prefix::Constant,
+            "desc" => Prefix::Descriptor,
+            "gdesc" => Prefix::MatrixDescriptor,
+            "idesc" => Prefix::InstructionDescriptor,
+            "tmem" => Prefix::TensorMemory,
+            "g" => Prefix::Shared,
+            "local" => Prefix::Local,
+            "global14" => Prefix::Global,
+            "global15" => Prefix::DriverGlobal,
+            "o" => Prefix::Output,
+            _ => Prefix::Other,
         }
     }
 }
 
 type Tokens<'t> = SmallVec<[Token<'t>; 12]>;
 
-impl<'t> Operand<'t> {
-    pub(super) fn from_node(node: Node<'t>) -> Operand<'t> {
+impl Operand {
+    pub(super) fn from_node(node: Node) -> Operand {
         let mut operand = Operand {
             kind: OperandKind::Other,
             is_negated: false,
             is_inverted: false,
             is_absolute: false,
             is_reused: false,
-            suffixes: Vec::new(),
+            suffix: SmolStr::default(),
             range: node.range(),
         };
         let mut core = Tokens::new();
@@ -176,7 +182,7 @@ impl<'t> Operand<'t> {
         operand
     }
 
-    fn read_core(&mut self, tokens: &[Token<'t>]) -> Option<OperandKind<'t>> {
+    fn read_core(&mut self, tokens: &[Token]) -> Option<OperandKind> {
         let (first, rest) = tokens.split_first()?;
         match (first.kind, rest.first().map(|next| next.kind)) {
             (K::Name, None) => Some(self.read_name(first.text)),
@@ -191,8 +197,8 @@ impl<'t> Operand<'t> {
             (K::Integer | K::Float, None) => Some(self.decimal(first.text.parse().ok()?)),
             (K::Backtick, _) => quoted_symbol(tokens).map(OperandKind::Symbol),
             (K::Integer, Some(K::At)) => relocation(rest),
-            (K::LeftBracket, _) => memory("", tokens),
-            (K::Name, Some(K::LeftBracket)) => memory(first.text, rest),
+            (K::LeftBracket, _) => memory(Prefix::None, tokens),
+            (K::Name, Some(K::LeftBracket)) => memory(Prefix::parse(first.text), rest),
             (K::LeftBrace, _) => {
                 let mut members =
                     rest.iter().filter(|token| !matches!(token.kind, K::Comma | K::RightBrace));
@@ -205,14 +211,14 @@ impl<'t> Operand<'t> {
         }
     }
 
-    fn read_name(&mut self, text: &'t str) -> OperandKind<'t> {
+    fn read_name(&mut self, text: &str) -> OperandKind {
         let (stem, suffixes) = text.split_at(text.find('.').unwrap_or(text.len()));
         let (whole, half) = stem.split_at(stem.len() - usize::from(stem.ends_with(['L', 'H'])));
         let Some(register) = Register::parse(whole) else {
             return match text {
                 "INF" => self.decimal(f64::INFINITY),
                 "QNAN" | "NAN" => self.decimal(f64::NAN),
-                _ => OperandKind::Word(text),
+                _ => OperandKind::Word(text.into()),
             };
         };
         self.add_suffixes(half);
@@ -220,7 +226,7 @@ impl<'t> Operand<'t> {
         OperandKind::Register(register)
     }
 
-    fn decimal(&mut self, magnitude: f64) -> OperandKind<'t> {
+    fn decimal(&mut self, magnitude: f64) -> OperandKind {
         OperandKind::Decimal(if std::mem::take(&mut self.is_negated) {
             -magnitude
         } else {
@@ -228,11 +234,12 @@ impl<'t> Operand<'t> {
         })
     }
 
-    fn add_suffixes(&mut self, dotted: &'t str) {
+    fn add_suffixes(&mut self, dotted: &str) {
         for suffix in dotted.split('.').filter(|suffix| !suffix.is_empty()) {
             match suffix {
                 "reuse" => self.is_reused = true,
-                _ => self.suffixes.push(suffix),
+                _ if self.suffix.is_empty() => self.suffix = suffix.into(),
+                _ => self.suffix = format_smolstr!("{}.{suffix}", self.suffix),
             }
         }
     }
@@ -253,7 +260,7 @@ impl<'t> Operand<'t> {
         }
     }
 
-    pub fn address(&self) -> Option<&Address<'t>> {
+    pub fn address(&self) -> Option<&Address> {
         match &self.kind {
             OperandKind::Constant { address, .. } | OperandKind::Memory { address, .. } => {
                 Some(address)
@@ -262,8 +269,48 @@ impl<'t> Operand<'t> {
         }
     }
 
+    /// The bank and the address of `c[0x3][0x10]`. In nvdisasm's `` c[`(name)] `` the name decides the bank.
+    pub fn constant(&self) -> Option<(u8, &Address)> {
+        match &self.kind {
+            OperandKind::Constant { bank, address } => Some((*bank, address)),
+            OperandKind::Memory { prefix: Prefix::Constant, descriptor: None, address }
+                if address.symbol.is_some() =>
+            {
+                Some((0, address))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn word(&self) -> Option<&str> {
+        match &self.kind {
+            OperandKind::Word(word) => Some(word),
+            _ => None,
+        }
+    }
+
+    pub fn is_predicate(&self) -> bool {
+        self.register().is_some_and(Register::is_predicate)
+    }
+
+    /// What follows the first dot, such as `H0_H0` or `F32x2.HI_LO`, without `reuse`. Tesla's `R1L`
+    /// is `R1` with the suffix `L`, and its `C0.EQ` is `C0` with `EQ`.
+    pub fn suffix(&self) -> &str {
+        &self.suffix
+    }
+
+    /// The parts of [`Operand::suffix`] between its dots.
+    pub fn suffixes(&self) -> impl Iterator<Item = &str> {
+        self.suffix.split_terminator('.')
+    }
+
     pub fn has_suffix(&self, suffix: &str) -> bool {
-        self.suffixes.contains(&suffix)
+        !self.suffix.is_empty() && self.suffixes().any(|own| own == suffix)
+    }
+
+    /// Whether a `-`, a `~`, a `!` or bars change its value.
+    pub fn has_sign(&self) -> bool {
+        self.is_negated || self.is_inverted || self.is_absolute
     }
 }
 
@@ -280,15 +327,15 @@ fn is_name(token: &Token) -> bool {
     matches!(token.kind, K::Name | K::DotName)
 }
 
-fn quoted_symbol<'t>(tokens: &[Token<'t>]) -> Option<Token<'t>> {
+fn quoted_symbol(tokens: &[Token]) -> Option<Name> {
     match tokens {
-        [_, open, name, _] if open.kind == K::LeftParen && is_name(name) => Some(*name),
+        [_, open, name, _] if open.kind == K::LeftParen && is_name(name) => Some((*name).into()),
         _ => None,
     }
 }
 
 /// Reads what follows the `32` of `32@lo(…)`.
-fn relocation<'t>(tokens: &[Token<'t>]) -> Option<OperandKind<'t>> {
+fn relocation(tokens: &[Token]) -> Option<OperandKind> {
     let is_high = match tokens.get(1)?.text {
         "lo" => false,
         "hi" => true,
@@ -302,14 +349,18 @@ fn relocation<'t>(tokens: &[Token<'t>]) -> Option<OperandKind<'t>> {
     let (symbol, label) = match inside[..] {
         [symbol] => (symbol, None),
         [symbol, plus, label, _, relative] if plus.kind == K::Plus && relative.text == "srel" => {
-            (symbol, Some(label))
+            (symbol, Some(Box::new(label.into())))
         }
         _ => return None,
     };
-    is_name(&symbol).then_some(OperandKind::Relocation { is_high, symbol, label })
+    is_name(&symbol).then(|| OperandKind::Relocation {
+        is_high,
+        symbol: Box::new(symbol.into()),
+        label,
+    })
 }
 
-fn memory<'t>(space: &'t str, tokens: &[Token<'t>]) -> Option<OperandKind<'t>> {
+fn memory(prefix: Prefix, tokens: &[Token]) -> Option<OperandKind> {
     let mut groups =
         tokens.split_inclusive(|token| token.kind == K::RightBracket).map(|group| match group {
             [open, inside @ .., close]
@@ -321,20 +372,22 @@ fn memory<'t>(space: &'t str, tokens: &[Token<'t>]) -> Option<OperandKind<'t>> {
         });
     let first = groups.next()??;
     let Some(second) = groups.next() else {
-        return Some(OperandKind::Memory { space, descriptor: None, address: first });
+        return Some(OperandKind::Memory { prefix, descriptor: None, address: first });
     };
     let address = second
         .filter(|_| groups.next().is_none() && first.base.is_none() && first.symbol.is_none())?;
-    match (space, first.uniform) {
-        ("c", None) => Some(OperandKind::Constant { bank: first.offset.try_into().ok()?, address }),
+    match (prefix, first.uniform) {
+        (Prefix::Constant, None) => {
+            Some(OperandKind::Constant { bank: first.offset.try_into().ok()?, address })
+        }
         (_, Some(descriptor)) if first.offset == 0 => {
-            Some(OperandKind::Memory { space, descriptor: Some(descriptor), address })
+            Some(OperandKind::Memory { prefix, descriptor: Some(descriptor), address })
         }
         _ => None,
     }
 }
 
-fn address<'t>(mut tokens: &[Token<'t>]) -> Option<Address<'t>> {
+fn address(mut tokens: &[Token]) -> Option<Address> {
     let mut address = Address::default();
     let mut is_first = true;
     while !tokens.is_empty() {
@@ -352,7 +405,7 @@ fn address<'t>(mut tokens: &[Token<'t>]) -> Option<Address<'t>> {
             && is_name(name)
         {
             let offset = address.offset.wrapping_add(integer(addend)?);
-            return Some(Address { symbol: Some(*name), offset, ..address });
+            return Some(Address { symbol: Some(Box::new((*name).into())), offset, ..address });
         }
         let (term, length) = (rest[0], if rest[0].kind == K::Backtick { 4 } else { 1 });
         match term.kind {
@@ -361,7 +414,7 @@ fn address<'t>(mut tokens: &[Token<'t>]) -> Option<Address<'t>> {
             }
             K::Integer => address.offset = address.offset.wrapping_add(integer(&term)?),
             K::Backtick if minuses == 0 => {
-                address.symbol = Some(quoted_symbol(rest.get(..length)?)?)
+                address.symbol = Some(Box::new(quoted_symbol(rest.get(..length)?)?))
             }
             K::Name if minuses == 0 => add_register(&mut address, term.text)?,
             _ => return None,
@@ -371,10 +424,19 @@ fn address<'t>(mut tokens: &[Token<'t>]) -> Option<Address<'t>> {
     (!is_first).then_some(address)
 }
 
-fn add_register<'t>(address: &mut Address<'t>, text: &'t str) -> Option<()> {
+fn add_register(address: &mut Address, text: &str) -> Option<()> {
     let mut parts = text.split('.');
     let register = Register::parse(parts.next()?)?;
-    address.base_suffixes.extend(parts.filter(|&suffix| suffix != "reuse"));
+    for suffix in parts.filter(|&suffix| suffix != "reuse") {
+        address.base_form = match (address.base_form, suffix) {
+            (BaseForm::Plain, "64") => BaseForm::Wide,
+            (BaseForm::Plain, "U32") => BaseForm::Narrow,
+            (BaseForm::Plain, "X4") => BaseForm::Scaled(4),
+            (BaseForm::Plain, "X8") => BaseForm::Scaled(8),
+            (BaseForm::Plain, "X16") => BaseForm::Scaled(16),
+            _ => BaseForm::Other,
+        };
+    }
     let slot = if register.class == RegisterClass::Uniform {
         &mut address.uniform
     } else {

@@ -4,8 +4,8 @@ use ptxls_syntax::ptx::{Declaration, Function};
 use smol_str::SmolStr;
 
 use crate::checks::ptx::checker::Checker;
-use crate::isa::limits;
 use crate::isa::ptx::Space;
+use crate::isa::{CONSTANT_BYTES, Generation};
 use crate::model::diagnostic::{Code, Severity};
 use crate::model::ptx::{Body, Linkage, Meaning, ModuleScope, Origin, Variable};
 
@@ -26,6 +26,10 @@ pub fn check_kernel(checker: &mut Checker, function: &Function, body: &Body) {
     if !body.is_kernel || function.body.is_none() || checker.module.is_ptxplus {
         return;
     }
+    let (Some(limits), Some(static_shared)) = (target.limits(), target.static_shared_bytes())
+    else {
+        return;
+    };
     let variables =
         || body.symbols.iter().filter_map(|symbol| Some((symbol.origin, symbol.variable()?)));
     // ptxas may order shared variables so that none needs padding.
@@ -44,24 +48,28 @@ pub fn check_kernel(checker: &mut Checker, function: &Function, body: &Body) {
     let uses = [
         (
             shared,
-            limits::static_shared_bytes(target),
+            static_shared,
             "static shared memory",
             "; more must be `.extern` and sized at launch",
         ),
         (
             parameters,
-            limits::parameter_bytes(target, checker.module.is_below(8, 1)),
+            if checker.module.is_below(8, 1) { limits.parameters } else { limits.large_parameters },
             "parameters",
             "",
         ),
-        (constants, limits::CONSTANT_BYTES, "constant memory", ""),
+        (constants, CONSTANT_BYTES, "constant memory", ""),
     ];
     for (used, limit, what, advice) in uses.into_iter().filter(|(used, limit, ..)| used > limit) {
         let message = format!(
             "this kernel has {used} bytes of {what}, and the limit on {target} is {limit}{advice}"
         );
         // Only old assemblers take these targets, and their limits could not be confirmed.
-        let severity = if target.number >= 50 { Severity::Error } else { Severity::Warning };
+        let severity = if target.generation() >= Some(Generation::Maxwell) {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
         checker.report(Code::SpaceLimit, name.range(), message).severity = severity;
     }
 }
@@ -79,7 +87,7 @@ pub fn constant_overflow(module: &ModuleScope) -> Option<(SmolStr, u64)> {
     let (mut total, mut first) = (0u64, None);
     for (_, name, size) in constants {
         total = total.saturating_add(size);
-        first = first.or((total > limits::CONSTANT_BYTES).then_some(name));
+        first = first.or((total > CONSTANT_BYTES).then_some(name));
     }
     // PTXPlus declares each bank, and PTX before 2.2 had eleven.
     Some((first.filter(|_| !module.is_ptxplus && !module.is_below(2, 2))?.into(), total))
@@ -90,7 +98,7 @@ pub fn check_module(checker: &mut Checker, declaration: &Declaration) {
     for variable in declaration.variables.iter().filter(|variable| variable.name.text == culprit) {
         let message = format!(
             "this module has {total} bytes of constant memory, and the limit is {}",
-            limits::CONSTANT_BYTES
+            CONSTANT_BYTES
         );
         checker.report(Code::SpaceLimit, variable.name.range(), message).severity = Severity::Error;
     }

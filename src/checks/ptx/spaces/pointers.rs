@@ -4,10 +4,11 @@ use ptxls_syntax::TextRange;
 
 use super::fixes::Mender;
 use super::ptxplus;
-use crate::analysis::pointers::{Base, Pointer, PtxPointers, Value};
+use crate::analysis::pointers::{Base, Fact, Pointer, Pointers};
 use crate::checks::ptx::checker::Checker;
 use crate::checks::wording::{bytes, signed_hex};
-use crate::ir::flow::{Facts, Values};
+use crate::ir::Function;
+use crate::ir::flow::Ssa;
 use crate::isa::ptx::{Access, AccessSize, Mnemonic, OperandSpec, Role, Shape, Space};
 use crate::model::diagnostic::{Code, Diagnostic, Severity};
 use crate::model::ptx::{
@@ -16,12 +17,13 @@ use crate::model::ptx::{
 
 /// One address of one instruction.
 struct Use<'a> {
-    pointers: &'a PtxPointers<'a>,
+    body: &'a Body,
+    function: &'a Function,
     mender: Mender<'a>,
     instruction: &'a Instruction,
     mnemonic: &'a Mnemonic,
     operand: &'a Operand,
-    value: Value,
+    value: Fact,
     /// Whether the function asks `isspacep` about it, and so may never get here.
     is_tested: bool,
 }
@@ -54,23 +56,28 @@ fn may_go_wrong(body: &Body, instruction: &Instruction) -> bool {
     }
 }
 
-pub fn check(checker: &mut Checker, body: &Body, values: &Values) {
-    let pointers = PtxPointers::new(body, checker.module);
-    let is_tracked = pointers.is_ptxplus
+pub fn check(checker: &mut Checker, body: &Body, function: &Function, ssa: &Ssa) {
+    let is_tracked = checker.module.is_ptxplus
         || body.instructions.iter().any(|instruction| may_go_wrong(body, instruction));
-    let facts = if is_tracked { Facts::new(values, &pointers) } else { Facts::none(values) };
-    let value_of = |position: usize, operand: &Operand| {
-        pointers.value_of(position, operand, facts.reads(position))
-    };
+    Pointers::with(function, is_tracked.then_some(ssa), |pointers| {
+        check_addresses(checker, body, pointers, ssa)
+    });
+}
+
+/// The space that a `cvta` or a `mapa` names.
+fn window(mnemonic: &Mnemonic) -> Space {
+    mnemonic.spaces.first().copied().unwrap_or(Space::Generic)
+}
+
+fn check_addresses(checker: &mut Checker, body: &Body, pointers: Pointers, ssa: &Ssa) {
+    let (function, is_ptxplus) = (pointers.function, checker.module.is_ptxplus);
     let tests = body
         .instructions
         .iter()
         .enumerate()
         .filter(|(_, instruction)| instruction.opcode() == "isspacep");
     let tested: rustc_hash::FxHashSet<Space> = tests
-        .filter_map(|(position, test)| {
-            Some(value_of(position, body[test.operands].last()?)?.pointer()?.space)
-        })
+        .filter_map(|(position, _)| Some(pointers.operand(position, 1)?.pointer()?.space))
         .collect();
     let mut hints = Vec::new();
     for (position, instruction) in body.instructions.iter().enumerate() {
@@ -78,8 +85,9 @@ pub fn check(checker: &mut Checker, body: &Body, values: &Values) {
         else {
             continue;
         };
-        let in_use = |operand| {
-            let value = value_of(position, operand).unwrap_or(Value::Unknown);
+        let in_use = |nth: usize| {
+            let operand = &body[instruction.operands][nth];
+            let value = pointers.operand(position, nth).unwrap_or(Fact::Unknown);
             let is_tested = value
                 .pointer()
                 .is_some_and(|pointer| pointer.is_generic && tested.contains(&pointer.space));
@@ -91,28 +99,30 @@ pub fn check(checker: &mut Checker, body: &Body, values: &Values) {
                 mnemonic,
                 operand,
             };
-            Use { pointers: &pointers, mender, instruction, mnemonic, operand, value, is_tested }
+            Use { body, function, mender, instruction, mnemonic, operand, value, is_tested }
         };
         let mut addresses =
-            body.specified_operands(instruction).filter_map(|(operand, spec)| match spec.shape {
-                Shape::Address(access) => Some((operand, spec, access)),
-                _ => None,
+            body.specified_operands(instruction).enumerate().filter_map(|(nth, (_, spec))| {
+                match spec.shape {
+                    Shape::Address(access) => Some((nth, spec, access)),
+                    _ => None,
+                }
             });
         let fault = match (mnemonic.opcode.name, &body[instruction.operands]) {
-            ("cvta" | "cvta.to" | "mapa", [_, source, ..]) => in_use(source).conversion_fault(),
-            _ => addresses.find_map(|(operand, spec, access)| {
-                let used = in_use(operand);
+            ("cvta" | "cvta.to" | "mapa", [_, _, ..]) => in_use(1).conversion_fault(),
+            _ => addresses.find_map(|(nth, spec, access)| {
+                let used = in_use(nth);
                 let access = used.effective(access);
-                if !checker.module.is_generated && !pointers.is_ptxplus {
+                if !checker.module.is_generated && !is_ptxplus {
                     hints.extend(used.hint(access));
                 }
                 used.access_fault(spec, access)
             }),
         };
         let fault = fault.or_else(|| {
-            pointers.is_ptxplus.then(|| {
-                ptxplus::fault(checker.module, body, instruction, &|operand| {
-                    value_of(position, operand)
+            is_ptxplus.then(|| {
+                ptxplus::fault(checker.module, body, instruction, &|nth| {
+                    pointers.address(position, nth)
                 })
             })?
         });
@@ -121,7 +131,8 @@ pub fn check(checker: &mut Checker, body: &Body, values: &Values) {
             earlier.severity == Severity::Error && instruction.range.contains_range(earlier.range)
         };
         match fault {
-            _ if (fault.is_some() || !hints.is_empty()) && !values.is_reachable(position) => {}
+            _ if (fault.is_some() || !hints.is_empty())
+                && !ssa.is_reachable(function.first_operation(position)) => {}
             Some(fault) if !checker.diagnostics.iter().take(1000).any(is_reported) => {
                 checker.diagnostics.push(fault)
             }
@@ -133,13 +144,13 @@ pub fn check(checker: &mut Checker, body: &Body, values: &Values) {
 }
 
 impl Use<'_> {
-    fn body(&self) -> &Body {
-        self.pointers.body
+    fn is_ptxplus(&self) -> bool {
+        self.function.source.is_machine_code()
     }
 
     fn variable_of(&self, pointer: Pointer) -> Option<&Symbol> {
         if let Base::Variable(symbol) = pointer.base {
-            Some(&self.body()[SymbolId(symbol)])
+            Some(&self.body[SymbolId(symbol.0)])
         } else {
             None
         }
@@ -147,15 +158,14 @@ impl Use<'_> {
 
     /// The register that holds the address, unless a variable is named in its place.
     fn register(&self) -> Option<&Operand> {
-        let inner = self.body()[self.operand.parts].first().unwrap_or(self.operand);
+        let inner = self.body[self.operand.parts].first().unwrap_or(self.operand);
         matches!(inner.kind, OperandKind::Register(..) | OperandKind::Vector).then_some(inner)
     }
 
     /// What is known well enough to judge its space. SASS, and so PTXPlus, builds generic addresses by hand.
     fn judged(&self) -> Option<Pointer> {
         let is_known = |pointer: &Pointer| {
-            pointer.is_certain()
-                && (!self.pointers.is_ptxplus || self.variable_of(*pointer).is_some())
+            pointer.is_certain() && (!self.is_ptxplus() || self.variable_of(*pointer).is_some())
         };
         self.value
             .pointer()
@@ -168,10 +178,10 @@ impl Use<'_> {
         let what = pointer.kind();
         match pointer.base {
             Base::Variable(symbol) => {
-                format!("{what} (in `{}`)", self.body()[SymbolId(symbol)].name)
+                format!("{what} (in `{}`)", self.body[SymbolId(symbol.0)].name)
             }
             Base::Parameter(symbol, _) => {
-                format!("{what} (from `{}`)", self.body()[SymbolId(symbol)].name)
+                format!("{what} (from `{}`)", self.body[SymbolId(symbol.0)].name)
             }
             _ => what,
         }
@@ -179,9 +189,10 @@ impl Use<'_> {
 
     fn report(&self, code: Code, message: String) -> Diagnostic {
         let mut diagnostic = Diagnostic::new(code, self.operand.range, message);
-        let origin = self.value.pointer().map(|pointer| {
-            (self.body().instructions[pointer.origin as usize].range, pointer.is_cut)
-        });
+        let origin = self
+            .value
+            .pointer()
+            .map(|pointer| (self.body.instructions[pointer.origin as usize].range, pointer.is_cut));
         let explain = |(range, is_cut): (TextRange, bool)| {
             (
                 range,
@@ -212,14 +223,12 @@ impl Use<'_> {
     }
 
     fn conversion_fault(&self) -> Option<Diagnostic> {
-        let (pointer, window) = (self.judged()?, PtxPointers::window(self.mnemonic));
+        let (pointer, window) = (self.judged()?, window(self.mnemonic));
         let (window, takes_generic) = match self.mnemonic.opcode.name {
             "mapa" => (Space::Shared, window == Space::Generic),
             name => (window, name == "cvta.to"),
         };
-        if !PtxPointers::is_converted_wrongly(pointer, window, !takes_generic)
-            || self.is_function_parameter(pointer)
-        {
+        if !pointer.is_unfit_for(window, !takes_generic) || self.is_function_parameter(pointer) {
             return None;
         }
         let mut diagnostic = match pointer.space == window || !takes_generic {
@@ -249,14 +258,14 @@ impl Use<'_> {
         pointer.space == Space::Param
             && self
                 .variable_of(pointer)
-                .is_some_and(|symbol| !self.body().is_kernel || symbol.origin != Origin::Parameter)
+                .is_some_and(|symbol| !self.body.is_kernel || symbol.origin != Origin::Parameter)
     }
 
     /// ptxas takes a 32-bit address of `ldmatrix` or `stmatrix` for a shared one, whatever the modifiers say.
     fn effective(&self, access: Access) -> Access {
-        let is_narrow = |register: &Operand| matches!(register.kind, OperandKind::Register(id, _) if self.body()[id].ty.is_some_and(|ty| ty.bits() == 32));
+        let is_narrow = |register: &Operand| matches!(register.kind, OperandKind::Register(id, _) if self.body[id].ty.is_some_and(|ty| ty.bits() == 32));
         let is_shared = matches!(self.mnemonic.opcode.name, "ldmatrix" | "stmatrix")
-            && self.pointers.address_bits == 64
+            && self.function.address_bits == 64
             && self.register().is_some_and(is_narrow);
         if is_shared { Access { space: Space::Shared, ..access } } else { access }
     }
@@ -270,21 +279,21 @@ impl Use<'_> {
 
     fn width_fault(&self, access: Access) -> Option<Diagnostic> {
         if !matches!(access.space, Space::Generic | Space::Global)
-            || self.pointers.address_bits != 64
-            || self.pointers.is_ptxplus
+            || self.function.address_bits != 64
+            || self.is_ptxplus()
         {
             return None;
         }
         let kind = access.space.name();
         let OperandKind::Register(register, _) = self.register()?.kind else { return None };
-        let message = match self.body()[register].ty?.bits() {
+        let message = match self.body[register].ty?.bits() {
             64 if self.value.pointer()?.is_cut => {
                 format!("this {kind} address has been cut to 32 bits, and needs all 64")
             }
             64.. => return None,
             bits => format!(
                 "`{}` has {bits} bits, and a {kind} address needs 64",
-                self.body().register_name(register)
+                self.body.register_name(register)
             ),
         };
         let mut diagnostic = self.report(Code::SpaceAddressWidth, message);
@@ -308,7 +317,7 @@ impl Use<'_> {
         let mut diagnostic = self.mismatch(pointer, access.space);
         let is_window = pointer.is_generic && pointer.space != Space::Global;
         let only_form_is_wrong = access.space == Space::Generic || access.space == pointer.space;
-        let origin = &self.body().instructions[pointer.origin as usize];
+        let origin = &self.body.instructions[pointer.origin as usize];
         let fixes = [
             self.mender.name_space(if is_window { Space::Generic } else { pointer.space }),
             self.mender.insert_conversion(pointer.space, !is_window).filter(|_| only_form_is_wrong),
@@ -360,7 +369,7 @@ impl Use<'_> {
             AccessSize::Bytes(size) => (self.without_discarded_elements(size), u64::from(size)),
             AccessSize::SizeOperand => {
                 let (operand, _) = self
-                    .body()
+                    .body
                     .specified_operands(self.instruction)
                     .find(|(_, spec)| spec.name == "size")?;
                 match operand.kind {
@@ -386,7 +395,7 @@ impl Use<'_> {
         let length =
             variable.bytes().filter(|&length| length > 0 && variable.linkage != Linkage::Extern);
         // A translation's parameters lie one after another, and a load may span two.
-        let is_bounded = size > 0 && !(self.pointers.is_ptxplus && pointer.space == Space::Param);
+        let is_bounded = size > 0 && !(self.is_ptxplus() && pointer.space == Space::Param);
         if let (Some(offset), Some(length), true) = (pointer.offset.exact(), length, is_bounded)
             && u64::try_from(offset).ok().is_none_or(|offset| offset.saturating_add(size) > length)
         {
@@ -406,7 +415,7 @@ impl Use<'_> {
         }
         // Parameters of calls live in registers, where alignment means nothing.
         let is_in_memory = pointer.space != Space::Param
-            || (!self.is_function_parameter(pointer) && !self.pointers.is_ptxplus);
+            || (!self.is_function_parameter(pointer) && !self.is_ptxplus());
         let (modulus, remainder) = pointer
             .offset
             .misalignment(alignment.min(variable.alignment()))
@@ -416,10 +425,10 @@ impl Use<'_> {
 
     /// Compilers load three elements as a vector of four, and drop the last.
     fn without_discarded_elements(&self, size: u32) -> u64 {
-        let result = self.body()[self.instruction.operands]
+        let result = self.body[self.instruction.operands]
             .first()
             .filter(|result| result.kind == OperandKind::Vector);
-        let elements = result.map_or(&[][..], |result| &self.body()[result.parts]);
+        let elements = result.map_or(&[][..], |result| &self.body[result.parts]);
         let discarded =
             elements.iter().rev().take_while(|element| element.kind == OperandKind::Sink).count();
         u64::from(size) - u64::from(size) * discarded as u64 / elements.len().max(1) as u64

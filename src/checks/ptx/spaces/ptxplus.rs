@@ -1,6 +1,6 @@
 //! PTXPlus's own ways to name memory, which are a listing's: banks, numbers and register pairs.
 
-use crate::analysis::pointers::Value;
+use crate::analysis::pointers::Fact;
 use crate::checks::shared_memory::past_shared_memory;
 use crate::checks::wording::{bytes, signed_hex};
 use crate::isa::ptx::Space;
@@ -11,10 +11,10 @@ pub(super) fn fault(
     module: &ModuleScope,
     body: &Body,
     instruction: &Instruction,
-    value_of: &dyn Fn(&Operand) -> Option<Value>,
+    address_of: &dyn Fn(usize) -> Option<Fact>,
 ) -> Option<Diagnostic> {
     let accessed = instruction.mnemonic.as_ref()?.spaces.first().copied();
-    body[instruction.operands].iter().find_map(|operand| {
+    body[instruction.operands].iter().enumerate().find_map(|(position, operand)| {
         let operand = if operand.kind == OperandKind::Negated {
             body[operand.parts].first()?
         } else {
@@ -30,8 +30,8 @@ pub(super) fn fault(
             }
             (OperandKind::Memory { space, offset, increments: false }, _)
             | (OperandKind::Address(offset), Some(space)) => {
-                let base = parts.first().map_or(Some(Value::exactly(0)), value_of)?;
-                (Code::SpaceOutOfBounds, past_end(module, body, space, base, offset)?)
+                let address = address_of(position)?;
+                (Code::SpaceOutOfBounds, past_end(module, body, space, address, offset)?)
             }
             _ => return None,
         };
@@ -73,10 +73,9 @@ fn past_end(
     module: &ModuleScope,
     body: &Body,
     space: Space,
-    base: Value,
+    address: Fact,
     offset: i64,
 ) -> Option<String> {
-    let address = base.plus(Value::exactly(offset));
     match space {
         Space::Shared => past_shared_memory(module.platform.target?, address, offset),
         Space::Local => {

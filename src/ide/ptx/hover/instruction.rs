@@ -6,9 +6,9 @@ use ptxls_syntax::ptx::Constant;
 use super::super::describe;
 use crate::ide::Part;
 use crate::ide::markdown::{Markdown, code, prose};
+use crate::ir::describe_table;
 use crate::isa::ptx::{Mnemonic, explain_modifier};
 use crate::model::ptx::{Body, Instruction, OperandKind};
-use crate::print::describe_table;
 
 pub(super) fn explain(
     part: Part,

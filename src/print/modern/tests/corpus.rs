@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use ptxls_syntax::sass::{self, Line};
 
 use super::{assert_no_errors, translate_module};
-use crate::isa::sass::{explain_modifier, opcode};
+use crate::isa::sass::{Opcode, explain_modifier};
 use crate::testing::{corpus, files_under, read};
 
 fn listings(folder: &Path) -> Vec<PathBuf> {
@@ -56,7 +56,9 @@ fn every_opcode_and_modifier_has_an_explanation() {
         for line in sass::lines(&tree) {
             let Line::Instruction(instruction) = line else { continue };
             let name = instruction.opcode();
-            missing.extend((!name.is_empty() && opcode(name).is_none()).then(|| name.to_owned()));
+            missing.extend(
+                (!name.is_empty() && Opcode::named(name).is_none()).then(|| name.to_owned()),
+            );
             let unexplained =
                 instruction.modifiers().filter(|it| explain_modifier(name, it).is_none());
             missing.extend(unexplained.map(|modifier| format!("{name}.{modifier}")));

@@ -14,10 +14,13 @@ use std::sync::Arc;
 use expect_test::Expect;
 use ptxls_syntax::{ItemKind, sass};
 
+use crate::ir::{self, Fidelity, Operator};
 use crate::model::diagnostic::Severity;
 use crate::model::links::Role;
 use crate::model::{self, Companion, Content, Snapshot, Workspace};
-use crate::print::{self, Context, Fidelity, Options, Style, Translated, module::Translation};
+use crate::print::module::Translation;
+use crate::print::needs::Needs;
+use crate::print::{self, Options, Printer};
 
 /// Operands that no compiler would put in most places.
 const ODD_OPERANDS: &[&str] = &[
@@ -70,12 +73,39 @@ fn translate_module(sass: &str, elf: Option<&str>, target: Option<&str>) -> Tran
     print::translate(&snapshot, &images, Options::default())
 }
 
+/// What one instruction becomes.
+struct Translated {
+    /// Its label comes first, if anything jumps to it.
+    statements: Vec<String>,
+    fidelity: Fidelity,
+}
+
 fn translate_lines(sass: &str, target: &str) -> Vec<Translated> {
     let (snapshot, file) = open(sass, None, Some(target));
     let (db, item) = (snapshot.db(), snapshot.document(file).entries()[0].item);
-    let listing = model::listing(db, item, model::tree(db, item));
-    super::translate_function(&Context::new(db, item.image(db), Style::Faithful), &listing)
-        .instructions
+    let printer =
+        Printer { listing: model::listing(db, item), function: ir::function_at(db, item, 0) };
+    assert_generic_only_where_needed(printer.function);
+    let labels = Needs::of(printer).labels;
+    let translated = |index| {
+        let label = labels.contains(&index).then(|| format!("{}:", printer.label(index)));
+        let statements = label.into_iter().chain(printer.statements(index)).collect();
+        Translated { statements, fidelity: printer.function.fidelity(index).clone() }
+    };
+    (0..printer.listing.instructions.len()).map(translated).collect()
+}
+
+/// An analysis must find the same operator in SASS as in PTX that means the same.
+fn assert_generic_only_where_needed(function: &ir::Function) {
+    for operation in function.operations() {
+        if let Operator::Generic(mnemonic) = &operation.operator {
+            assert!(
+                matches!(ir::operator_of(mnemonic), Operator::Generic(_)),
+                "`{}` has an operator of its own",
+                mnemonic.text
+            );
+        }
+    }
 }
 
 /// What `ptxls check` would refuse in a translation, each with its line.
@@ -121,7 +151,7 @@ fn check(target: &str, expected: Expect) {
     assert_eq!(translations.len(), lines.len(), "each line must be an instruction");
     for (line, translated) in lines.iter().zip(&translations) {
         writeln!(shown, "{line}").unwrap();
-        for statement in translated.before.iter().chain(&translated.statements) {
+        for statement in &translated.statements {
             writeln!(shown, "    {statement}").unwrap();
         }
         match &translated.fidelity {

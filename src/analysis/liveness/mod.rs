@@ -1,0 +1,76 @@
+//! How many registers a SASS function needs at each instruction.
+
+#[cfg(test)]
+mod tests;
+
+use crate::ir::flow::{self, Accesses, RegisterId};
+use crate::ir::{self, Clobbers, File, Function, Register};
+use crate::isa::sass::Flow;
+use crate::model::sass::Listing;
+use crate::model::{self, Db, Item};
+
+/// The calling convention gives every function this many registers.
+const FEWEST_REGISTERS: u32 = 24;
+
+/// For each instruction, how many general registers are live, as `nvdisasm -plr` counts them.
+#[salsa::tracked(returns(deref), lru = 8)]
+pub fn live_registers(db: &dyn Db, item: Item) -> Vec<u32> {
+    let (listing, function) = (model::listing(db, item), ir::function_at(db, item, 0));
+    let (clobbers, preserved) = (Clobbers::new(function), preserved_registers(listing, function));
+    let stack_pointer = Register::STACK_POINTER.id().filter(|_| !listing.is_tesla());
+    // Two instructions that issue together count as one.
+    let partner = |index: usize| {
+        Some(index + 1).filter(|&next| {
+            listing.instructions[index].syntax.opens_pair && next < listing.instructions.len()
+        })
+    };
+
+    let mut accesses = Accesses::default();
+    for (index, listed) in listing.instructions.iter().enumerate() {
+        for member in std::iter::once(index).chain(partner(index)) {
+            let is_conditional = listing.instructions[member].is_conditional();
+            for mention in function.mentions(member) {
+                mention.ids().for_each(|id| {
+                    if mention.is_written {
+                        accesses.write(id, is_conditional)
+                    } else {
+                        accesses.read(id)
+                    }
+                });
+            }
+        }
+        let clobbered =
+            function.operations_of(index).iter().flat_map(|operation| clobbers.of(operation));
+        clobbered.for_each(|&id| accesses.write(id, true));
+        // The calling convention keeps these to the end.
+        if matches!(listed.flow, Flow::Exit | Flow::Return | Flow::Jump) {
+            stack_pointer.into_iter().for_each(|id| accesses.read(id));
+        }
+        if listed.flow == Flow::Return {
+            preserved.iter().for_each(|&id| accesses.read(id));
+        }
+        accesses.end_step();
+    }
+    let graph = &ir::structure(db, item, 0).graph;
+    let mut counts = flow::live_registers(graph, &accesses, |id| File::General.ids().contains(&id));
+    for index in 0..counts.len() {
+        if let Some(next) = partner(index) {
+            counts[next] = counts[index];
+        }
+    }
+    counts
+}
+
+/// The registers that a function which is compiled on its own must give back unchanged.
+fn preserved_registers(listing: &Listing, function: &Function) -> Vec<RegisterId> {
+    if listing.is_kernel || listing.is_tesla() {
+        return Vec::new();
+    }
+    let end =
+        function.highest_general_register().map_or(0, |highest| highest + 1).max(FEWEST_REGISTERS);
+    let is_preserved = |&index: &u32| matches!(index, 2 | 16..32) || index >= 32 && index % 8 >= 4;
+    (0..end)
+        .filter(is_preserved)
+        .filter_map(|index| Register::new(File::General, index).id())
+        .collect()
+}

@@ -1,0 +1,11 @@
+//! The rules for Tesla (sm_10 to sm_13).
+
+mod arithmetic;
+mod control;
+mod faults;
+mod function;
+mod memory;
+mod rule;
+
+pub use faults::{Fault, Faults, Style};
+pub use function::{Conversion, convert};

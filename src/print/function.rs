@@ -1,0 +1,89 @@
+//! Prints a whole function, and remembers which lines each instruction became.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use ptxls_syntax::TextRange;
+
+use super::needs::{Needs, Requirement};
+use super::statement::Printer;
+use super::{modern, tesla};
+use crate::ir::{Fidelity, Style};
+use crate::model::memory::Layout;
+
+/// `--annotate` starts its comments in this column.
+const ANNOTATION_COLUMN: usize = 60;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub style: Style,
+    /// Whether to show each SASS instruction beside its translation.
+    pub annotate: bool,
+}
+
+pub(super) struct PrintedFunction {
+    pub text: String,
+    /// Each instruction's text in its item, with its lines here.
+    pub lines: Vec<(TextRange, Range<u32>)>,
+    pub untranslated: usize,
+    pub requirements: Vec<Requirement>,
+}
+
+/// `source` is the text that the listing was read from.
+pub(super) fn print_function(
+    printer: Printer,
+    layout: &Layout,
+    source: &str,
+    options: Options,
+) -> PrintedFunction {
+    let (listing, needs) = (printer.listing, Needs::of(printer));
+    let mut text = match listing.is_tesla() {
+        true => tesla::opening(printer, layout, &needs, options.style),
+        false => modern::opening(printer, layout, &needs),
+    };
+    let (mut lines, mut untranslated) = (Vec::with_capacity(listing.instructions.len()), 0);
+    let (mut line_count, mut counted) = (0, 0);
+    let mut count_lines = |text: &str| {
+        line_count += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..]).count() as u32;
+        counted = text.len();
+        line_count
+    };
+    let mut labels = needs.labels.iter().peekable();
+    let mut callees = listing.callees.iter().filter(|_| !listing.is_tesla()).peekable();
+    for (index, listed) in listing.instructions.iter().enumerate() {
+        if let Some(callee) = callees.next_if(|callee| callee.first_instruction == index) {
+            let _ = writeln!(text, "\t// function {}", callee.name());
+        }
+        if labels.next_if_eq(&&index).is_some() {
+            let _ = writeln!(text, "{}:", printer.label(index));
+        }
+        let (first_line, start) = (count_lines(&text), text.len());
+        printer.write_instruction(&mut text, index);
+        if options.annotate
+            && let Some(length) = text[start..].find('\n')
+        {
+            let padding = ANNOTATION_COLUMN.saturating_sub(length);
+            text.insert_str(
+                start + length,
+                &format!(
+                    "{:padding$} // {:04x}  {}",
+                    "",
+                    listed.address,
+                    listed.syntax.code(source)
+                ),
+            );
+        }
+        let _ = match printer.function.fidelity(index) {
+            Fidelity::Exact => Ok(()),
+            Fidelity::Approximate(reason) => writeln!(text, "\t// approximate: {reason}"),
+            Fidelity::Untranslated(_) => {
+                untranslated += 1;
+                writeln!(text, "\t// untranslated: {}", listed.syntax.code(source))
+            }
+        };
+        lines.push((listed.range, first_line..count_lines(&text)));
+    }
+    text +=
+        &if listing.is_tesla() { tesla::closing(&needs) } else { modern::closing(printer, &needs) };
+    PrintedFunction { text, lines, untranslated, requirements: needs.requirements }
+}
