@@ -21,7 +21,7 @@ pub fn diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
     let (kind, image) = (item.kind(db), item.image(db));
     match kind.language() {
         Language::Ptx => {
-            let tree = parse(db, item);
+            let tree = ptxls_syntax::ptx::parse_condensed(item.text(db));
             poll_cancellation();
             ptx::check_ptx(
                 item.text(db),

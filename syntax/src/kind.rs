@@ -30,6 +30,8 @@ syntax_kinds! {
     PlainInstructions,
     /// Whole elements of a list of numbers, in a compact tree.
     PlainValues,
+    /// A parameter, or a whole declaration in a body, in a condensed tree.
+    PlainDeclaration,
     /// `/*01a0*/` before a SASS instruction.
     CodeAddress,
     /// `/* 0x001fc400fe2007e6 */`.
@@ -125,6 +127,7 @@ impl SyntaxKind {
         matches!(self, SyntaxKind::Whitespace | SyntaxKind::Comment | SyntaxKind::Preprocessor)
     }
 
+    #[inline]
     pub(crate) fn from_raw(raw: rowan::SyntaxKind) -> SyntaxKind {
         ALL[usize::from(raw.0)]
     }

@@ -25,13 +25,15 @@ pub fn allow_interruption(poll: fn()) {
     INTERRUPTION.get_or_init(|| poll);
 }
 
-/// How much of the text gets tokens and nodes of its own.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// How much of the text gets tokens and nodes of its own. Each leaves out more than the one before.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Detail {
     Full,
     /// Each run of plain instructions, or of plain values, is one token.
     Compact,
-    /// Also, the inside of each body and of each debug section is one comment.
+    /// So is each plain declaration in a function.
+    Condensed,
+    /// The inside of each body and of each debug section is one comment.
     WithoutBodies,
 }
 
@@ -132,7 +134,7 @@ impl<'a> Parser<'a> {
         TextRange::new(self.start_of(self.current), self.end_at(self.current))
     }
 
-    /// The last token that was taken. Of a run of instructions, that is the last semicolon.
+    /// The last token that was taken. Of whole statements taken as one, that is the last semicolon.
     pub(crate) fn previous(&self) -> (SyntaxKind, TextRange) {
         let Some(index) = (0..self.current).rev().find(|&index| !self.kind_at(index).is_trivia())
         else {
@@ -140,7 +142,7 @@ impl<'a> Parser<'a> {
         };
         let end = self.end_at(index);
         match self.kind_at(index) {
-            SyntaxKind::PlainInstructions => {
+            SyntaxKind::PlainInstructions | SyntaxKind::PlainDeclaration => {
                 (SyntaxKind::Semicolon, TextRange::new(end - TextSize::of(';'), end))
             }
             kind => (kind, TextRange::new(self.start_of(index), end)),

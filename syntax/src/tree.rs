@@ -59,6 +59,7 @@ impl<'t> Node<'t> {
     }
 
     /// No node but the root starts or ends with whitespace or a comment.
+    #[inline]
     pub fn range(self) -> TextRange {
         TextRange::at(self.start, self.green.text_len())
     }
@@ -67,6 +68,7 @@ impl<'t> Node<'t> {
         self.green.to_string()
     }
 
+    #[inline]
     pub fn children_with_trivia(self) -> Children<'t> {
         Children { green: self.green.children(), next_start: self.start }
     }
@@ -148,7 +150,10 @@ impl<'t> Token<'t> {
 
     /// The tokens that a run of a compact tree stands for. Any other token stands for itself.
     pub fn unfold(self) -> impl Iterator<Item = Token<'t>> {
-        let is_run = matches!(self.kind, SyntaxKind::PlainInstructions | SyntaxKind::PlainValues);
+        let is_run = matches!(
+            self.kind,
+            SyntaxKind::PlainInstructions | SyntaxKind::PlainValues | SyntaxKind::PlainDeclaration
+        );
         let mut from = 0;
         let inner = lexemes(if is_run { self.text } else { "" }).map(move |(kind, end)| {
             let start = std::mem::replace(&mut from, end);

@@ -2,16 +2,21 @@
 
 use std::path::Path;
 
-use ptxls_syntax::ptx::{self, InitialValue, Instruction, Statement};
-use ptxls_syntax::{MAX_NESTING, TextSize, Token, Tree};
+use ptxls_syntax::ptx::{self, Declaration, InitialValue, Instruction, Statement, Variable};
+use ptxls_syntax::{MAX_NESTING, SyntaxKind, TextSize, Token, Tree};
 
-fn describe<'t>(statements: impl Iterator<Item = Statement<'t>>, lines: &mut Vec<String>) {
+fn describe(statements: Vec<Statement>, lines: &mut Vec<String>) {
     for statement in statements {
         match statement {
-            Statement::Function(function) => {
-                function.body.into_iter().for_each(|body| describe(body.statements(), lines))
+            Statement::Function(function) | Statement::Prototype(function) => {
+                let declarations = function.results.into_iter().chain(function.parameters);
+                describe(declarations.map(Statement::Declaration).collect(), lines);
+                function
+                    .body
+                    .into_iter()
+                    .for_each(|body| describe(body.statements().collect(), lines))
             }
-            Statement::Block(block) => describe(block.statements(), lines),
+            Statement::Block(block) => describe(block.statements().collect(), lines),
             Statement::Instruction(instruction) => {
                 let Instruction { guard, operands, is_broken, .. } = &instruction;
                 let (mnemonic, ranges) =
@@ -19,7 +24,15 @@ fn describe<'t>(statements: impl Iterator<Item = Statement<'t>>, lines: &mut Vec
                 lines.push(format!("{guard:?} {mnemonic} {operands:?} {ranges:?} {is_broken}"))
             }
             Statement::Declaration(declaration) => {
-                for variable in &declaration.variables {
+                let Declaration { qualifiers, range, is_broken, .. } = &declaration;
+                lines.push(format!("{qualifiers:?} {range:?} {is_broken}"));
+                for variable @ Variable { name, count, dimensions, range, .. } in
+                    &declaration.variables
+                {
+                    lines.push(format!(
+                        "{name:?} {:?} {count:?} {dimensions:?} {range:?}",
+                        name.start
+                    ));
                     lines.push(format!("{:?}", variable.initializer()));
                     variable.initial_value().into_iter().for_each(|own| describe_value(own, lines));
                 }
@@ -46,11 +59,13 @@ fn compare(text: &str) -> bool {
         let mut lines = vec![tree.root().text(), format!("{:?}", tree.errors())];
         let tokens = tree.root().tokens().flat_map(Token::unfold);
         lines.extend(tokens.map(|token| format!("{:?} {:?}", token.kind, token.range())));
-        describe(ptx::statements(tree), &mut lines);
+        describe(ptx::statements(tree).collect(), &mut lines);
         lines
     };
     let (full, compact) = (ptx::parse(text), ptx::parse_compactly(text));
-    assert!(view(&full) == view(&compact), "{text}");
+    let expected = view(&full);
+    assert!(expected == view(&compact), "{text}");
+    assert!(expected == view(&ptx::parse_condensed(text)), "{text}");
     compact.root().tokens().count() < full.root().tokens().count()
 }
 
@@ -66,6 +81,17 @@ fn every_change_of_one_character_is_read_alike() {
 fn every_change_of_one_character_in_a_table_is_read_alike() {
     let text = ".global .f32 t[][2] = {{1, -0x2U}, {1.5e3,\n0f3F800000}, {generic(a), 09}, -{3}};\n.const .u8 u[2] = {1, 2};";
     assert!(compare(text));
+    compare_every_change(text);
+}
+
+#[test]
+fn every_change_of_one_character_in_a_declaration_is_read_alike() {
+    let text = ".func (.reg .u32 r) f(.param .align 8 .b8 a[16],\n.param .u64 .ptr .global p\n) {\n\
+        .reg .v2 .f32 %v<3>;\n.local .b8 $d[010];\nret;\n}";
+    let count = |tree: Tree| {
+        tree.root().tokens().filter(|own| own.kind == SyntaxKind::PlainDeclaration).count()
+    };
+    assert_eq!(count(ptx::parse_condensed(text)), 5);
     compare_every_change(text);
 }
 
@@ -91,7 +117,7 @@ fn a_token_is_found_inside_a_run() {
 
 fn compare_every_change(text: &str) {
     for at in 0..text.len() {
-        for other in " \n.:;,%$_-+|=!@[]{}(/0xU9eµ".split("") {
+        for other in " \n.:;,%$_-+|=!@[]{}()<>/0xU9eµ".split("") {
             compare(&format!("{}{other}{}", &text[..at], &text[at..]));
             compare(&format!("{}{other}{}", &text[..at], &text[at + 1..]));
         }

@@ -73,10 +73,11 @@ fn check_qualifiers(checker: &mut Checker, declaration: &ast::Declaration, site:
     let mut stages = SmallVec::<[Stage; 8]>::new();
     for qualifier in &declaration.qualifiers {
         let (keyword, reached) = (qualifier.keyword, stages.last().copied());
-        let word = keyword.text.trim_start_matches('.');
-        let ty = Type::from_name(word);
+        let word = &keyword.text[1..];
+        let space = Space::from_name(word);
+        let ty = if space.is_some() { None } else { Type::from_name(word) };
         if ty.is_none()
-            && !word.contains("::")
+            && !word.as_bytes().contains(&b':')
             && !directives::check_keyword(checker, keyword, Placement::Declaration)
         {
             return false;
@@ -86,7 +87,7 @@ fn check_qualifiers(checker: &mut Checker, declaration: &ast::Declaration, site:
             "v2" | "v4" => Some(Stage::Vector),
             "ptr" => Some(Stage::Pointer),
             _ if ty.is_some() => Some(Stage::Type),
-            _ if Space::from_name(word).is_none() => Some(Stage::Linkage),
+            _ if space.is_none() => Some(Stage::Linkage),
             _ if reached == Some(Stage::Pointer) && word != "param" && word != "reg" => {
                 Some(Stage::Pointee)
             }
@@ -105,14 +106,14 @@ fn check_qualifiers(checker: &mut Checker, declaration: &ast::Declaration, site:
                 keyword.text
             ))
         } else {
-            qualifier_problem(checker, declaration, qualifier, site).or_else(|| {
+            qualifier_problem(checker, declaration, qualifier, ty, site).or_else(|| {
                 let is_stray = stage == Some(Stage::Linkage) && site != Site::Module;
                 is_stray
                     .then(|| format!("`{}` is only for variables outside functions", keyword.text))
             })
         };
         if let Some(problem) = problem {
-            checker.report(Code::Declaration, qualifier.node.range(), problem);
+            checker.report(Code::Declaration, qualifier.range, problem);
             return false;
         }
         stages.extend(stage);
@@ -132,6 +133,7 @@ fn qualifier_problem(
     checker: &mut Checker,
     declaration: &ast::Declaration,
     qualifier: &ast::Qualifier,
+    ty: Option<Type>,
     site: Site,
 ) -> Option<String> {
     let word = qualifier.keyword.text;
@@ -148,19 +150,16 @@ fn qualifier_problem(
         ".texref" | ".samplerref" | ".surfref" => ("1.5", "this type"),
         ".param" if site == Site::FunctionParameter => ("2.0,20", "a `.func` with a `.param`"),
         _ => {
-            let ty = Type::from_name(&word[1..]).filter(|ty| ty.class() == TypeClass::Format)?;
+            let ty = ty.filter(|ty| ty.class() == TypeClass::Format)?;
             let carrier = Type::with(TypeClass::Bits, ty.bits().max(8)).unwrap_or(Type::B32);
             return Some(format!(
                 "only instructions have the type `{ty}`; declare the variable as `{carrier}`"
             ));
         }
     };
-    availability::require(
-        checker,
-        &Requirement::parse(requirement),
-        qualifier.node.range(),
-        || subject.into(),
-    );
+    availability::require(checker, &Requirement::parse(requirement), qualifier.range, || {
+        subject.into()
+    });
     None
 }
 

@@ -6,7 +6,7 @@ use super::checker::Checker;
 use super::declarations::{self, Site};
 use super::signatures::signature_difference;
 use super::{availability, directives};
-use crate::isa::ptx::{Placement, Requirement};
+use crate::isa::ptx::{Placement, Requirement, Version};
 use crate::model::diagnostic::Code;
 use crate::model::ptx::{Function, Linkage, Meaning};
 
@@ -53,7 +53,8 @@ pub(super) fn check_header(checker: &mut Checker, function: &ast::Function) {
         declarations::check(checker, declaration, site, None);
     }
     if let Some(first) = function.parameters.first().filter(|_| function.is_kernel()) {
-        availability::require(checker, &Requirement::parse("1.4"), first.range, || {
+        let requirement = Requirement { version: Version(1, 4), ..Requirement::default() };
+        availability::require(checker, &requirement, first.range, || {
             "a kernel's parameter list".into()
         });
     }

@@ -25,9 +25,10 @@ impl<'t> Walker<'_, '_, 't> {
                 (K::Function | K::Block, Some(node)) => self.statements(node),
                 (K::Instruction | K::PlainInstructions, _) => instructions_in(child)
                     .for_each(|(instruction, text)| self.instruction(&instruction, text)),
-                (K::Section | K::Error, _) | (_, None) => {}
-                (_, Some(node)) => node
-                    .tokens()
+                (K::Section | K::Error, _) => {}
+                (kind, None) if kind != K::PlainDeclaration => {}
+                _ => child
+                    .unfold()
                     .filter(|token| token.kind == K::DotName)
                     .for_each(|word| self.keyword("", word)),
             }

@@ -1,7 +1,7 @@
 //! Takes each statement of an item through its checks.
 
 use ptxls_syntax::ptx::{self as ast, Statement};
-use ptxls_syntax::{SyntaxErrorKind, SyntaxKind as K, TextRange, Tree};
+use ptxls_syntax::{SyntaxErrorKind, TextRange, Tree};
 
 use super::checker::Checker;
 use super::declarations::{self, Site};
@@ -117,9 +117,7 @@ fn check_function(checker: &mut Checker, function: &ast::Function) {
 
 /// Checks the statements that a [`Body`] keeps no syntax for.
 fn check_block(checker: &mut Checker, block: ast::Block, body: &Body) {
-    let nodes =
-        block.node.child_nodes().filter(|node| !matches!(node.kind(), K::Instruction | K::Label));
-    for statement in nodes.map(Statement::from_node) {
+    for statement in block.statements_but_instructions() {
         match &statement {
             Statement::Block(inner) => check_block(checker, *inner, body),
             Statement::Declaration(declaration) => {

@@ -76,7 +76,10 @@ impl Index {
             }
         }
         let mut index = collector.index;
-        index.uses.sort_by_key(|own| own.range.start());
+        // Of two uses at one place, the one that says more is kept.
+        index.uses.sort_unstable_by_key(|own| {
+            (own.range.start(), !own.is_declaration, own.access == Access::Mention, own.referent)
+        });
         index.uses.dedup_by_key(|own| own.range);
         index
     }
@@ -283,6 +286,7 @@ impl Collector<'_> {
 
     fn function(&mut self, syntax: &ast::Function, function: usize, body: &Body) {
         syntax.name.into_iter().for_each(|name| self.declare_in_module(name, false));
+        self.index.uses.reserve(body.symbols.len() + body.all_operands().len());
         let mut numbers = Vec::with_capacity(body.symbols.len());
         for (symbol, id) in body.symbols.iter().zip(0..) {
             let in_module = (symbol.origin == Origin::Module)
@@ -313,7 +317,6 @@ impl Collector<'_> {
                 variable.into_iter().for_each(|base| self.operand(body, &numbers, base, access));
             }
         }
-        // Of two uses at one place, the first is kept.
         for operand in body.all_operands() {
             match operand.kind {
                 OperandKind::Symbol(_) => self.operand(body, &numbers, operand, Access::Mention),

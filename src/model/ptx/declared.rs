@@ -66,7 +66,7 @@ impl Variable {
             ..Variable::default()
         };
         for qualifier in &declaration.qualifiers {
-            let word = qualifier.keyword.text.trim_start_matches('.');
+            let word = &qualifier.keyword.text[1..];
             match word {
                 "ptr" => declared.pointee = Some(Space::Generic),
                 _ if declared.pointee.is_some() => {
@@ -75,14 +75,14 @@ impl Variable {
                 "align" => declared.align = qualifier.number,
                 "v2" => declared.vector = Some(2),
                 "v4" => declared.vector = Some(4),
-                _ => {
-                    declared.space = declared.space.or_else(|| Space::from_name(word));
-                    declared.ty = Type::from_name(word).or(declared.ty);
+                _ if let Some(space) = Space::from_name(word) => {
+                    declared.space = declared.space.or(Some(space))
                 }
+                _ => declared.ty = Type::from_name(word).or(declared.ty),
             }
         }
         let size = |size: &Option<ast::Expr>| u64::try_from(size.as_ref()?.integer()?).ok();
-        declared.dimensions = variable.dimensions.iter().map(size).collect();
+        variable.dimensions.iter().for_each(|own| declared.dimensions.push(size(own)));
         if let Some(first @ (None | Some(0))) = declared.dimensions.first_mut() {
             *first = variable.initial_value().and_then(|value| Some(value.count()? as u64));
         }
@@ -127,10 +127,11 @@ impl Variable {
 impl Function {
     pub fn new(function: &ast::Function) -> Function {
         let variables = |declarations: &[ast::Declaration]| {
-            let all = declarations.iter().flat_map(|declaration| {
-                declaration.variables.iter().map(|variable| Variable::new(declaration, variable))
-            });
-            all.collect()
+            let mut all = Vec::with_capacity(declarations.len());
+            for declaration in declarations {
+                all.extend(declaration.variables.iter().map(|own| Variable::new(declaration, own)));
+            }
+            all
         };
         Function {
             is_kernel: function.is_kernel(),

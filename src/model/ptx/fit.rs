@@ -90,6 +90,7 @@ pub fn fit_operands<'a>(
 }
 
 /// A whole register of a fitting type, as most operands are.
+#[inline(always)]
 fn is_plain_match(body: &Body, operand: &Operand, spec: &OperandSpec) -> bool {
     let Kind::Register(register, Suffix::None) = operand.kind else { return false };
     matches!(spec.shape, Shape::Scalar)

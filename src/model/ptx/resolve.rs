@@ -54,7 +54,9 @@ impl<'t> Resolver<'t> {
         {
             list.iter().for_each(|declaration| self.declaration(declaration, origin));
         }
-        if let Some(error) = function.node.child_node(K::Error) {
+        if function.is_broken
+            && let Some(error) = function.node.child_node(K::Error)
+        {
             error
                 .tokens()
                 .filter(|token| token.kind == K::Name)
@@ -247,17 +249,18 @@ impl<'t> Resolver<'t> {
         resolve: impl Fn(&mut Self, &Expr<'t>) -> Operand,
     ) -> Operands {
         let start = self.body.operands.len();
-        self.body
-            .operands
-            .resize(start + exprs.len(), leaf(OperandKind::Unresolved, TextRange::default()));
+        self.body.operands.extend(exprs.iter().map(|own| leaf(OperandKind::Unresolved, own.range)));
         for (position, expr) in (start..).zip(exprs) {
             // Most operands are a register such as `%r1`.
             let register =
                 expr.name().and_then(|name| self.scopes.member(&mut self.body, name.text));
-            self.body.operands[position] = match register {
-                Some(register) => leaf(OperandKind::Register(register, Suffix::None), expr.range),
-                None => resolve(self, expr),
-            };
+            match register {
+                Some(register) => {
+                    self.body.operands[position].kind =
+                        OperandKind::Register(register, Suffix::None)
+                }
+                None => self.body.operands[position] = resolve(self, expr),
+            }
         }
         Operands { start: start as u32, len: exprs.len() as u32 }
     }

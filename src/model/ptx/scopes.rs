@@ -4,6 +4,7 @@ use std::collections::hash_map::Entry;
 
 use ptxls_syntax::{TextRange, Token};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::{
@@ -55,16 +56,28 @@ pub(super) struct Scopes<'t> {
     numbered: Vec<Numbered>,
     /// Prefixes that have been looked up, each with the `%r<N>` that it led to and that nothing
     /// hides a member of. They are forgotten whenever a name may come to mean something else.
-    known_prefixes: Vec<(&'t str, usize)>,
+    known_prefixes: SmallVec<[(u32, usize); MOST_KNOWN_PREFIXES]>,
 }
 
 /// More would be slower to search than the scopes are. Compilers use about six.
 const MOST_KNOWN_PREFIXES: usize = 12;
 
+/// A prefix as short as those of compilers, such as `%rd`, as a number that is quick to compare.
+#[inline]
+fn prefix_key(prefix: &str) -> Option<u32> {
+    match *prefix.as_bytes() {
+        [first] => Some(u32::from_le_bytes([first, 0, 0, 0])),
+        [first, second] => Some(u32::from_le_bytes([first, second, 0, 0])),
+        [first, second, third] => Some(u32::from_le_bytes([first, second, third, 0])),
+        _ => None,
+    }
+}
+
 impl<'t> Scopes<'t> {
     pub fn new(module: &'t ModuleScope, place: Place) -> Scopes<'t> {
         let mut stack = Vec::with_capacity(4);
-        stack.push(Scope::default());
+        let names = FxHashMap::with_capacity_and_hasher(7, Default::default());
+        stack.push(Scope { names, ..Scope::default() });
         Scopes {
             module,
             place,
@@ -72,16 +85,16 @@ impl<'t> Scopes<'t> {
             undeclared: FxHashSet::default(),
             overruns: FxHashMap::default(),
             numbered: Vec::with_capacity(8),
-            known_prefixes: Vec::with_capacity(MOST_KNOWN_PREFIXES),
+            known_prefixes: SmallVec::new(),
         }
     }
 
     /// A short cut to [`Scopes::find`] for a register of a `%r<N>` that has been used before.
-    #[inline]
+    #[inline(always)]
     pub fn member(&mut self, body: &mut Body, name: &str) -> Option<RegisterId> {
         let (prefix, number) = split_numbered(name)?;
-        let is_same = |known: &str| known.len() == prefix.len() && known.bytes().eq(prefix.bytes());
-        let &(_, position) = self.known_prefixes.iter().find(|(known, _)| is_same(known))?;
+        let key = prefix_key(prefix)?;
+        let &(_, position) = self.known_prefixes.iter().find(|(known, _)| *known == key)?;
         let numbered = &mut self.numbered[position];
         if number < numbered.count { numbered.register(body, number) } else { None }
     }
@@ -169,12 +182,11 @@ impl<'t> Scopes<'t> {
             if let Some((prefix, number)) = member {
                 let position = scope.numbered.get(prefix).copied();
                 if let Some(position) = position.filter(|&own| number < self.numbered[own].count) {
-                    let has_room = self.known_prefixes.len() < MOST_KNOWN_PREFIXES;
-                    if has_room
-                        && !may_be_hidden
-                        && !self.known_prefixes.contains(&(prefix, position))
+                    if let Some(key) = prefix_key(prefix).filter(|_| !may_be_hidden)
+                        && self.known_prefixes.len() < MOST_KNOWN_PREFIXES
+                        && !self.known_prefixes.contains(&(key, position))
                     {
-                        self.known_prefixes.push((prefix, position));
+                        self.known_prefixes.push((key, position));
                     }
                     return Some(self.numbered[position].bind(body, number));
                 }

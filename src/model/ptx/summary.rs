@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use ptxls_syntax::ptx::{self as ast, Statement};
-use ptxls_syntax::{SyntaxKind as K, Token, Tree};
+use ptxls_syntax::{Node, SyntaxKind as K, Token, Tree};
 use smol_str::SmolStr;
 
 use super::{Function, Variable};
@@ -125,6 +125,5 @@ pub(super) fn constant_pointer(directive: &ast::Directive) -> Option<Meaning> {
 pub(super) fn skipped_names<'t>(
     declaration: &ast::Declaration<'t>,
 ) -> impl Iterator<Item = Token<'t>> + use<'t> {
-    let error = declaration.is_broken.then(|| declaration.node.child_node(K::Error)).flatten();
-    error.into_iter().flat_map(|error| error.tokens()).filter(|token| token.kind == K::Name)
+    declaration.skipped.into_iter().flat_map(Node::tokens).filter(|token| token.kind == K::Name)
 }

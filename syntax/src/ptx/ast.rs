@@ -3,10 +3,10 @@
 //! A statement with a syntax error has `is_broken` set and keeps what was read before the error.
 //! The error is already in [`Tree::errors`], so checks should add none of their own to it.
 
-use super::expr::{Expr, integer_value};
-use super::initial_value::InitialValue;
+use super::declaration::{Declaration, Qualifier, Variable};
+use super::expr::integer_value;
 use super::instruction::Instruction;
-use super::plain::PlainInstructions;
+use super::plain::{self, PlainInstructions};
 use crate::SyntaxKind as K;
 use crate::{Element, Node, TextRange, Token, Tree};
 
@@ -42,37 +42,6 @@ pub struct Directive<'t> {
 #[derive(Clone, Copy, Debug)]
 pub struct Section<'t> {
     pub node: Node<'t>,
-}
-
-/// `.visible .global .align 4 .b8 a[4], b[8] = {…};`, or one parameter.
-#[derive(Clone, Debug)]
-pub struct Declaration<'t> {
-    /// Everything before the first name, in order and unchecked.
-    pub qualifiers: Vec<Qualifier<'t>>,
-    pub variables: Vec<Variable<'t>>,
-    pub node: Node<'t>,
-    pub range: TextRange,
-    pub is_broken: bool,
-}
-
-/// `.shared`, `.b32`, `.align 4`, `.const[2]` or `.attribute(.managed)`.
-#[derive(Clone, Copy, Debug)]
-pub struct Qualifier<'t> {
-    pub keyword: Token<'t>,
-    /// The alignment or the bank.
-    pub number: Option<u64>,
-    pub node: Node<'t>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Variable<'t> {
-    pub name: Token<'t>,
-    /// `100` in `%r<100>`, and where it stands.
-    pub count: Option<(u64, TextRange)>,
-    /// `None` for `[]`.
-    pub dimensions: Vec<Option<Expr<'t>>>,
-    pub range: TextRange,
-    initializer: Option<Node<'t>>,
 }
 
 #[derive(Clone, Debug)]
@@ -118,6 +87,17 @@ fn is_broken(node: Node) -> bool {
     node.child_node(K::Error).is_some()
 }
 
+#[inline]
+fn declaration_in(child: Element<'_>) -> Option<Declaration<'_>> {
+    match child {
+        Element::Node(node) if node.kind() == K::Declaration => Some(Declaration::from_node(node)),
+        Element::Token(token) if token.kind == K::PlainDeclaration => {
+            Some(plain::declaration(token))
+        }
+        _ => None,
+    }
+}
+
 fn children_of<'t>(node: Node<'t>, kind: K) -> impl Iterator<Item = Node<'t>> {
     node.child_nodes().filter(move |child| child.kind() == kind)
 }
@@ -133,6 +113,15 @@ pub fn instructions_in(child: Element<'_>) -> impl Iterator<Item = (Instruction<
 }
 
 impl<'t> Statement<'t> {
+    /// `None` for a brace, and for a run, which is many statements.
+    #[inline]
+    fn in_child(child: Element<'t>) -> Option<Statement<'t>> {
+        match child {
+            Element::Node(node) => Some(Statement::from_node(node)),
+            Element::Token(_) => declaration_in(child).map(Statement::Declaration),
+        }
+    }
+
     /// Views a child of the root or of a block.
     pub fn from_node(node: Node<'t>) -> Statement<'t> {
         let statement = match node.kind() {
@@ -212,99 +201,35 @@ impl<'t> Section<'t> {
     }
 }
 
-impl<'t> Declaration<'t> {
-    fn from_node(node: Node<'t>) -> Declaration<'t> {
-        let (mut qualifiers, mut variables, mut is_broken) = (Vec::new(), Vec::new(), false);
-        for child in node.child_nodes() {
-            match child.kind() {
-                K::Qualifier => qualifiers.extend(Qualifier::from_node(child)),
-                K::Variable => variables.extend(Variable::from_node(child)),
-                kind => is_broken |= kind == K::Error,
-            }
-        }
-        let is_broken = is_broken || variables.is_empty();
-        Declaration { qualifiers, is_broken, variables, node, range: node.range() }
-    }
-
-    pub fn qualifier(&self, keyword: &str) -> Option<&Qualifier<'t>> {
-        self.qualifiers.iter().find(|qualifier| qualifier.keyword.text == keyword)
-    }
-}
-
-impl<'t> Qualifier<'t> {
-    fn from_node(node: Node<'t>) -> Option<Qualifier<'t>> {
-        let mut tokens = node.child_tokens();
-        let keyword = tokens.next()?;
-        let number = tokens
-            .find(|token| token.kind == K::Integer)
-            .and_then(|token| integer_value(token.text));
-        Some(Qualifier { keyword, number, node })
-    }
-}
-
-impl<'t> Variable<'t> {
-    fn from_node(node: Node<'t>) -> Option<Variable<'t>> {
-        let mut children = node.children();
-        let name = children.next()?.token().filter(|name| name.kind == K::Name)?;
-        let mut variable = Variable {
-            name,
-            count: None,
-            dimensions: Vec::new(),
-            range: node.range(),
-            initializer: None,
-        };
-        for child in children.filter_map(Element::node) {
-            match child.kind() {
-                K::Count => {
-                    let value = |token: Token| {
-                        (integer_value(token.text).unwrap_or(u64::MAX), token.range())
-                    };
-                    variable.count = child.child_token(K::Integer).map(value);
-                }
-                K::Dimension => variable.dimensions.push(Expr::all_in(child).next()),
-                K::Initializer => variable.initializer = Some(child),
-                _ => {}
-            }
-        }
-        Some(variable)
-    }
-
-    pub fn has_initializer(&self) -> bool {
-        self.initializer.is_some()
-    }
-
-    pub fn initial_value(&self) -> Option<InitialValue<'t>> {
-        self.initializer?.children().find_map(InitialValue::from_element)
-    }
-
-    /// All of the initial value at once, which costs 40 bytes for each element of a table.
-    pub fn initializer(&self) -> Option<Expr<'t>> {
-        Expr::all_in(self.initializer?).next()
-    }
-}
-
 impl<'t> Function<'t> {
     fn from_node(node: Node<'t>) -> Option<Box<Function<'t>>> {
-        let declarations = |kind| {
-            let lists = node.child_node(kind).into_iter();
-            lists
-                .flat_map(|list| children_of(list, K::Declaration))
-                .map(Declaration::from_node)
-                .collect()
-        };
-        let parameters = node.child_node(K::Parameters);
-        Some(Box::new(Function {
-            qualifiers: children_of(node, K::Qualifier).filter_map(Qualifier::from_node).collect(),
+        let mut function = Box::new(Function {
+            qualifiers: Vec::new(),
             keyword: node.child_token(K::DotName)?,
             name: node.child_token(K::Name),
-            results: declarations(K::Results),
-            parameters: declarations(K::Parameters),
-            is_variadic: parameters.is_some_and(|list| list.child_token(K::Ellipsis).is_some()),
-            directives: children_of(node, K::Directive).filter_map(Directive::from_node).collect(),
-            body: node.child_node(K::Block).map(|node| Block { node }),
+            results: Vec::new(),
+            parameters: Vec::new(),
+            is_variadic: false,
+            directives: Vec::new(),
+            body: None,
             node,
-            is_broken: is_broken(node),
-        }))
+            is_broken: false,
+        });
+        for child in node.child_nodes() {
+            let declarations = child.children_with_trivia().filter_map(declaration_in);
+            match child.kind() {
+                K::Qualifier => function.qualifiers.extend(Qualifier::from_node(child)),
+                K::Results => function.results.extend(declarations),
+                K::Parameters => {
+                    function.parameters.extend(declarations);
+                    function.is_variadic = child.child_token(K::Ellipsis).is_some();
+                }
+                K::Directive => function.directives.extend(Directive::from_node(child)),
+                K::Block => function.body = Some(Block { node: child }),
+                kind => function.is_broken |= kind == K::Error,
+            }
+        }
+        Some(function)
     }
 
     pub fn is_kernel(&self) -> bool {
@@ -326,47 +251,35 @@ impl<'t> TargetList<'t> {
 
 impl<'t> Block<'t> {
     pub fn statements(self) -> impl Iterator<Item = Statement<'t>> {
-        let (mut children, mut run) = (self.node.children_with_trivia(), None);
-        std::iter::from_fn(move || {
-            loop {
-                if let Some(instruction) = run.as_mut().and_then(Iterator::next) {
-                    return Some(Statement::Instruction(instruction));
-                }
-                run = match children.next()? {
-                    Element::Node(node) => {
-                        run = None;
-                        return Some(Statement::from_node(node));
-                    }
-                    Element::Token(token) => PlainInstructions::in_token(token),
-                };
-            }
+        self.node.children().flat_map(|child| {
+            let run = child.token().and_then(PlainInstructions::in_token).into_iter().flatten();
+            Statement::in_child(child).into_iter().chain(run.map(Statement::Instruction))
         })
     }
 
     /// Lends `visit` each of [`Block::statements`]. That is faster, since the instructions of a run
     /// take turns in one place.
     pub fn visit_statements(self, mut visit: impl FnMut(&Statement<'t>)) {
-        for child in self.node.children_with_trivia() {
-            match child {
-                Element::Node(node) => visit(&Statement::from_node(node)),
-                Element::Token(token) => {
-                    let Some(mut run) = PlainInstructions::in_token(token) else { continue };
-                    let mut statement = Statement::Instruction(run.blank());
-                    while let Statement::Instruction(instruction) = &mut statement
-                        && run.read_into(instruction)
-                    {
-                        visit(&statement);
-                    }
-                }
+        for child in self.node.children() {
+            let Some(mut run) = child.token().and_then(PlainInstructions::in_token) else {
+                Statement::in_child(child).iter().for_each(&mut visit);
+                continue;
+            };
+            let mut statement = Statement::Instruction(run.blank());
+            while let Statement::Instruction(instruction) = &mut statement
+                && run.read_into(instruction)
+            {
+                visit(&statement);
             }
         }
     }
 
-    /// The statements other than instructions: a cheap first pass for labels and declarations.
+    /// The statements other than instructions, which is far cheaper than all of them.
     pub fn statements_but_instructions(self) -> impl Iterator<Item = Statement<'t>> {
-        self.node
-            .child_nodes()
-            .filter(|node| node.kind() != K::Instruction)
-            .map(Statement::from_node)
+        let others = self.node.children().filter(|child| {
+            child.kind() == K::PlainDeclaration
+                || child.node().is_some_and(|node| node.kind() != K::Instruction)
+        });
+        others.filter_map(Statement::in_child)
     }
 }

@@ -149,6 +149,7 @@ impl<'t> Expr<'t> {
         })
     }
 
+    #[inline]
     pub fn name(&self) -> Option<Token<'t>> {
         match self.kind {
             ExprKind::Name(name) => Some(name),
@@ -156,6 +157,7 @@ impl<'t> Expr<'t> {
         }
     }
 
+    #[inline]
     pub fn integer(&self) -> Option<i64> {
         match self.constant()? {
             Constant::Integer { bits, .. } => Some(bits as i64),
@@ -180,10 +182,18 @@ impl<'t> Expr<'t> {
     }
 
     /// The value of an expression of literals. `None` if it names anything, or divides by zero.
+    #[inline]
     pub fn constant(&self) -> Option<Constant> {
         match &self.kind {
             ExprKind::Literal(value) => Some(*value),
-            ExprKind::Name(name) if name.text == "WARP_SZ" => Some(Constant::signed(32)),
+            ExprKind::Name(name) => (name.text == "WARP_SZ").then_some(Constant::signed(32)),
+            ExprKind::Address { .. } | ExprKind::Vector(_) => None,
+            _ => self.computed(),
+        }
+    }
+
+    fn computed(&self) -> Option<Constant> {
+        match &self.kind {
             ExprKind::List(inner) if inner.len() == 1 => inner[0].constant(),
             ExprKind::Unary(operator, operand) => operand.constant()?.unary(*operator),
             ExprKind::Binary(operator, sides) => {

@@ -55,6 +55,7 @@ impl<'t> Instruction<'t> {
         Instruction { guard, operands, is_broken: false, range, head, detached: None }
     }
 
+    #[inline]
     pub fn range(&self) -> TextRange {
         self.range
     }

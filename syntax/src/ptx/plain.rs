@@ -1,14 +1,19 @@
-//! Reads a run of plain instructions straight into the views that the grammar's nodes would give.
+//! Reads plain instructions and plain declarations straight into the views that the grammar's nodes
+//! would give.
 //!
-//! [`runs`](super::runs) says what a plain instruction is, and has checked the text, so the reader
+//! [`runs`](super::runs) says what is plain, and has checked the text, so the reader
 //! here checks nothing.
 
-use super::expr::{Expr, ExprKind};
+use super::declaration::{Declaration, Qualifier, Variable};
+use super::expr::{Expr, ExprKind, integer_value};
 use super::instruction::{Guard, Instruction};
 use crate::{SyntaxKind as K, TextRange, TextSize, Token};
 
 /// The instructions that one token of a compact tree stands for.
-pub(super) struct PlainInstructions<'t> {
+pub(super) struct PlainInstructions<'t>(Reader<'t>);
+
+/// A place in a token that stands for others.
+struct Reader<'t> {
     run: Token<'t>,
     at: usize,
 }
@@ -35,12 +40,12 @@ impl<'t> Iterator for PlainInstructions<'t> {
 impl<'t> PlainInstructions<'t> {
     /// `None` for any other kind of token.
     pub(super) fn in_token(run: Token<'t>) -> Option<PlainInstructions<'t>> {
-        (run.kind == K::PlainInstructions).then_some(PlainInstructions { run, at: 0 })
+        (run.kind == K::PlainInstructions).then_some(PlainInstructions(Reader { run, at: 0 }))
     }
 
     /// Each instruction, with its text as a run of its own.
     pub(super) fn with_text(self) -> impl Iterator<Item = (Instruction<'t>, Token<'t>)> {
-        let run = self.run;
+        let run = self.0.run;
         self.map(move |instruction| {
             let text = run.narrow(&run.text[instruction.range - run.start]);
             (instruction, text)
@@ -49,14 +54,61 @@ impl<'t> PlainInstructions<'t> {
 
     /// An instruction for [`Self::read_into`] to fill.
     pub(super) fn blank(&self) -> Instruction<'t> {
-        Instruction::new(None, self.run, self.run.range())
+        Instruction::new(None, self.0.run, self.0.run.range())
     }
 
     /// Returns whether an instruction was left.
     pub(super) fn read_into(&mut self, instruction: &mut Instruction<'t>) -> bool {
-        if self.at == self.run.text.len() {
-            return false;
+        let is_left = self.0.at < self.0.run.text.len();
+        if is_left {
+            self.0.instruction(instruction);
         }
+        is_left
+    }
+}
+
+/// The declaration that a token of the kind `PlainDeclaration` stands for.
+pub(super) fn declaration(token: Token<'_>) -> Declaration<'_> {
+    let (mut reader, mut declaration) =
+        (Reader { run: token, at: 0 }, Declaration::empty(token.range()));
+    while reader.peek() == b'.' {
+        declaration.qualifiers.push(reader.qualifier());
+    }
+    declaration.variables.push(reader.variable());
+    declaration
+}
+
+impl<'t> Reader<'t> {
+    fn qualifier(&mut self) -> Qualifier<'t> {
+        let keyword = Token { kind: K::DotName, ..self.word() };
+        let mut qualifier = Qualifier { keyword, number: None, range: keyword.range() };
+        self.skip(|byte| byte <= b' ');
+        if self.peek().is_ascii_digit() {
+            qualifier.number = integer_value(self.word().text);
+            qualifier.range = self.since(keyword.start);
+            self.skip(|byte| byte <= b' ');
+        }
+        qualifier
+    }
+
+    fn variable(&mut self) -> Variable<'t> {
+        let name = self.word();
+        let mut variable = Variable::new(name, name.range());
+        if self.eat(b'<') {
+            let count = self.word();
+            variable.count = Some((integer_value(count.text).unwrap_or(u64::MAX), count.range()));
+        } else if self.eat(b'[') {
+            variable.dimensions.push(Some(self.number()));
+        } else {
+            return variable;
+        }
+        self.at += 1;
+        variable.range = self.since(name.start);
+        variable
+    }
+
+    #[inline]
+    fn instruction(&mut self, instruction: &mut Instruction<'t>) {
         self.skip(|byte| byte <= b' ');
         let start = self.offset();
         instruction.guard = self.eat(b'@').then(|| {
@@ -68,18 +120,17 @@ impl<'t> PlainInstructions<'t> {
         instruction.operands.clear();
         self.list(b';', &mut instruction.operands);
         instruction.range = self.since(start);
-        true
     }
 
     fn list(&mut self, end: u8, elements: &mut Vec<Expr<'t>>) {
-        loop {
+        while !self.eat(end) {
             self.skip(|byte| byte <= b' ' || byte == b',');
             let start = self.offset();
             let kind = match self.peek() {
-                byte if byte == end => return self.at += 1,
+                b'-' | b'0'..=b'9' => self.number().kind,
                 b'[' => ExprKind::Address { elements: self.inner_list(b']'), is_unified: false },
                 b'{' => ExprKind::Vector(self.inner_list(b'}')),
-                b'-' | b'0'..=b'9' => self.number().kind,
+                byte if byte == end => continue,
                 _ => self.name_or_pair(),
             };
             elements.push(Expr { kind, range: self.since(start) });
@@ -124,14 +175,14 @@ impl<'t> PlainInstructions<'t> {
         Token { text: &self.run.text[from..self.at], start, kind: K::Name }
     }
 
+    /// Zero at the end.
     fn peek(&self) -> u8 {
-        self.run.text.as_bytes()[self.at]
+        self.run.text.as_bytes().get(self.at).copied().unwrap_or(0)
     }
 
-    /// A run ends in a semicolon, which is never skipped.
     fn skip(&mut self, is_skipped: impl Fn(u8) -> bool) {
         let (bytes, mut at) = (self.run.text.as_bytes(), self.at);
-        while is_skipped(bytes[at]) {
+        while at < bytes.len() && is_skipped(bytes[at]) {
             at += 1;
         }
         self.at = at;

@@ -1,9 +1,10 @@
 //! Finds the stretches of text that a compact tree keeps as one token each, called runs.
 //!
 //! A *plain instruction* is one line of names, integers, hexadecimal floats, `[a+4]`, `{a, b}` and
-//! `d|p`. A *plain value* is a number, or plain values in braces. Nearly all of a compiler's output
-//! is one or the other. The grammar would read both without an error, so leaving out their nodes
-//! changes nothing else in a tree.
+//! `d|p`. A *plain value* is a number, or plain values in braces. A *plain declaration* has one name
+//! and no initial value, as in `.reg .b32 %r<9>`. Nearly all of a compiler's output is one of the
+//! three. The grammar would read them without an error, so leaving out their nodes changes nothing
+//! else in a tree.
 
 use logos::Logos;
 
@@ -24,17 +25,43 @@ pub(super) const PLAIN_NESTING: usize = 8;
 #[logos(subpattern address = r"\[(?&name)(\+(?&number))?\]")]
 #[logos(subpattern vector = r"\{[ \t]*(?&atom)(,[ \t]*(?&atom))*[ \t]*\}")]
 #[logos(subpattern operand = r"(?&name)(\|(?&name))?|(?&number)|(?&address)|(?&vector)")]
-enum Plain {
+enum PlainInstruction {
     #[regex(
         r"[ \t\r\n]*(@!?(?&name)[ \t]+)?(?&name)([ \t]+(?&operand)(,[ \t]*(?&operand))*)?[ \t]*;"
     )]
-    Instruction,
+    AfterSpace,
+}
+
+#[derive(Logos)]
+#[logos(subpattern space = r"\.(reg|param|local|shared)[ \t]+")]
+#[logos(subpattern qualifier = r"\.([bsufv][0-9]+|pred|ptr|global|align[ \t]+[0-9]+)[ \t]+")]
+#[logos(subpattern name = r"([a-zA-Z_$]|%[a-zA-Z0-9_$])[a-zA-Z0-9_$]*")]
+enum PlainDeclaration {
+    #[regex(r"(?&space)(?&qualifier)+(?&name)(<[0-9]+>|\[[0-9]+\])?")]
+    WithoutEnd,
+}
+
+/// The length of the plain declaration that `text` starts with, with its semicolon.
+pub(super) fn declaration_length(text: &str) -> usize {
+    let length = unended_length(text).filter(|&length| text[length..].starts_with(';'));
+    length.map_or(0, |length| length + 1)
+}
+
+/// The length of the plain declaration that `text` starts with, if it is a whole parameter.
+pub(super) fn parameter_length(text: &str) -> usize {
+    let is_whole = |&length: &usize| text[length..].trim_ascii_start().starts_with([',', ')']);
+    unended_length(text).filter(is_whole).unwrap_or(0)
+}
+
+fn unended_length(text: &str) -> Option<usize> {
+    let mut lexer = PlainDeclaration::lexer(text);
+    lexer.next()?.ok().map(|_| lexer.span().end)
 }
 
 /// The length of the plain instructions that `text` starts with, and of the space between them.
 pub(super) fn instructions_length(text: &str) -> usize {
-    let (mut lexer, mut length) = (Plain::lexer(text), 0);
-    while length < RUN_BYTES && matches!(lexer.next(), Some(Ok(Plain::Instruction))) {
+    let (mut lexer, mut length) = (PlainInstruction::lexer(text), 0);
+    while length < RUN_BYTES && matches!(lexer.next(), Some(Ok(_))) {
         length = lexer.span().end;
     }
     length

@@ -3,7 +3,10 @@
 use super::kind::ItemKind;
 
 pub(super) fn trim(line: &str) -> &str {
-    line.trim_ascii_start().trim_start_matches(['\u{feff}', '\u{a0}', ' ', '\t']).trim_ascii_end()
+    match line.trim_ascii() {
+        line if line.starts_with(|first: char| first.is_ascii()) => line,
+        line => line.trim_start_matches(['\u{feff}', '\u{a0}', ' ', '\t']),
+    }
 }
 
 pub(super) fn starts_with_word(text: &str, word: &str) -> bool {

@@ -26,6 +26,10 @@ enum Start {
 }
 
 fn start_of(mut line: &str) -> Start {
+    // Most lines that get here are parameters.
+    if line.starts_with(".param") {
+        return Start::Other;
+    }
     let is_extern = starts_with_word(line, ".extern");
     let mut has_linkage = false;
     while let Some(rest) = line.strip_prefix('.') {
@@ -128,8 +132,7 @@ impl Nesting {
             return;
         }
         let was_at_top = self.depth == 0 && !self.is_in_comment;
-        let is_plain =
-            !content.bytes().fold(false, |found, byte| found | matches!(byte, b'{' | b'}' | b'/'));
+        let is_plain = memchr::memchr3(b'{', b'}', b'/', content.as_bytes()).is_none();
         if self.depth > 0 && is_plain {
             return;
         }

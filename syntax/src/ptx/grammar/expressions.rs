@@ -123,7 +123,7 @@ fn enclosed(p: &mut Parser, closing: K, what: &str, depth: usize) -> Parsed {
 
 fn eat_plain_values(p: &mut Parser, depth: usize) -> bool {
     // A run must not hide that its innermost value, or the sign of that, is nested too deep.
-    p.detail != Detail::Full
+    p.detail >= Detail::Compact
         && matches!(p.kind(), K::Integer | K::Float | K::Minus | K::LeftBrace)
         && depth + PLAIN_NESTING + 1 < MAX_NESTING
         && p.eat_as(K::PlainValues, runs::values_length(p.rest()))

@@ -26,7 +26,7 @@ pub(super) fn expect(p: &mut Parser, kind: K, what: &str) -> Parsed {
 
 /// A name that is being declared.
 pub(super) fn name(p: &mut Parser, what: &str) -> Parsed {
-    if p.at(K::Name) && p.text().contains('.') {
+    if p.at(K::Name) && p.text().bytes().any(|byte| byte == b'.') {
         p.error(
             Fault::DottedName,
             p.range(),

@@ -4,8 +4,9 @@ use super::declarations::{qualifier, qualifiers, variable};
 use super::directives::directive;
 use super::recovery::{Broken, Parsed, expect, expected, name, semicolon, separated};
 use crate::SyntaxKind as K;
-use crate::parser::Parser;
+use crate::parser::{Detail, Parser};
 use crate::ptx::keywords::{is_linkage, is_state_space};
+use crate::ptx::runs;
 
 /// Returns whether a semicolon of its own ends it.
 pub(super) fn function_header(p: &mut Parser) -> Result<bool, Broken> {
@@ -66,6 +67,11 @@ fn parameters(p: &mut Parser) -> Parsed {
             }
             if !p.at(K::DotName) {
                 return expected(p, "a parameter such as `.param .u32 n`");
+            }
+            if p.detail >= Detail::Condensed
+                && p.eat_as(K::PlainDeclaration, runs::parameter_length(p.rest()))
+            {
+                return Ok(());
             }
             p.node(K::Declaration, |p| {
                 qualifiers(p)?;

@@ -94,7 +94,7 @@ fn block_contents(p: &mut Parser, depth: usize) {
     p.bump();
     skip_unwanted_block(p);
     while !p.at(K::RightBrace) && !p.at(K::End) {
-        if !eat_plain_instructions(p) {
+        if !eat_plain_statements(p) {
             statement(p, depth + 1);
         }
     }
@@ -105,11 +105,16 @@ fn block_contents(p: &mut Parser, depth: usize) {
     }
 }
 
-fn eat_plain_instructions(p: &mut Parser) -> bool {
-    p.detail != Detail::Full
-        && matches!(p.kind(), K::Name | K::At)
-        && p.next_kind() != K::Colon
-        && p.eat_as(K::PlainInstructions, runs::instructions_length(p.rest()))
+fn eat_plain_statements(p: &mut Parser) -> bool {
+    match p.kind() {
+        K::Name | K::At if p.detail >= Detail::Compact && p.next_kind() != K::Colon => {
+            p.eat_as(K::PlainInstructions, runs::instructions_length(p.rest()))
+        }
+        K::DotName if p.detail >= Detail::Condensed => {
+            p.eat_as(K::PlainDeclaration, runs::declaration_length(p.rest()))
+        }
+        _ => false,
+    }
 }
 
 /// Skips from a `{` past its `}`.
