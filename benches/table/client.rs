@@ -30,7 +30,7 @@ pub struct Document {
 impl Client {
     pub fn start() -> Result<Client> {
         let mut server =
-            crate::ptxls_command().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+            crate::programs::ptxls().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (input, output) = server.stdin.take().zip(server.stdout.take()).context("no pipes")?;
         let mut client = Client {
             server,
@@ -89,7 +89,17 @@ impl Client {
 
     /// `feature` is `hover`, `definition` or the like.
     pub fn ask(&mut self, feature: &str, document: &Document, position: Position) -> Result<Value> {
-        let params = json!({ "textDocument": { "uri": document.uri }, "position": position });
+        self.ask_about(feature, document, json!({ "position": position }))
+    }
+
+    /// `params` lacks only the document.
+    pub fn ask_about(
+        &mut self,
+        feature: &str,
+        document: &Document,
+        mut params: Value,
+    ) -> Result<Value> {
+        params["textDocument"] = json!({ "uri": document.uri });
         self.request(&format!("textDocument/{feature}"), params)
     }
 

@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use wait4::Wait4;
 
-use crate::inputs::{Kind, corpus, enlarged};
-use crate::{megabytes, percentile, print_row, ptxls_command, time};
+use crate::inputs::{Kind, Table, corpus, enlarged, table};
+use crate::programs;
+use crate::report::{megabytes, percentile, print_row, time};
 
 const RUNS: usize = 5;
 
@@ -49,21 +50,25 @@ fn compare<const N: usize>(mut commands: [Command; N]) -> Result<[Cost; N]> {
 }
 
 fn ptxls(verb: &str, kind: Kind, megabytes: f64) -> Result<Command> {
-    let mut command = ptxls_command();
-    command.arg(verb).arg(enlarged(kind, megabytes)?);
-    Ok(command)
+    Ok(ptxls_on(verb, &enlarged(kind, megabytes)?))
+}
+
+fn ptxls_on(verb: &str, input: &Path) -> Command {
+    let mut command = programs::ptxls();
+    command.arg(verb).arg(input);
+    command
 }
 
 /// The assembler's front end alone.
-fn ptxas(kind: Kind, megabytes: f64) -> Result<Command> {
-    let mut command = Command::new(std::env::var_os("PTXAS").unwrap_or("ptxas".into()));
-    command.arg("-arch=compute_80").arg(enlarged(kind, megabytes)?);
-    command.current_dir(env!("CARGO_TARGET_TMPDIR"));
-    Ok(command)
+fn ptxas(input: &Path) -> Command {
+    let mut command = programs::nvidia("ptxas");
+    command.arg("-arch=compute_80").arg(input).current_dir(env!("CARGO_TARGET_TMPDIR"));
+    command
 }
 
 pub fn check_ptx() -> Result<()> {
-    let [ours, peer] = compare([ptxls("check", Kind::Ptx, 20.0)?, ptxas(Kind::Ptx, 20.0)?])?;
+    let [ours, peer] =
+        compare([ptxls("check", Kind::Ptx, 20.0)?, ptxas(&enlarged(Kind::Ptx, 20.0)?)])?;
     let (speed, share) =
         (peer.time.div_duration_f64(ours.time), ours.bytes as f64 / peer.bytes as f64);
     print_row(
@@ -76,10 +81,25 @@ pub fn check_ptx() -> Result<()> {
 }
 
 pub fn check_kernel() -> Result<()> {
-    let [ours, peer] = compare([ptxls("check", Kind::Kernel, 4.0)?, ptxas(Kind::Kernel, 4.0)?])?;
+    let [ours, peer] =
+        compare([ptxls("check", Kind::Kernel, 4.0)?, ptxas(&enlarged(Kind::Kernel, 4.0)?)])?;
     let speed = peer.time.div_duration_f64(ours.time);
     let measured = format!("{ours}; ptxas {peer}: {speed:.1}× as fast");
     print_row("`check`, `kernel 4`", &measured, "3×", speed >= 3.0);
+    Ok(())
+}
+
+pub fn check_table() -> Result<()> {
+    for shape in [Table::Bytes, Table::Words, Table::Floats, Table::Pairs] {
+        let input = table(shape)?;
+        let [ours, peer] = compare([ptxls_on("check", &input), ptxas(&input)])?;
+        print_row(
+            &format!("`check`, a 23 MB initialiser of {shape}"),
+            &format!("{ours}; ptxas {peer}"),
+            "less memory than ptxas",
+            ours.bytes < peer.bytes,
+        );
+    }
     Ok(())
 }
 

@@ -1,15 +1,18 @@
 //! Prints the table of speed and memory, with the peers measured in the same run.
 //!
 //! `cargo bench` runs every row, and `cargo bench -- check typing` those whose names start so.
-//! `PTXLS_CORPUS` names the corpus, `PTXAS` the assembler, and `PTXLS_SERVER` another build to measure.
+//! `PTXLS_CORPUS` names the corpus, `PTXAS` the assembler, beside which `nvcc` and `cuobjdump` lie,
+//! and `PTXLS_SERVER` another build to measure.
 
 mod client;
 mod commands;
 mod inputs;
+mod long_functions;
+mod programs;
+mod report;
 mod server;
 
 use std::process::Command;
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
@@ -18,17 +21,22 @@ const ROW_VARIABLE: &str = "PTXLS_BENCH_ROW";
 
 type Measure = fn() -> Result<()>;
 
-const ROWS: [(&str, Measure); 11] = [
+const ROWS: [(&str, Measure); 16] = [
     ("check-ptx", commands::check_ptx),
     ("check-kernel", commands::check_kernel),
+    ("check-table", commands::check_table),
     ("parse", commands::parse),
     ("translate", commands::translate),
     ("typing-ptx", server::typing_in_ptx),
     ("typing-kernel", server::typing_in_kernel),
     ("requests-ptx", || server::requests(inputs::Kind::Ptx)),
     ("requests-sass", || server::requests(inputs::Kind::Sass)),
+    ("requests-long-ptx", long_functions::in_ptx),
+    ("requests-long-sass", long_functions::in_sass),
+    ("requests-long-callees", long_functions::among_callees),
     ("growth", commands::growth),
     ("memory-open", server::memory_of_open_files),
+    ("memory-table", server::memory_of_table),
     ("memory-churn", server::memory_over_time),
 ];
 
@@ -55,30 +63,4 @@ fn main() -> Result<()> {
     }
     ensure!(failed.is_empty(), "not measured: {}", failed.join(", "));
     Ok(())
-}
-
-fn ptxls_command() -> Command {
-    Command::new(std::env::var_os("PTXLS_SERVER").unwrap_or(env!("CARGO_BIN_EXE_ptxls").into()))
-}
-
-fn print_row(work: &str, measured: &str, target: &str, is_met: bool) {
-    println!("| {work} | {measured} | {target} | {} |", if is_met { "yes" } else { "**no**" });
-}
-
-fn time(duration: Duration) -> String {
-    match duration.as_secs_f64() * 1e3 {
-        milliseconds @ ..10.0 => format!("{milliseconds:.2} ms"),
-        milliseconds @ ..1000.0 => format!("{milliseconds:.0} ms"),
-        milliseconds => format!("{:.2} s", milliseconds / 1e3),
-    }
-}
-
-fn megabytes(bytes: u64) -> String {
-    format!("{:.0} MB", bytes as f64 / 1e6)
-}
-
-fn percentile<T: Copy + Ord>(values: &[T], percent: usize) -> T {
-    let mut sorted = values.to_vec();
-    sorted.sort();
-    sorted[(sorted.len() * percent).div_ceil(100) - 1]
 }

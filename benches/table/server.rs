@@ -3,13 +3,13 @@
 use std::fs;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use tower_lsp::lsp_types::Position;
 
 use crate::client::{Client, Document};
-use crate::inputs::{Kind, enlarged};
-use crate::{megabytes, percentile, print_row, time};
+use crate::inputs::{self, Kind, Table, enlarged};
+use crate::report::{megabytes, percentile, print_row, spread, time};
 
 /// Growth below this is the allocator's noise.
 const FLAT_BYTES: u64 = 5_000_000;
@@ -68,14 +68,6 @@ fn operands(text: &str, kind: Kind, count: usize) -> Vec<Position> {
         })
         .collect();
     (0..count).map(|index| all[index * all.len() / count]).collect()
-}
-
-fn spread(times: &[Duration]) -> String {
-    format!(
-        "median {}, 95th percentile {}",
-        time(percentile(times, 50)),
-        time(percentile(times, 95))
-    )
 }
 
 pub fn typing_in_ptx() -> Result<()> {
@@ -164,6 +156,29 @@ pub fn memory_of_open_files() -> Result<()> {
             peak <= limit,
         );
     }
+    Ok(())
+}
+
+pub fn memory_of_table() -> Result<()> {
+    /// What ptxas 13.5 takes for such a file. The rows of `check` measure it anew.
+    const LIMIT: u64 = 446_000_000;
+    let (mut client, path) = (Client::start()?, inputs::table(Table::Bytes)?);
+    let text = fs::read_to_string(&path)?;
+    let document = client.open(&path, &text)?;
+    ensure!(client.errors(&document)? == 0, "the input has errors");
+    let declaration = text
+        .lines()
+        .zip(0..)
+        .find_map(|(line, number)| Some(Position::new(number, line.find("table[")? as u32)));
+    let hover = client.ask("hover", &document, declaration.context("the input has no table")?)?;
+    ensure!(hover.to_string().contains(".b8 table["), "the table has no hover");
+    let (resident, peak) = (client.resident_bytes()?, client.stop()?);
+    print_row(
+        "Server memory, a 23 MB initialiser checked and hovered over",
+        &format!("{}, at most {}", megabytes(resident), megabytes(peak)),
+        &megabytes(LIMIT),
+        peak <= LIMIT,
+    );
     Ok(())
 }
 
