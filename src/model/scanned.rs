@@ -22,7 +22,8 @@ pub(super) struct Piece {
 impl Scanned {
     /// `fallback` is the kind of the first item, where the content does not tell.
     pub fn new(text: &str, fallback: ItemKind) -> Scanned {
-        let items = scan::items(text, fallback).map(|(kind, range)| (kind, &text[range]));
+        let items =
+            scan::all_items(text, fallback).into_iter().map(|(kind, range)| (kind, &text[range]));
         Scanned { pieces: pieces(&items.collect::<Vec<_>>()), fallback }
     }
 }
