@@ -5,12 +5,13 @@ use std::borrow::Cow;
 use ptxls_syntax::ptx::{self as ast, Statement};
 use ptxls_syntax::{ItemKind, Tree};
 
-use super::names::{Named, Referent};
+use super::names::Named;
+use super::referent::Referent;
 use crate::ide::{Cursor, Highlight, Location, Part};
 use crate::model::ptx::Place;
 
 pub fn definition(cursor: Cursor) -> Vec<Location> {
-    let locate = |named: Named| match named.referent {
+    let locate = |named: Named| match &named.referent {
         Referent::Module { name, .. } => {
             let symbol = named.referent.in_module(named.part.module())?;
             let place = symbol.definition.unwrap_or(symbol.declaration);
@@ -46,7 +47,7 @@ pub fn references(cursor: Cursor, with_declaration: bool) -> Vec<Location> {
     let Some(named) = Named::at(cursor) else { return Vec::new() };
     let mut locations = Vec::new();
     named.for_each_item(|part, names| {
-        let uses = named.uses_in(names, part.text()).into_iter();
+        let uses = named.uses_in(names).into_iter();
         locations.extend(
             uses.filter(|own| with_declaration || !own.is_declaration)
                 .map(|own| part.location(own.range)),
@@ -58,7 +59,7 @@ pub fn references(cursor: Cursor, with_declaration: bool) -> Vec<Location> {
 /// Only in the item at the cursor.
 pub fn highlights(cursor: Cursor) -> Vec<Highlight> {
     let Some(named) = Named::at(cursor) else { return Vec::new() };
-    let uses = named.uses_in(named.names, named.part.text()).into_iter();
+    let uses = named.uses_in(named.names).into_iter();
     uses.map(|own| Highlight { range: named.part.absolute(own.range), access: own.access })
         .collect()
 }

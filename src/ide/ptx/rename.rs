@@ -2,7 +2,8 @@
 
 use ptxls_syntax::{SyntaxKind as K, TextRange, TextSize};
 
-use super::names::{Named, Names, Referent, count_of, for_each_mention};
+use super::names::{Named, Names, for_each_mention};
+use super::referent::{Referent, count_of};
 use crate::ide::{Cursor, Part, TextEdit};
 use crate::isa::ptx::{Space, SpecialRegister};
 use crate::model::ptx::{Linkage, NameFault, Symbol, SymbolKind, split_numbered};
@@ -23,7 +24,7 @@ pub fn rename(cursor: Cursor, name: &str) -> Result<Vec<TextEdit>, String> {
     let mut edits = Vec::new();
     let mut problem = is_taken_in_module(&named, new).then(|| new.clash());
     named.for_each_item(|part, names| {
-        let uses = named.uses_in(names, part.text());
+        let uses = named.uses_in(names);
         if is_taken_in_item(
             &named,
             new,
@@ -190,7 +191,7 @@ fn is_taken_in_item(
     uses: &[TextRange],
 ) -> bool {
     let scope = matches!(named.referent, Referent::Local { .. })
-        .then(|| Some(names.symbol(named.referent)?.scope))
+        .then(|| Some(names.symbol(&named.referent)?.scope))
         .flatten();
     let hides_a_use = |other: &Symbol| {
         scope.is_none_or(|scope| scope.contains_range(other.scope))
@@ -201,10 +202,10 @@ fn is_taken_in_item(
         .filter(|other| other.range.is_some() && new.overlaps(Claim::of(other)))
         .any(hides_a_use);
     let captures = |scope: TextRange| {
-        let is_outer =
-            |other| names.symbol(other).is_none_or(|symbol| symbol.scope.contains_range(scope));
-        let mut others =
-            names.uses_in(scope).iter().filter(|other| is_outer(names.referent(other)));
+        let is_outer = |other: &Referent| {
+            names.symbol(other).is_none_or(|symbol| symbol.scope.contains_range(scope))
+        };
+        let mut others = names.uses_in(scope).into_iter().filter(|other| is_outer(&other.referent));
         others.any(|other| new.covers(&part.text()[other.range]))
             || has_undeclared(names, new, Some(scope))
     };

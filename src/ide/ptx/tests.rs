@@ -4,7 +4,8 @@ use ptxls_syntax::ptx::Statement;
 use ptxls_syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 use rayon::prelude::*;
 
-use super::names::{Names, Referent};
+use super::names::Names;
+use super::referent::Referent;
 use crate::ide::testing::Fixture;
 use crate::ide::{Cursor, Part};
 use crate::model::diagnostic::Severity;
@@ -146,13 +147,10 @@ fn renaming_leaves_real_code_valid() {
             (!is_valid(&Fixture::new(&renamed))).then_some(renamed)
         };
         let faults = parts(fixture).flat_map(|part| {
-            let names = Names::of(part);
-            let uses = names.uses_in(TextRange::up_to(part.entry.range.len()));
-            let renamable =
-                uses.iter().filter(move |own| !matches!(names.referent(own), Referent::Special(_)));
-            renamable
-                .step_by(uses.len() / 5 + 1)
-                .filter_map(move |own| rename(part, own.range.start()))
+            let mut uses = Names::of(part).uses_in(TextRange::up_to(part.entry.range.len()));
+            let step = uses.len() / 5 + 1;
+            uses.retain(|own| !matches!(own.referent, Referent::Special(_)));
+            uses.into_iter().step_by(step).filter_map(move |own| rename(part, own.range.start()))
         });
         faults.collect()
     });

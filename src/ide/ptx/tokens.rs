@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use ptxls_syntax::ptx::{Instruction, instructions_in};
 use ptxls_syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
-use super::names::{Names, Use};
+use super::names::Names;
+use super::referent::Use;
 use crate::ide::{Part, SemanticToken, TokenKind};
 use crate::isa::ptx::{Opcode, Space, Type};
 use crate::model::ptx::{Origin, SymbolKind};
@@ -27,7 +28,7 @@ pub fn semantic_tokens(part: Part, range: TextRange) -> Vec<SemanticToken> {
 }
 
 fn name_token(part: Part, names: Names, name: &Use) -> SemanticToken {
-    let referent = names.referent(name);
+    let referent = &name.referent;
     let is_parameter = names
         .symbol(referent)
         .is_some_and(|own| matches!(own.origin, Origin::Parameter | Origin::Result));

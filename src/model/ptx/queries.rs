@@ -4,13 +4,14 @@ use ptxls_syntax::ptx::{self as ast, Statement};
 use ptxls_syntax::{TextSize, Tree};
 
 use super::{Body, Place};
-use crate::model::{Db, Item, module_scope, position_in_image};
+use crate::model::{Db, Item, module_scope, position_in_image, tree};
 
 /// Each function that a PTX item declares or defines, in the order of the text. They are kept for
-/// the next request, so a pass over many items calls [`resolve_bodies`] instead.
+/// the next request, like the item's compact tree, so a pass over many items calls
+/// [`resolve_bodies`] instead.
 #[salsa::tracked(returns(deref), lru = 4, no_eq)]
 pub fn bodies(db: &dyn Db, item: Item) -> Vec<Body> {
-    let mut bodies = resolve_bodies(db, item, &ast::parse_condensed(item.text(db)));
+    let mut bodies = resolve_bodies(db, item, tree(db, item));
     bodies.iter_mut().for_each(Body::shrink_to_fit);
     bodies
 }

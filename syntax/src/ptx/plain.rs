@@ -127,11 +127,14 @@ impl<'t> Reader<'t> {
             self.skip(|byte| byte <= b' ' || byte == b',');
             let start = self.offset();
             let kind = match self.peek() {
+                b'%' | b'$' | b'_' | b'a'..=b'z' | b'A'..=b'Z' => {
+                    self.name_or_pair(elements);
+                    continue;
+                }
                 b'-' | b'0'..=b'9' => self.number().kind,
                 b'[' => ExprKind::Address { elements: self.inner_list(b']'), is_unified: false },
                 b'{' => ExprKind::Vector(self.inner_list(b'}')),
-                byte if byte == end => continue,
-                _ => self.name_or_pair(),
+                _ => continue,
             };
             elements.push(Expr { kind, range: self.since(start) });
         }
@@ -145,16 +148,18 @@ impl<'t> Reader<'t> {
     }
 
     #[inline(always)]
-    fn name_or_pair(&mut self) -> ExprKind<'t> {
+    fn name_or_pair(&mut self, elements: &mut Vec<Expr<'t>>) {
         let name = self.word();
         let expr = |name: Token<'t>| Expr { kind: ExprKind::Name(name), range: name.range() };
-        if self.eat(b'+') {
-            ExprKind::Binary(K::Plus, Box::new([expr(name), self.number()]))
+        let (operator, second) = if self.eat(b'+') {
+            (K::Plus, self.number())
         } else if self.eat(b'|') {
-            ExprKind::Binary(K::Pipe, Box::new([expr(name), expr(self.word())]))
+            (K::Pipe, expr(self.word()))
         } else {
-            ExprKind::Name(name)
-        }
+            return elements.push(expr(name));
+        };
+        let kind = ExprKind::Binary(operator, Box::new([expr(name), second]));
+        elements.push(Expr { kind, range: self.since(name.start) });
     }
 
     fn number(&mut self) -> Expr<'t> {
