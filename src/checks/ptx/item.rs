@@ -7,7 +7,7 @@ use super::checker::Checker;
 use super::declarations::{self, Site};
 use super::{
     availability, directives, functions, gpgpu_sim, header, instructions, names, sections, spaces,
-    unneeded, unwritten,
+    triage, unneeded, unwritten,
 };
 use crate::ir;
 use crate::isa::ptx::Placement;
@@ -99,8 +99,8 @@ fn check_function(checker: &mut Checker, function: &ast::Function) {
     let has_errors = checker.diagnostics.iter().any(|other| other.severity == Severity::Error);
     let gives_advice = !has_errors && !checker.module.is_ptxplus;
     spaces::check_kernel(checker, function, &body);
-    if function.body.is_none() || checker.diagnostics.iter().any(|other| other.code == Code::Syntax)
-    {
+    let is_broken = checker.diagnostics.iter().any(|other| other.code == Code::Syntax);
+    if function.body.is_none() || is_broken || !triage::needs_data_flow(checker.module, &body) {
         return;
     }
     let lowered = ir::lower(&body, checker.module);

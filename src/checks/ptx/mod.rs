@@ -20,6 +20,7 @@ mod ptxplus;
 mod sections;
 mod signatures;
 mod spaces;
+mod triage;
 mod unneeded;
 mod unwritten;
 

@@ -9,4 +9,4 @@ mod tests;
 
 pub(in crate::checks) use self::limits::constant_overflow;
 pub(super) use self::limits::{check_kernel, check_module};
-pub(super) use self::pointers::check;
+pub(super) use self::pointers::{check, may_go_wrong};

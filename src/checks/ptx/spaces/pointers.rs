@@ -29,7 +29,7 @@ struct Use<'a> {
 }
 
 /// Whether an instruction makes or takes anything but a whole global address. Half of all kernels have none that does.
-fn may_go_wrong(body: &Body, instruction: &Instruction) -> bool {
+pub fn may_go_wrong(body: &Body, instruction: &Instruction) -> bool {
     let Some(mnemonic) = &instruction.mnemonic else { return false };
     let is_variable = |operand: &Operand| {
         body.symbol_of(operand).is_some_and(|symbol| symbol.variable().is_some())
