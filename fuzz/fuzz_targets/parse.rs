@@ -1,7 +1,7 @@
 //! Any text is cut into items that cover it, and every parser keeps any text.
 #![no_main]
 
-use ptxls_syntax::{ItemKind, Language, parse, scan};
+use ptxls_syntax::{ItemKind, Language, parse, ptx, scan};
 
 fn assert_lossless(language: Language, text: &str) {
     let tree = parse(language, text);
@@ -20,6 +20,10 @@ fn parse_all(text: &str) {
     assert_eq!(end, text.len());
     for language in [Language::Ptx, Language::Sass, Language::Elf] {
         assert_lossless(language, text);
+    }
+    let full = ptx::parse(text);
+    for smaller in [ptx::parse_compactly(text), ptx::parse_condensed(text)] {
+        assert_eq!((smaller.root().text().as_str(), smaller.errors()), (text, full.errors()));
     }
 }
 
