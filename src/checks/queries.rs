@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 
 use super::{ptx, sass};
 use crate::model::diagnostic::{Code, Diagnostic};
-use crate::model::{Db, Image, Item, module_scope, parse, poll_cancellation, position_in_image};
+use crate::model::{Db, Image, Item, module_scope, poll_cancellation, position_in_image};
 
 pub const DECUDA_MESSAGE: &str = "this is a text cubin or a decuda listing; ptxls needs a \
     `cuobjdump` listing, which `cuobjdump -sass -elf -ptx PROGRAM` writes";

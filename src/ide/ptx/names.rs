@@ -13,7 +13,7 @@ use crate::model::ptx::{
 use crate::model::{self, Db, Item};
 
 #[derive(Clone, Copy)]
-pub(in crate::ide) struct Names<'a> {
+pub(super) struct Names<'a> {
     pub bodies: &'a [Body],
     mentions: &'a Mentions,
     text: &'a str,
@@ -54,7 +54,7 @@ impl<'a> Names<'a> {
     }
 
     /// The uses that lie in `range` or touch it, in the order of the text.
-    pub(super) fn uses_in(self, range: TextRange) -> Vec<Use> {
+    pub fn uses_in(self, range: TextRange) -> Vec<Use> {
         let mut uses = touching(&self.mentions.uses, range, |own| own.range).to_vec();
         for (function, body) in self.bodies.iter().enumerate() {
             for instruction in touching(&body.instructions, range, |own| own.range) {
@@ -67,7 +67,7 @@ impl<'a> Names<'a> {
 
     /// The declarations and uses of `referent`, in the order of the text. Of the members of a
     /// `%r<N>`, only `member` counts if there is one.
-    pub(super) fn uses_of(self, referent: &Referent, member: Option<u64>) -> Vec<Use> {
+    pub fn uses_of(self, referent: &Referent, member: Option<u64>) -> Vec<Use> {
         let mut uses: Vec<_> =
             self.mentions.uses.iter().filter(|own| own.referent == *referent).cloned().collect();
         for (function, body) in self.bodies.iter().enumerate() {
@@ -147,7 +147,7 @@ impl<'a> Names<'a> {
         Some(&self.bodies[model::ptx::body_position(self.bodies, offset)?])
     }
 
-    pub(super) fn symbol(self, referent: &Referent) -> Option<&'a Symbol> {
+    pub fn symbol(self, referent: &Referent) -> Option<&'a Symbol> {
         match referent {
             Referent::Local { function, symbol } => Some(&self.bodies[*function][*symbol]),
             _ => None,
@@ -155,7 +155,7 @@ impl<'a> Names<'a> {
     }
 
     /// `None` for a special register.
-    pub(super) fn kind(self, referent: &Referent, module: &ModuleScope) -> Option<SymbolKind> {
+    pub fn kind(self, referent: &Referent, module: &ModuleScope) -> Option<SymbolKind> {
         match referent {
             Referent::Module { .. } => Some(referent.in_module(module)?.meaning.clone().into()),
             _ => Some(self.symbol(referent)?.kind.clone()),
