@@ -101,7 +101,8 @@ pub fn enlarged(kind: Kind, megabytes: f64) -> Result<PathBuf> {
     })
 }
 
-/// The listing of a kernel that calls `count` functions, which lie inside its own code.
+/// The listing of a kernel that calls `count` functions, which lie inside its own code. It has
+/// the ELF too, since only that says where the kernel's `switch` can jump.
 pub fn many_callees(count: usize) -> Result<PathBuf> {
     written_once(&format!("callees-{count}"), "input.sass", |file| {
         let folder = tempfile::tempdir()?;
@@ -109,7 +110,7 @@ pub fn many_callees(count: usize) -> Result<PathBuf> {
         let mut generator = script("cases/kernels/many_callees.py")?;
         run(generator.arg(count.to_string()).stdout(File::create(&source)?))?;
         run(nvidia("nvcc").args(["-arch=sm_80", "-cubin", "-o"]).args([&cubin, &source]))?;
-        run(nvidia("cuobjdump").arg("-sass").arg(&cubin).stdout(file))
+        run(nvidia("cuobjdump").args(["-sass", "-elf"]).arg(&cubin).stdout(file))
     })
 }
 

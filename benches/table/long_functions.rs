@@ -14,6 +14,8 @@ use crate::report::{percentile, print_row, spread};
 
 const PLACES: usize = 100;
 const LINES_ON_SCREEN: u32 = 60;
+/// The operands that get a hint by default: those in SASS's first constant bank. PTX has none.
+const ALWAYS_HINTED: &str = "c[0x0][";
 
 pub fn in_ptx() -> Result<()> {
     measure("`kernel 4`", inputs::enlarged(Kind::Kernel, 4.0)?, &PTX)
@@ -33,16 +35,13 @@ struct Language {
     load: &'static str,
     /// What a line that defines the register with this name has in it.
     definition: fn(&str) -> String,
-    has_hints: bool,
 }
 
 const PTX: Language = Language {
     load: "ld.global",
     definition: |name| format!("{}<", name.trim_end_matches(|last: char| last.is_ascii_digit())),
-    has_hints: false,
 };
-const SASS: Language =
-    Language { load: "LDG", definition: |name| format!(" {name},"), has_hints: true };
+const SASS: Language = Language { load: "LDG", definition: |name| format!(" {name},") };
 
 /// A register, and a position in its name.
 type Place<'a> = (&'a str, Position);
@@ -93,7 +92,9 @@ impl Requests<'_> {
     fn hover(&mut self, (name, position): Place) -> Result<Duration> {
         let answer = self.client.ask("hover", &self.document, position)?;
         let elapsed = self.client.sent_at.elapsed();
-        let is_right = answer["contents"]["value"].as_str().is_some_and(|text| text.contains(name));
+        // A hover on SASS may name the register only in its translation, as `$r6`.
+        let text = answer["contents"]["value"].as_str().unwrap_or_default().to_lowercase();
+        let is_right = text.contains(&name.to_lowercase());
         ensure!(is_right, "the hover at {position:?} is not about {name}: {answer}");
         Ok(elapsed)
     }
@@ -125,7 +126,9 @@ impl Requests<'_> {
             line.is_some_and(|line| (top..=bottom).contains(&(line as u32)))
         };
         ensure!(hints.iter().all(is_on_screen), "a hint is outside {range:?}: {answer}");
-        ensure!(!hints.is_empty() || !self.language.has_hints, "no hints in {range:?}");
+        let screen = &self.lines[top as usize..bottom as usize];
+        let expected = screen.iter().filter(|line| line.contains(ALWAYS_HINTED)).count();
+        ensure!(hints.len() >= expected, "hints are missing in {range:?}: {answer}");
         Ok(elapsed)
     }
 }
