@@ -45,6 +45,7 @@ fn name_token(part: Part, names: Names, name: &Use) -> SemanticToken {
         Some(SymbolKind::Function(_)) => (TokenKind::Function, None),
         Some(_) => (TokenKind::Label, None),
     };
+    let space = space.filter(is_coloured);
     SemanticToken { range: name.range, kind, space, is_declaration: name.is_declaration }
 }
 
@@ -95,9 +96,14 @@ fn modifier_token(token: Token) -> SemanticToken {
     SemanticToken {
         range: token.range(),
         kind,
-        space: Space::from_name(word),
+        space: Space::from_name(word).filter(is_coloured),
         is_declaration: false,
     }
+}
+
+/// Editors have a colour for each space that is addressable memory.
+fn is_coloured(space: &Space) -> bool {
+    matches!(space, Space::Global | Space::Shared | Space::Local | Space::Const | Space::Param)
 }
 
 #[cfg(test)]
