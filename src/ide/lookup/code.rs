@@ -3,7 +3,7 @@
 use ptxls_syntax::ptx::{self, Block, Statement};
 use ptxls_syntax::{ItemKind, Language, TextRange};
 
-use super::{Candidates, Match};
+use super::found::{Candidates, Match};
 use crate::ide::{Part, lines};
 use crate::ir::{self, Operator, Style};
 use crate::isa::Generation;

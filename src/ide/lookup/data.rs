@@ -2,7 +2,8 @@
 
 use ptxls_syntax::{ItemKind, Language};
 
-use super::{Address, Candidates, Match};
+use super::address::Address;
+use super::found::{Candidates, Match};
 use crate::ide::Part;
 use crate::ide::addresses::{declaration, describe_value};
 use crate::isa::Space;

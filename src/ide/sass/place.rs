@@ -58,9 +58,13 @@ pub fn registers_at(part: Part, index: usize, offset: TextSize) -> Option<Mentio
     let Some(address) =
         operands.iter().find(|it| it.address().is_some() && it.range.contains_inclusive(offset))
     else {
-        return mentions().next().copied();
+        // An operand that is both read and written leads to where its old value came from.
+        return mentions().min_by_key(|mention| mention.is_written).copied();
     };
     let (name, _) = names_in(part, address.range).find(|(_, range)| range.contains(offset))?;
     let named = Register::of(sass::Register::parse(name.split('.').next()?)?);
-    mentions().find(|mention| mention.first == named).copied()
+    mentions()
+        .filter(|mention| mention.first == named)
+        .min_by_key(|mention| mention.is_written)
+        .copied()
 }

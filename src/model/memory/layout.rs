@@ -17,6 +17,8 @@ use crate::model::elf::{Elf, FunctionInfo, Relocation, Section};
 use crate::model::sass::Listing;
 use crate::model::{self, Db, Image};
 
+const GLOBAL_SECTIONS: [&str; 2] = [".nv.global", ".nv.global.init"];
+
 pub struct Layout<'a> {
     pub target: Target,
     pub generation: Generation,
@@ -110,6 +112,11 @@ impl<'a> Layout<'a> {
         self.target.bank0()?.word(bank, offset)
     }
 
+    pub fn has_global(&self, symbol: &str) -> bool {
+        let sections = GLOBAL_SECTIONS.iter().filter_map(|name| self.elf.section(name));
+        sections.flat_map(|section| self.elf.symbols_in(section)).any(|own| own.name == symbol)
+    }
+
     pub fn ptx_function(&self) -> Option<&'a DeclaredFunction> {
         Some(self.ptx?.1)
     }
@@ -174,7 +181,7 @@ impl<'a> Layout<'a> {
                 Space::Bank(bank) => self.bank_regions(bank),
                 Space::Shared => self.shared_regions(),
                 Space::Local => self.local_regions(),
-                Space::Global => [".nv.global", ".nv.global.init"]
+                Space::Global => GLOBAL_SECTIONS
                     .iter()
                     .flat_map(|name| self.variables(Space::Global, self.elf.section(name)))
                     .collect(),

@@ -1,12 +1,12 @@
 //! One function of a listing, with what its neighbouring lines and its ELF say about each instruction.
 
-use ptxls_syntax::sass::{Instruction, OperandKind, RegisterClass};
+use ptxls_syntax::sass::{Instruction, OperandKind};
 use ptxls_syntax::{TextRange, TextSize};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::scheduling::Scheduling;
-use crate::isa::sass::{Flow, Opcode};
+use crate::isa::sass::{Flow, Opcode, tesla};
 use crate::isa::{Generation, Target};
 
 pub struct Listing {
@@ -72,7 +72,7 @@ impl Listed {
     /// Whether a guard, or a jump's own condition, can keep it from taking effect.
     pub fn is_conditional(&self) -> bool {
         let syntax = &self.syntax;
-        let is_guarded = syntax.condition.is_some()
+        let is_guarded = tesla::guard(syntax).is_some_and(|(_, test)| test != "TRUE")
             || syntax.guard.is_some_and(|guard| {
                 guard.is_negated || guard.register.is_none_or(|register| register.index.is_some())
             });
@@ -84,9 +84,7 @@ impl Listed {
                 OperandKind::Register(register) if register.is_predicate() => {
                     register.index.is_some() || operand.is_inverted
                 }
-                OperandKind::Register(register) => {
-                    register.class == RegisterClass::Flags && operand.suffix() != "TRUE"
-                }
+
                 OperandKind::Word(word) => word.starts_with("CC.") && word != "CC.T",
                 _ => false,
             })

@@ -278,7 +278,11 @@ impl<'a> Builder<'a, '_> {
     fn short_address(&mut self, symbol: &str, addend: u64) -> Value {
         match self.place_of_constant(symbol) {
             Some((_, offset)) => Value::word(offset.wrapping_add(addend) as u32),
-            None => self.address_in(None, symbol, addend, Word::Low, Width::Word),
+            None => {
+                // Only a program with 32-bit pointers has so short an address for a global variable.
+                let space = self.layout.has_global(symbol).then_some(Space::Global);
+                self.address_in(space, symbol, addend, Word::Low, Width::Word)
+            }
         }
     }
 

@@ -1,0 +1,45 @@
+//! A variable or an instruction that lies at, or near, an address.
+
+use crate::ide::{Location, Part};
+use crate::model::demangle;
+
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Match {
+    /// The name for people, with the offset, as in `filter+0x10`.
+    pub name: String,
+    pub symbol: String,
+    pub description: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    /// The source line, as `FILE:LINE`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    pub inferred: bool,
+    #[serde(skip)]
+    pub location: Option<Location>,
+}
+
+/// What was found, each with how far it is from the address.
+pub(super) type Candidates = Vec<(u64, Match)>;
+
+impl Match {
+    pub(super) fn in_function(
+        part: Part,
+        function: Option<&str>,
+        name: String,
+        description: String,
+    ) -> Match {
+        Match {
+            name,
+            symbol: String::new(),
+            description,
+            function: function.filter(|symbol| !symbol.is_empty()).map(demangle::signature),
+            target: part.image().target(part.db).map(|target| target.to_string()),
+            source: None,
+            inferred: false,
+            location: None,
+        }
+    }
+}
