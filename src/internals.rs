@@ -26,8 +26,8 @@ pub fn check(text: &str) -> Vec<TextRange> {
     workspace.configure(file, Arc::new(config), None);
     let snapshot = workspace.snapshot();
     let mut ranges = Vec::new();
-    for entry in snapshot.document(file).entries() {
-        for diagnostic in crate::checks::diagnostics(snapshot.db(), entry.item) {
+    for placed in snapshot.document(file).items() {
+        for diagnostic in crate::checks::diagnostics(snapshot.db(), placed.item) {
             let related = diagnostic.related.iter().map(|&(range, _)| range);
             let edits = diagnostic.fixes.iter().flat_map(|fix| &fix.edits);
             let edits = edits.filter_map(|edit| match *edit {
@@ -35,7 +35,7 @@ pub fn check(text: &str) -> Vec<TextRange> {
                 _ => None,
             });
             let all = related.chain(edits).chain([diagnostic.range]);
-            ranges.extend(all.map(|range| entry.absolute(range)));
+            ranges.extend(all.map(|range| placed.absolute(range)));
         }
     }
     ranges

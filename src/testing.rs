@@ -13,7 +13,7 @@ pub fn files_under(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let paths = walkdir::WalkDir::new(folder)
         .sort_by_file_name()
         .into_iter()
-        .map(|entry| entry.unwrap().into_path());
+        .map(|placed| placed.unwrap().into_path());
     paths.filter(|path| path.extension().is_some_and(|found| found == extension)).collect()
 }
 

@@ -15,7 +15,7 @@ use super::progress;
 use crate::checks::plural;
 use crate::host::{self, text};
 use crate::isa::Target;
-use crate::model::Entry;
+use crate::model::PlacedItem;
 use crate::model::diagnostic::{Diagnostic, Severity};
 
 #[derive(clap::Args)]
@@ -77,22 +77,22 @@ fn check(
     counts: &mut [usize; 2],
 ) -> io::Result<()> {
     let snapshot = input.workspace.snapshot();
-    let entries = snapshot.document(input.file).entries();
+    let items = snapshot.document(input.file).items();
     input.tell_refusals(snapshot.document(input.file).images().iter().copied());
-    let has_findings = progress::watch(&snapshot, "Checking", entries.len(), || {
-        snapshot.map_in_parallel(entries, |db, entry| {
-            !crate::checks::diagnostics(db, entry.item).is_empty()
+    let has_findings = progress::watch(&snapshot, "Checking", items.len(), || {
+        snapshot.map_in_parallel(items, |db, placed| {
+            !crate::checks::diagnostics(db, placed.item).is_empty()
         })
     });
     let path = match &input.paths[0].1 {
         path if path == Path::new("-") => "<stdin>".into(),
         path => path.to_string_lossy(),
     };
-    for (entry, _) in entries.iter().zip(has_findings).filter(|&(_, has_findings)| has_findings) {
-        let text = entry.item.text(snapshot.db());
-        let source = Source { path: &path, entry, text, lines: LineIndex::new(text) };
+    for (placed, _) in items.iter().zip(has_findings).filter(|&(_, has_findings)| has_findings) {
+        let text = placed.item.text(snapshot.db());
+        let source = Source { path: &path, placed, text, lines: LineIndex::new(text) };
         let mut diagnostics: Vec<&Diagnostic> =
-            crate::checks::diagnostics(snapshot.db(), entry.item).iter().collect();
+            crate::checks::diagnostics(snapshot.db(), placed.item).iter().collect();
         diagnostics.sort_by_key(|diagnostic| diagnostic.range.start());
         for diagnostic in diagnostics {
             counts[0] += usize::from(diagnostic.severity == Severity::Error);
@@ -111,7 +111,7 @@ fn check(
 /// The item that diagnostics point into.
 struct Source<'a> {
     path: &'a str,
-    entry: &'a Entry,
+    placed: &'a PlacedItem,
     text: &'a str,
     lines: LineIndex,
 }
@@ -133,7 +133,7 @@ impl Source<'_> {
             self.lines.to_wide(WideEncoding::Utf32, position).map_or(position.col, |wide| wide.col);
         Record {
             file: self.path,
-            line: self.entry.first_line + position.line + 1,
+            line: self.placed.first_line + position.line + 1,
             column: column + 1,
             severity: diagnostic.severity.name(),
             code: diagnostic.code.name(),
@@ -175,7 +175,7 @@ impl Source<'_> {
             .map_or("", |line| self.text[line].trim_end_matches(['\r', '\n']));
         let start = (position.col as usize).min(line.len());
         let snippet = Snippet::source(line)
-            .line_start((self.entry.first_line + position.line) as usize + 1)
+            .line_start((self.placed.first_line + position.line) as usize + 1)
             .path(self.path);
         (snippet, start..(start + usize::from(range.len())).min(line.len()))
     }

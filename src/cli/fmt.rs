@@ -46,17 +46,17 @@ fn format_file(path: &Path, only_checks: bool) -> Result<Outcome> {
         if is_piped { ItemKind::PtxDeclarations } else { host::fallback_kind(path) },
     );
     let snapshot = workspace.snapshot();
-    let entries = snapshot.document(file).entries();
-    let mut ptx = entries.iter().filter(|entry| entry.kind.language() == Language::Ptx).peekable();
+    let items = snapshot.document(file).items();
+    let mut ptx = items.iter().filter(|placed| placed.kind.language() == Language::Ptx).peekable();
     if ptx.peek().is_none() && host::fallback_kind(path) != ItemKind::PtxDeclarations {
         bail!("{} has no PTX to format", path.display());
     }
-    let first_error = ptx.find_map(|entry| {
-        let offset = model::parse(snapshot.db(), entry.item).errors().first()?.range.start();
+    let first_error = ptx.find_map(|placed| {
+        let offset = model::parse(snapshot.db(), placed.item).errors().first()?.range.start();
         Some(
-            entry.first_line as usize
+            placed.first_line as usize
                 + 1
-                + entry.item.text(snapshot.db())[..offset.into()].matches('\n').count(),
+                + placed.item.text(snapshot.db())[..offset.into()].matches('\n').count(),
         )
     });
     if let Some(line) = first_error {

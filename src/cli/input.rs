@@ -54,7 +54,7 @@ impl Source {
             Config::default(),
             self.arch,
         );
-        if input.workspace.snapshot().document(input.file).entries()[0].kind == ItemKind::Decuda {
+        if input.workspace.snapshot().document(input.file).items()[0].kind == ItemKind::Decuda {
             bail!("{}: {}", self.file.display(), crate::checks::DECUDA_MESSAGE);
         }
         input.add_companions(self.ptx.as_deref(), self.elf.as_deref())?;
@@ -135,7 +135,7 @@ impl Input {
     pub fn functions(&self, arch: Option<Target>) -> Result<Vec<Item>> {
         let snapshot = self.workspace.snapshot();
         let db = snapshot.db();
-        let items = snapshot.document(self.file).entries().iter().map(|entry| entry.item);
+        let items = snapshot.document(self.file).items().iter().map(|placed| placed.item);
         let is_selected = |item: &Item| {
             arch.zip(item.image(db).target(db))
                 .is_none_or(|(wanted, target)| target.is_selected_by(wanted))
@@ -158,9 +158,9 @@ impl Input {
         self.workspace
             .snapshot()
             .document(self.file)
-            .entries()
+            .items()
             .iter()
-            .any(|entry| entry.kind.language() == language)
+            .any(|placed| placed.kind.language() == language)
     }
 }
 

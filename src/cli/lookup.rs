@@ -87,11 +87,11 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
 fn place_of(input: &Input, snapshot: &Snapshot, found: &Match) -> Option<Place> {
     let location = found.location?;
     let (_, path) = input.paths.iter().find(|(file, _)| *file == location.file)?;
-    let entry = snapshot.document(location.file).entry_at(location.range.start());
-    let line = model::lines(snapshot.db(), entry.item)
-        .line_col(location.range.start() - entry.range.start())
+    let placed = snapshot.document(location.file).item_at(location.range.start());
+    let line = model::lines(snapshot.db(), placed.item)
+        .line_col(location.range.start() - placed.range.start())
         .line;
-    Some(Place { file: path.display().to_string(), line: entry.first_line + line + 1 })
+    Some(Place { file: path.display().to_string(), line: placed.first_line + line + 1 })
 }
 
 fn describe(found: &Match, place: Option<Place>) -> String {

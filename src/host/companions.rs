@@ -61,7 +61,7 @@ impl Wanted {
             ItemKind::SassData => role == Role::Elf,
             _ => kind.language() == role.language(),
         };
-        let is_lacking = |&role: &Role| !document.entries().iter().any(|it| plays(it.kind, role));
+        let is_lacking = |&role: &Role| !document.items().iter().any(|it| plays(it.kind, role));
         let roles: Vec<Role> = Role::ALL.into_iter().filter(is_lacking).collect();
         if roles.is_empty() || !document.has_sass_function() {
             return Wanted::default();

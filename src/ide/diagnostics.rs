@@ -4,9 +4,9 @@ use ptxls_syntax::ptx::{self, Statement};
 use ptxls_syntax::{ItemKind, TextRange};
 use rustc_hash::FxHashMap;
 
-use super::{Part, TextEdit};
+use super::{ItemInFile, TextEdit};
 use crate::model::diagnostic::{Diagnostic, Edit, Severity};
-use crate::model::{Entry, FileId, Item, Revision, Snapshot};
+use crate::model::{FileId, Item, PlacedItem, Revision, Snapshot};
 
 /// Editors slow down with more.
 pub const MAX_DIAGNOSTICS: usize = 1000;
@@ -22,7 +22,7 @@ pub struct Findings {
 
 pub struct Report<'a> {
     /// The worst first, each with the item that its ranges are relative to.
-    pub diagnostics: Vec<(&'a Entry, &'a Diagnostic)>,
+    pub diagnostics: Vec<(&'a PlacedItem, &'a Diagnostic)>,
     /// How many more there are.
     pub left_out: usize,
 }
@@ -52,20 +52,20 @@ impl Findings {
     }
 
     pub fn report<'a>(&self, snapshot: &'a Snapshot, file: FileId) -> Report<'a> {
-        let entries = if self.by_item.is_empty() { &[] } else { snapshot.document(file).entries() };
-        let mut found: Vec<_> = entries
+        let items = if self.by_item.is_empty() { &[] } else { snapshot.document(file).items() };
+        let mut found: Vec<_> = items
             .iter()
-            .filter_map(|entry| Some((entry, *self.by_item.get(&entry.item)?)))
+            .filter_map(|placed| Some((placed, *self.by_item.get(&placed.item)?)))
             .collect();
         found.sort_by_key(|&(_, (worst, _))| worst);
         let total: usize = found.iter().map(|(_, (_, count))| count).sum();
-        let of = |entry: &'a Entry| {
-            crate::checks::diagnostics(snapshot.db(), entry.item)
+        let of = |placed: &'a PlacedItem| {
+            crate::checks::diagnostics(snapshot.db(), placed.item)
                 .iter()
-                .map(move |diagnostic| (entry, diagnostic))
+                .map(move |diagnostic| (placed, diagnostic))
         };
         let mut diagnostics: Vec<_> =
-            found.iter().take(MAX_DIAGNOSTICS).flat_map(|&(entry, _)| of(entry)).collect();
+            found.iter().take(MAX_DIAGNOSTICS).flat_map(|&(placed, _)| of(placed)).collect();
         diagnostics.sort_by_key(|(_, diagnostic)| diagnostic.severity);
         diagnostics.truncate(MAX_DIAGNOSTICS);
         Report { left_out: total - diagnostics.len(), diagnostics }
@@ -82,26 +82,26 @@ pub fn forget(snapshot: &Snapshot, emptied: &[Item]) {
 pub struct QuickFix<'a> {
     pub title: &'a str,
     pub edits: Vec<TextEdit>,
-    pub diagnostic: (&'a Entry, &'a Diagnostic),
+    pub diagnostic: (&'a PlacedItem, &'a Diagnostic),
 }
 
 /// The fixes of the diagnostics on the lines that `range` touches.
 pub fn quick_fixes(snapshot: &Snapshot, file: FileId, range: TextRange) -> Vec<QuickFix<'_>> {
     const MAX_ITEMS: usize = 16;
     const MAX_FIXES: usize = 100;
-    let parts = Part::all(snapshot, file, Some(range)).take(MAX_ITEMS);
-    let fixes = parts.flat_map(|part| {
-        let lines = whole_lines(part.text(), part.relative(range));
-        let diagnostics = crate::checks::diagnostics(part.db, part.entry.item).iter();
+    let items = ItemInFile::all(snapshot, file, Some(range)).take(MAX_ITEMS);
+    let fixes = items.flat_map(|item| {
+        let lines = whole_lines(item.text(), item.relative(range));
+        let diagnostics = crate::checks::diagnostics(item.db, item.id()).iter();
         diagnostics.filter(move |diagnostic| diagnostic.range.intersect(lines).is_some()).flat_map(
             move |diagnostic| {
                 diagnostic.fixes.iter().filter_map(move |fix| {
                     let edits =
-                        fix.edits.iter().map(|edit| resolve(part, edit)).collect::<Option<_>>()?;
+                        fix.edits.iter().map(|edit| resolve(item, edit)).collect::<Option<_>>()?;
                     Some(QuickFix {
                         title: &fix.title,
                         edits,
-                        diagnostic: (part.entry, diagnostic),
+                        diagnostic: (item.placed, diagnostic),
                     })
                 })
             },
@@ -118,15 +118,15 @@ fn whole_lines(text: &str, range: TextRange) -> TextRange {
     TextRange::new((start as u32).into(), (end as u32).into())
 }
 
-fn resolve(part: Part, edit: &Edit) -> Option<TextEdit> {
+fn resolve(item: ItemInFile, edit: &Edit) -> Option<TextEdit> {
     let (keyword, value) = match edit {
         Edit::Replace(range, text) => {
-            return Some(TextEdit { range: part.absolute(*range), text: text.clone() });
+            return Some(TextEdit { range: item.absolute(*range), text: text.clone() });
         }
         Edit::Header { directive, value } => (*directive, value),
     };
-    part.image().items_of_kind(part.db, ItemKind::PtxDeclarations).find_map(|item| {
-        let header = part.of(item)?;
+    item.image().items_of_kind(item.db, ItemKind::PtxDeclarations).find_map(|id| {
+        let header = item.of(id)?;
         ptx::statements(header.tree()).find_map(|statement| match statement {
             Statement::Directive(directive) if directive.keyword.text == keyword => {
                 Some(TextEdit {

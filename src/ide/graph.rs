@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ptxls_syntax::{ItemKind, TextRange, TextSize};
 
-use super::Part;
+use super::ItemInFile;
 use crate::ir::{self, flow};
 use crate::model::ptx::{Body, SymbolKind};
 use crate::model::{self, FileId, Item, Snapshot, demangle};
@@ -33,29 +33,29 @@ pub struct Edge {
 /// Of the function at `offset`, or else of the next one. The error is for the user.
 pub fn near(snapshot: &Snapshot, file: FileId, offset: TextSize) -> Result<Graph, String> {
     let functions = || {
-        Part::all(snapshot, file, None).filter(|part| {
-            matches!(part.entry.kind, ItemKind::SassFunction | ItemKind::PtxFunction)
+        ItemInFile::all(snapshot, file, None).filter(|item| {
+            matches!(item.placed.kind, ItemKind::SassFunction | ItemKind::PtxFunction)
         })
     };
-    let part =
-        functions().find(|part| offset < part.entry.range.end()).or_else(|| functions().last());
-    part.and_then(|part| graph(part, |_, range| offset < part.absolute(range).end()))
+    let item =
+        functions().find(|item| offset < item.placed.range.end()).or_else(|| functions().last());
+    item.and_then(|item| graph(item, |_, range| offset < item.absolute(range).end()))
         .ok_or_else(|| "this file has no function".to_owned())
 }
 
 /// Of the function of an item that has this symbol.
 pub fn of_function(snapshot: &Snapshot, item: Item, symbol: Option<&str>) -> Option<Graph> {
-    let (file, entry) = snapshot.locate(item)?;
-    graph(Part { snapshot, db: snapshot.db(), file, entry }, |name, _| symbol == Some(name))
+    let (file, placed) = snapshot.locate(item)?;
+    graph(ItemInFile { snapshot, db: snapshot.db(), file, placed }, |name, _| symbol == Some(name))
 }
 
 /// Where a PTX item has several functions, `is_wanted` picks one.
-fn graph(part: Part, is_wanted: impl Fn(&str, TextRange) -> bool) -> Option<Graph> {
-    if part.entry.kind == ItemKind::SassFunction {
-        return Some(of_sass(part));
+fn graph(item: ItemInFile, is_wanted: impl Fn(&str, TextRange) -> bool) -> Option<Graph> {
+    if item.placed.kind == ItemKind::SassFunction {
+        return Some(of_sass(item));
     }
     let defined = || {
-        model::ptx::bodies(part.db, part.entry.item)
+        model::ptx::bodies(item.db, item.id())
             .iter()
             .enumerate()
             .filter(|(_, body)| body.is_defined && !body.name.is_empty())
@@ -63,11 +63,11 @@ fn graph(part: Part, is_wanted: impl Fn(&str, TextRange) -> bool) -> Option<Grap
     let (position, body) = defined()
         .find(|(_, body)| is_wanted(&body.name, body.range))
         .or_else(|| defined().next_back())?;
-    Some(of_ptx(part, position, body))
+    Some(of_ptx(item, position, body))
 }
 
-fn of_sass(part: Part) -> Graph {
-    let listing = part.listing();
+fn of_sass(item: ItemInFile) -> Graph {
+    let listing = item.listing();
     let block = |members: Range<usize>| {
         let (callee, members) = (
             listing
@@ -80,18 +80,18 @@ fn of_sass(part: Part) -> Graph {
                 || format!("{:#06x}", members[0].address),
                 |callee| demangle::signature(callee.name()),
             ),
-            lines: members.iter().map(|listed| listed.syntax.code(part.text())).collect(),
-            range: part.absolute(members[0].range.cover(members[members.len() - 1].range)),
+            lines: members.iter().map(|listed| listed.syntax.code(item.text())).collect(),
+            range: item.absolute(members[0].range.cover(members[members.len() - 1].range)),
         }
     };
     Graph::new(
         listing.name.as_deref().unwrap_or("pasted"),
-        &ir::structure(part.db, part.entry.item, 0).graph,
+        &ir::structure(item.db, item.id(), 0).graph,
         block,
     )
 }
 
-fn of_ptx(part: Part, position: usize, body: &Body) -> Graph {
+fn of_ptx(item: ItemInFile, position: usize, body: &Body) -> Graph {
     let labels = body.symbols.iter().rev().filter_map(|symbol| match symbol.kind {
         SymbolKind::Label(position) => Some((position as usize, symbol.name.as_str())),
         _ => None,
@@ -99,19 +99,19 @@ fn of_ptx(part: Part, position: usize, body: &Body) -> Graph {
     let labels: rustc_hash::FxHashMap<usize, &str> = labels.collect();
     let block = |members: Range<usize>| {
         let (label, members) = (labels.get(&members.start), &body.instructions[members]);
-        let line = part.entry.first_line + part.line_of(members[0].range.start()) + 1;
+        let line = item.placed.first_line + item.line_of(members[0].range.start()) + 1;
         Block {
             title: label.map_or_else(|| format!("line {line}"), |&label| label.to_owned()),
             lines: members
                 .iter()
                 .map(|member| {
-                    part.text()[member.range].split_whitespace().collect::<Vec<_>>().join(" ")
+                    item.text()[member.range].split_whitespace().collect::<Vec<_>>().join(" ")
                 })
                 .collect(),
-            range: part.absolute(members[0].range.cover(members[members.len() - 1].range)),
+            range: item.absolute(members[0].range.cover(members[members.len() - 1].range)),
         }
     };
-    Graph::new(&body.name, &ir::structure(part.db, part.entry.item, position).graph, block)
+    Graph::new(&body.name, &ir::structure(item.db, item.id(), position).graph, block)
 }
 
 impl Graph {

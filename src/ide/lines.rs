@@ -5,7 +5,7 @@ use ptxls_syntax::sass::{self, Line};
 use ptxls_syntax::{ItemKind, Language, Node, SyntaxKind, TextRange, TextSize};
 use rustc_hash::FxHashMap;
 
-use super::{Cursor, Location, Part, SourceLine};
+use super::{Cursor, ItemInFile, Location, SourceLine};
 use crate::model::sass::Listing;
 use crate::model::{self, Db, FileId, Image, Item, Snapshot};
 
@@ -31,13 +31,13 @@ impl SourceLine {
 
 /// What a listing's comments, or else its ELF, say about its instructions.
 struct Origins<'a> {
-    part: Part<'a>,
+    item: ItemInFile<'a>,
     listing: &'a Listing,
 }
 
 impl<'a> Origins<'a> {
     fn in_table(&self, table: usize, index: usize) -> Option<(&'a str, u32)> {
-        let tables = model::line_tables(self.part.db, self.part.image());
+        let tables = model::line_tables(self.item.db, self.item.image());
         tables[table]
             .line_at(self.listing.name.as_deref()?, self.listing.instructions[index].address)
     }
@@ -52,10 +52,10 @@ impl<'a> Origins<'a> {
     }
 
     /// The listing's PTX function, and what to add to a PTX line's number to get its line in that file.
-    fn ptx_function(&self) -> Option<(Part<'a>, i64)> {
-        let (db, image) = (self.part.db, self.part.image().sources(self.part.db).ptx?);
+    fn ptx_function(&self) -> Option<(ItemInFile<'a>, i64)> {
+        let (db, image) = (self.item.db, self.item.image().sources(self.item.db).ptx?);
         let function = self
-            .part
+            .item
             .of(*model::functions_by_name(db, image).get(self.listing.name.as_deref()?)?)?;
         if image.items_of_kind(db, ItemKind::PtxDumpHeader).next().is_none() {
             return Some((function, -1));
@@ -65,63 +65,63 @@ impl<'a> Origins<'a> {
             Statement::Function(function) => function.body,
             _ => None,
         });
-        let brace = function.entry.first_line + function.line_of(body?.node.range().start());
+        let brace = function.placed.first_line + function.line_of(body?.node.range().start());
         Some((function, i64::from(brace) - i64::from(self.ptx_line(0).unwrap_or(0))))
     }
 
-    fn ptx_cursor(&self, index: usize) -> Option<(Part<'a>, TextRange)> {
+    fn ptx_cursor(&self, index: usize) -> Option<(ItemInFile<'a>, TextRange)> {
         let line = self.ptx_line(index)?;
         let Some((function, shift)) = self.ptx_function() else {
             let embedded =
-                model::elf_section(self.part.db, self.part.image(), ".nv_debug_ptx_txt")?;
+                model::elf_section(self.item.db, self.item.image(), ".nv_debug_ptx_txt")?;
             let embedded = self
-                .part
+                .item
                 .of(embedded)
-                .filter(|part| part.entry.kind == ItemKind::ElfEmbeddedPtx)?;
+                .filter(|item| item.placed.kind == ItemKind::ElfEmbeddedPtx)?;
             return Some((embedded, embedded.line(line)?));
         };
         let line = u32::try_from(i64::from(line) + shift).ok()?;
-        let part = Part {
-            entry: function.snapshot.document(function.file).entry_at_line(line),
+        let item = ItemInFile {
+            placed: function.snapshot.document(function.file).item_at_line(line),
             ..function
         };
-        Some((part, part.line(line - part.entry.first_line)?))
+        Some((item, item.line(line - item.placed.first_line)?))
     }
 
     fn runs(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<Location> {
         let starts = (0..self.listing.instructions.len())
             .filter(|&index| is_wanted(index) && (index == 0 || !is_wanted(index - 1)));
         starts
-            .map(|index| self.part.location(self.listing.instructions[index].syntax.code_range))
+            .map(|index| self.item.location(self.listing.instructions[index].syntax.code_range))
             .collect()
     }
 }
 
 /// The source line of an instruction, through its PTX if need be.
 pub(super) fn source_of_instruction(
-    part: Part,
+    item: ItemInFile,
     listing: &Listing,
     index: usize,
 ) -> Option<SourceLine> {
-    let origins = Origins { part, listing };
+    let origins = Origins { item, listing };
     let through_ptx =
         || origins.ptx_cursor(index).and_then(|(ptx, line)| source_of_ptx(ptx, line.end()));
     origins.source(index).map(SourceLine::new).or_else(through_ptx)
 }
 
 pub fn related_lines(cursor: Cursor) -> RelatedLines {
-    match cursor.part.entry.kind {
+    match cursor.item.placed.kind {
         ItemKind::SassFunction => related_to_sass(cursor).unwrap_or_default(),
         ItemKind::PtxFunction => related_to_ptx(cursor),
         _ => RelatedLines::default(),
     }
 }
 
-fn related_to_sass(Cursor { part, offset }: Cursor) -> Option<RelatedLines> {
-    let listing = part.listing();
-    let index = super::sass::place::instruction_on_line(part, listing, offset)?;
-    let origins = Origins { part, listing };
-    let source = source_of_instruction(part, listing, index);
+fn related_to_sass(Cursor { item, offset }: Cursor) -> Option<RelatedLines> {
+    let listing = item.listing();
+    let index = super::sass::place::instruction_on_line(item, listing, offset)?;
+    let origins = Origins { item, listing };
+    let source = source_of_instruction(item, listing, index);
     let ptx = match (origins.ptx_cursor(index), &source, origins.ptx_function()) {
         (Some((ptx, line)), _, _) => vec![ptx.location(line)],
         (None, Some(source), Some((function, _))) => ptx_of_source(function, source),
@@ -130,27 +130,27 @@ fn related_to_sass(Cursor { part, offset }: Cursor) -> Option<RelatedLines> {
     Some(RelatedLines { sass: Vec::new(), ptx, source })
 }
 
-fn related_to_ptx(Cursor { part, offset }: Cursor) -> RelatedLines {
-    let line = part.line_of(offset);
-    let source = source_of_ptx(part, part.line(line).map_or(offset, |line| line.end()));
+fn related_to_ptx(Cursor { item, offset }: Cursor) -> RelatedLines {
+    let line = item.line_of(offset);
+    let source = source_of_ptx(item, item.line(line).map_or(offset, |line| line.end()));
     let is_compiled_from_here =
-        |listing: &Part| listing.image().sources(part.db).ptx == Some(part.image());
-    let functions = &part.entry.item.summary(part.db).functions;
-    let listings: Vec<Part> = parts_of_kind(part.snapshot, ItemKind::SassFunction)
+        |listing: &ItemInFile| listing.image().sources(item.db).ptx == Some(item.image());
+    let functions = &item.id().summary(item.db).functions;
+    let listings: Vec<ItemInFile> = items_of_kind(item.snapshot, ItemKind::SassFunction)
         .filter(is_compiled_from_here)
         .collect();
-    let namesakes: Vec<Part> = listings
+    let namesakes: Vec<ItemInFile> = listings
         .iter()
         .copied()
-        .filter(|listing| listing.entry.item.summary(part.db).functions == *functions)
+        .filter(|listing| listing.id().summary(item.db).functions == *functions)
         .collect();
     // A callee's code lies in the listings of its callers.
     let sass =
         if namesakes.is_empty() { listings } else { namesakes }.into_iter().flat_map(|sass| {
-            let origins = Origins { part: sass, listing: &model::decode(sass.db, sass.entry.item) };
+            let origins = Origins { item: sass, listing: &model::decode(sass.db, sass.id()) };
             let wanted = origins
                 .ptx_function()
-                .map(|(_, shift)| i64::from(part.entry.first_line + line) - shift);
+                .map(|(_, shift)| i64::from(item.placed.first_line + line) - shift);
             let exact = origins
                 .runs(|index| wanted.is_some() && origins.ptx_line(index).map(i64::from) == wanted);
             match &source {
@@ -164,18 +164,18 @@ fn related_to_ptx(Cursor { part, offset }: Cursor) -> RelatedLines {
 
 /// The SASS and the PTX, in any open file, that a source line was compiled to.
 pub fn lines_of_source(snapshot: &Snapshot, source: &SourceLine) -> RelatedLines {
-    let sass = parts_of_kind(snapshot, ItemKind::SassFunction).flat_map(|part| {
-        let origins = Origins { part, listing: &model::decode(part.db, part.entry.item) };
+    let sass = items_of_kind(snapshot, ItemKind::SassFunction).flat_map(|item| {
+        let origins = Origins { item, listing: &model::decode(item.db, item.id()) };
         origins.runs(|index| origins.source(index).is_some_and(|own| source.is_same(own)))
     });
     let ptx =
-        parts_of_kind(snapshot, ItemKind::PtxFunction).flat_map(|part| ptx_of_source(part, source));
+        items_of_kind(snapshot, ItemKind::PtxFunction).flat_map(|item| ptx_of_source(item, source));
     RelatedLines { sass: sass.collect(), ptx: ptx.collect(), source: None }
 }
 
-fn parts_of_kind(snapshot: &Snapshot, kind: ItemKind) -> impl Iterator<Item = Part<'_>> {
-    let parts = Part::in_every_file(snapshot);
-    parts.filter(move |part| part.entry.kind == kind)
+fn items_of_kind(snapshot: &Snapshot, kind: ItemKind) -> impl Iterator<Item = ItemInFile<'_>> {
+    let items = ItemInFile::in_every_file(snapshot);
+    items.filter(move |item| item.placed.kind == kind)
 }
 
 /// The directives with this keyword, at any depth.
@@ -239,50 +239,50 @@ fn kept_locations(db: &dyn Db, item: Item) -> Vec<(TextRange, SourceLine)> {
 }
 
 /// The line that the last `.loc` above names, or in a function's opening lines, the line of its first.
-pub(super) fn source_of_ptx(part: Part, offset: TextSize) -> Option<SourceLine> {
+pub(super) fn source_of_ptx(item: ItemInFile, offset: TextSize) -> Option<SourceLine> {
     let locations =
-        (part.language() == Language::Ptx).then(|| kept_locations(part.db, part.entry.item))?;
+        (item.language() == Language::Ptx).then(|| kept_locations(item.db, item.id()))?;
     let above = locations.partition_point(|(range, _)| range.start() <= offset);
     locations.get(above.saturating_sub(1)).map(|(_, source)| source.clone())
 }
 
-fn ptx_of_source(part: Part, source: &SourceLine) -> Vec<Location> {
-    let matching = locations(part.db, part.entry.item)
+fn ptx_of_source(item: ItemInFile, source: &SourceLine) -> Vec<Location> {
+    let matching = locations(item.db, item.id())
         .into_iter()
         .filter(|(_, own)| source.is_same((&own.path, own.line)));
-    matching.map(|(range, _)| part.location(range)).collect()
+    matching.map(|(range, _)| item.location(range)).collect()
 }
 
 /// The text of an item that names a source line.
-fn links(part: Part) -> Vec<(TextRange, SourceLine)> {
-    match part.language() {
-        Language::Ptx => locations(part.db, part.entry.item),
-        Language::Sass if part.text().contains("//## File") => {
+fn links(item: ItemInFile) -> Vec<(TextRange, SourceLine)> {
+    match item.language() {
+        Language::Ptx => locations(item.db, item.id()),
+        Language::Sass if item.text().contains("//## File") => {
             let link = |line: Line| match line {
                 Line::SourceLine { file, line } if !file.text.starts_with(".nv_debug_ptx_txt") => {
                     Some((file.range(), SourceLine::new((file.text, line))))
                 }
                 _ => None,
             };
-            sass::lines(&part.parse()).filter_map(link).collect()
+            sass::lines(&item.parse()).filter_map(link).collect()
         }
         _ => Vec::new(),
     }
 }
 
 pub fn source_links(snapshot: &Snapshot, file: FileId) -> Vec<(TextRange, SourceLine)> {
-    let parts = Part::all(snapshot, file, None).filter(|part| !part.is_in_large_file());
-    parts
-        .flat_map(|part| {
-            links(part).into_iter().map(move |(range, source)| (part.absolute(range), source))
+    let items = ItemInFile::all(snapshot, file, None).filter(|item| !item.is_in_large_file());
+    items
+        .flat_map(|item| {
+            links(item).into_iter().map(move |(range, source)| (item.absolute(range), source))
         })
         .collect()
 }
 
 /// The source line that the cursor's line names.
-pub fn source_link_at(Cursor { part, offset }: Cursor) -> Option<SourceLine> {
-    let line = part.line(part.line_of(offset)).filter(|&line| {
-        [".loc", "//## File"].iter().any(|start| part.text()[line].starts_with(start))
+pub fn source_link_at(Cursor { item, offset }: Cursor) -> Option<SourceLine> {
+    let line = item.line(item.line_of(offset)).filter(|&line| {
+        [".loc", "//## File"].iter().any(|start| item.text()[line].starts_with(start))
     })?;
-    links(part).into_iter().find(|(range, _)| line.contains_range(*range)).map(|(_, source)| source)
+    links(item).into_iter().find(|(range, _)| line.contains_range(*range)).map(|(_, source)| source)
 }

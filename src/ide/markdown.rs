@@ -19,8 +19,8 @@ pub(super) fn prose(text: &str) -> String {
             .into_iter()
             .chain([c])
     };
-    let span = |(index, part): (usize, &str)| {
-        if index % 2 == 1 { code(part) } else { part.chars().flat_map(escape).collect() }
+    let span = |(index, item): (usize, &str)| {
+        if index % 2 == 1 { code(item) } else { item.chars().flat_map(escape).collect() }
     };
     text.split('`').enumerate().map(span).collect()
 }

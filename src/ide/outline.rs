@@ -2,13 +2,13 @@
 
 use ptxls_syntax::{ItemKind, Language, TextRange};
 
-use super::{Part, Symbol, SymbolKind, ptx, sass};
+use super::{ItemInFile, Symbol, SymbolKind, ptx, sass};
 use crate::model::{FileId, Snapshot, demangle, elf};
 
 /// A dump with several images has one entry for each, with its symbols inside.
 pub fn outline(snapshot: &Snapshot, file: FileId) -> Vec<Symbol> {
-    let parts: Vec<Part> = Part::all(snapshot, file, None).collect();
-    let images = parts.chunk_by(|left, right| left.image() == right.image());
+    let items: Vec<ItemInFile> = ItemInFile::all(snapshot, file, None).collect();
+    let images = items.chunk_by(|left, right| left.image() == right.image());
     let images: Vec<Symbol> = images.filter_map(image).collect();
     match <[Symbol; 1]>::try_from(images) {
         Ok([only]) => only.children,
@@ -16,10 +16,10 @@ pub fn outline(snapshot: &Snapshot, file: FileId) -> Vec<Symbol> {
     }
 }
 
-fn image(parts: &[Part]) -> Option<Symbol> {
-    let children: Vec<Symbol> = parts.iter().flat_map(|&part| symbols_of(part)).collect();
-    let (first, last) = (parts.first().filter(|_| !children.is_empty())?, parts.last()?);
-    let has = |language| parts.iter().any(|part| part.language() == language);
+fn image(items: &[ItemInFile]) -> Option<Symbol> {
+    let children: Vec<Symbol> = items.iter().flat_map(|&item| symbols_of(item)).collect();
+    let (first, last) = (items.first().filter(|_| !children.is_empty())?, items.last()?);
+    let has = |language| items.iter().any(|item| item.language() == language);
     let language = if has(Language::Ptx) {
         "PTX"
     } else if has(Language::Sass) {
@@ -41,27 +41,27 @@ fn image(parts: &[Part]) -> Option<Symbol> {
     })
 }
 
-fn symbols_of(part: Part) -> Vec<Symbol> {
-    match part.entry.kind {
-        ItemKind::SassFunction => sass::outline(part).into_iter().collect(),
-        ItemKind::PtxFunction | ItemKind::PtxDeclarations => ptx::outline(part),
+fn symbols_of(item: ItemInFile) -> Vec<Symbol> {
+    match item.placed.kind {
+        ItemKind::SassFunction => sass::outline(item).into_iter().collect(),
+        ItemKind::PtxFunction | ItemKind::PtxDeclarations => ptx::outline(item),
         ItemKind::ElfSection | ItemKind::ElfEmbeddedPtx | ItemKind::SassData
-            if !part.is_in_large_file() =>
+            if !item.is_in_large_file() =>
         {
-            section(part).into_iter().collect()
+            section(item).into_iter().collect()
         }
         _ => Vec::new(),
     }
 }
 
-fn section(part: Part) -> Option<Symbol> {
-    let (name, name_range) = elf::section_name(part.text())?;
+fn section(item: ItemInFile) -> Option<Symbol> {
+    let (name, name_range) = elf::section_name(item.text())?;
     Some(Symbol {
         name: name.to_owned(),
         detail: String::new(),
         kind: SymbolKind::Section,
-        range: part.absolute(part.content()),
-        name_range: part.absolute(name_range),
+        range: item.absolute(item.content()),
+        name_range: item.absolute(name_range),
         children: Vec::new(),
     })
 }
@@ -77,21 +77,21 @@ pub fn workspace_symbols<'a>(
     snapshot: &'a Snapshot,
     query: &'a str,
 ) -> impl Iterator<Item = (FileId, Symbol)> {
-    let parts = Part::in_every_file(snapshot);
-    parts.flat_map(move |part| {
-        let mut functions = part.entry.item.summary(part.db).functions.iter();
+    let items = ItemInFile::in_every_file(snapshot);
+    items.flat_map(move |item| {
+        let mut functions = item.id().summary(item.db).functions.iter();
         let is_function_wanted = functions
             .any(|name| is_match(name, query) || is_match(&demangle::qualified_name(name), query));
-        let mut symbols = match part.entry.kind {
-            ItemKind::PtxDeclarations => symbols_of(part),
+        let mut symbols = match item.placed.kind {
+            ItemKind::PtxDeclarations => symbols_of(item),
             ItemKind::PtxFunction | ItemKind::SassFunction if is_function_wanted => {
-                symbols_of(part)
+                symbols_of(item)
             }
             _ => Vec::new(),
         };
         symbols.retain(|symbol| is_function_wanted || is_match(&symbol.name, query));
         symbols
             .into_iter()
-            .map(move |symbol| (part.file, Symbol { children: Vec::new(), ..symbol }))
+            .map(move |symbol| (item.file, Symbol { children: Vec::new(), ..symbol }))
     })
 }

@@ -94,17 +94,17 @@ fn answers(
     let whole = TextRange::up_to(document.end());
     findings.update(snapshot, &findings.stale_items(snapshot, file));
     let mut text = document.text(db);
-    for entry in document.entries() {
-        let image = document.images().iter().position(|&image| image == entry.item.image(db));
+    for placed in document.items() {
+        let image = document.images().iter().position(|&image| image == placed.item.image(db));
         writeln!(
             text,
             "{:?}",
             (
-                entry.kind,
-                entry.range,
-                entry.first_line,
+                placed.kind,
+                placed.range,
+                placed.first_line,
                 image,
-                crate::checks::diagnostics(db, entry.item)
+                crate::checks::diagnostics(db, placed.item)
             )
         )
         .unwrap();
@@ -113,7 +113,7 @@ fn answers(
         .report(snapshot, file)
         .diagnostics
         .into_iter()
-        .map(|(entry, found)| entry.absolute(found.range));
+        .map(|(placed, found)| placed.absolute(found.range));
     let translation = ide::translation::translate(snapshot, file, None);
     let hints = ide::inlay_hints(snapshot, file, whole, InlayHintKinds::default());
     writeln!(

@@ -17,22 +17,22 @@ pub fn translate(
     let (db, document) = (snapshot.db(), snapshot.document(file));
     let mut images = print::sass_images(db, document);
     if images.is_empty() {
-        return Err(match document.entries()[0].kind {
+        return Err(match document.items()[0].kind {
             ptxls_syntax::ItemKind::Decuda => crate::checks::DECUDA_MESSAGE.to_owned(),
             _ => "this file has no SASS to translate; `cuobjdump -sass -elf -ptx PROGRAM` writes a listing".to_owned(),
         });
     }
-    let at_cursor = offset.map(|offset| Cursor::new(snapshot, file, offset).part.image());
+    let at_cursor = offset.map(|offset| Cursor::new(snapshot, file, offset).item.image());
     if let Some(index) = images.iter().position(|(image, _)| Some(*image) == at_cursor) {
         images = vec![images.swap_remove(index)];
     }
     let translation = print::translate(snapshot, &images, Options::default());
     let mut by_item: FxHashMap<_, _> = translation.line_map.into_iter().collect();
     let functions =
-        document.entries().iter().filter_map(|entry| Some((entry, by_item.remove(&entry.item)?)));
+        document.items().iter().filter_map(|placed| Some((placed, by_item.remove(&placed.item)?)));
     let mut derived = DerivedDocument::new(DerivedLanguage::PtxPlus, translation.text);
-    derived.map_lines(functions.flat_map(|(entry, lines)| {
-        lines.into_iter().map(|(range, lines)| (entry.absolute(range), lines))
+    derived.map_lines(functions.flat_map(|(placed, lines)| {
+        lines.into_iter().map(|(range, lines)| (placed.absolute(range), lines))
     }));
     derived.notes = links::refusals(db, images.iter().map(|(image, _)| *image));
     derived.notes.extend(translation.notes);

@@ -27,7 +27,7 @@ mod workspace;
 pub use cancellation::poll_cancellation;
 pub use changes::Revision;
 pub use database::{Companion, Content, Db, FileId, Image, Item};
-pub use document::{Document, Entry};
+pub use document::{Document, PlacedItem};
 pub use queries::*;
 pub use scanned::Scanned;
 pub use summary::Summary;

@@ -7,13 +7,13 @@ use rayon::prelude::*;
 use super::summary::Summary;
 
 pub struct Scanned {
-    /// Never empty.
-    pub(super) pieces: Vec<Piece>,
+    /// There is always at least one.
+    pub(super) items: Vec<ScannedItem>,
     pub(super) fallback: ItemKind,
 }
 
-/// What becomes an item.
-pub(super) struct Piece {
+/// An item before it enters the database.
+pub(super) struct ScannedItem {
     pub text: Box<str>,
     pub summary: Summary,
     pub line_breaks: u32,
@@ -24,16 +24,16 @@ impl Scanned {
     pub fn new(text: &str, fallback: ItemKind) -> Scanned {
         let items =
             scan::all_items(text, fallback).into_iter().map(|(kind, range)| (kind, &text[range]));
-        Scanned { pieces: pieces(&items.collect::<Vec<_>>()), fallback }
+        Scanned { items: summarize(&items.collect::<Vec<_>>()), fallback }
     }
 }
 
 /// Copying is done in parallel too: fresh memory is the slowest part of opening a large file.
-pub(super) fn pieces(texts: &[(ItemKind, &str)]) -> Vec<Piece> {
-    let piece = |&(kind, text): &(ItemKind, &str)| Piece {
+pub(super) fn summarize(texts: &[(ItemKind, &str)]) -> Vec<ScannedItem> {
+    let scanned = |&(kind, text): &(ItemKind, &str)| ScannedItem {
         text: text.into(),
         summary: Summary::new(kind, text),
         line_breaks: memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32,
     };
-    texts.par_iter().with_min_len(16).map(piece).collect()
+    texts.par_iter().with_min_len(16).map(scanned).collect()
 }

@@ -7,7 +7,7 @@ use ptxls_syntax::sass::Line;
 use ptxls_syntax::{ItemKind, SyntaxKind, Tree, elf, ptx, sass};
 use smol_str::SmolStr;
 
-use super::ptx::{Meaning, SummaryEntry as Entry};
+use super::ptx::{Meaning, SummaryEntry};
 use crate::isa::Target;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,13 +66,13 @@ impl Summary {
         self.ptx = super::ptx::Summary::new(tree);
         for (_, entry) in &self.ptx.entries {
             match entry {
-                Entry::Name(name, Meaning::Function(function)) if function.has_body => {
+                SummaryEntry::Name(name, Meaning::Function(function)) if function.has_body => {
                     self.functions.push(name.clone());
                 }
-                Entry::Target(words) => {
+                SummaryEntry::Target(words) => {
                     self.target = words.iter().find_map(|word| word.parse().ok())
                 }
-                Entry::Version { is_ptxplus, .. } => self.starts_ptxplus |= is_ptxplus,
+                SummaryEntry::Version { is_ptxplus, .. } => self.starts_ptxplus |= is_ptxplus,
                 _ => {}
             }
         }

@@ -195,8 +195,8 @@ proptest! {
                 check(&workspace, file, findings);
                 queries.lock().unwrap().clear();
                 let snapshot = workspace.snapshot();
-                let entries = snapshot.document(file).entries().iter();
-                let count: usize = entries.map(|entry| crate::checks::diagnostics(snapshot.db(), entry.item).len()).sum();
+                let items = snapshot.document(file).items().iter();
+                let count: usize = items.map(|placed| crate::checks::diagnostics(snapshot.db(), placed.item).len()).sum();
                 prop_assert!(!queries.lock().unwrap().iter().any(|name| name == "diagnostics"));
                 prop_assert_eq!(findings.report(&snapshot, file).diagnostics.len(), count);
             }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::changes::{Changes, Revision};
 use super::config::Config;
 use super::database::{Companion, Content, Database, Db, FileId, ImageContents, Item};
-use super::document::{Document, Entry};
+use super::document::{Document, PlacedItem};
 use super::inputs::Inputs;
 use super::scanned::Scanned;
 use super::{images, links, queries};
@@ -107,7 +107,7 @@ impl Workspace {
         self.inputs.end_snapshots();
         self.settings.remove(&file);
         let Some(document) = self.documents.remove(&file) else { return Vec::new() };
-        let items: Vec<Item> = document.entries().iter().map(|entry| entry.item).collect();
+        let items: Vec<Item> = document.items().iter().map(|placed| placed.item).collect();
         items.iter().for_each(|&item| self.inputs.free_item(item));
         document.images.iter().for_each(|&image| self.inputs.free_image(image));
         self.inputs.free_file(file.input);
@@ -154,14 +154,14 @@ impl Workspace {
             return;
         };
         let document = Arc::make_mut(document);
-        let summaries = document.entries().iter().map(|entry| entry.item.summary(self.inputs.db()));
+        let summaries = document.items().iter().map(|placed| placed.item.summary(self.inputs.db()));
         let groups = images::group(summaries, settings.default_target);
         for image in document.images.drain(groups.len().min(document.images.len())..) {
             self.inputs.free_image(image);
         }
         document.images.resize_with(groups.len(), || self.inputs.new_image(file.input));
         for (&image, group) in document.images.iter().zip(groups) {
-            let items = document.entries()[group.items].iter().map(|entry| entry.item).collect();
+            let items = document.items()[group.items].iter().map(|placed| placed.item).collect();
             self.inputs.set_contents(image, ImageContents { items, target: group.target });
             self.inputs.set_config(image, &settings.config);
         }
@@ -196,11 +196,11 @@ impl Snapshot {
     }
 
     /// Where an item is, in any file.
-    pub fn locate(&self, item: Item) -> Option<(FileId, &Entry)> {
+    pub fn locate(&self, item: Item) -> Option<(FileId, &PlacedItem)> {
         let image = item.image(&self.db);
         let (&file, document) =
             self.documents.iter().find(|(_, document)| document.images.contains(&image))?;
-        Some((file, document.entries().iter().find(|entry| entry.item == item)?))
+        Some((file, document.items().iter().find(|placed| placed.item == item)?))
     }
 
     /// Returns a function that stops the work on this snapshot, from any thread.

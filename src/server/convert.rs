@@ -6,7 +6,7 @@ use super::view::View;
 use crate::ide;
 use crate::isa::Space;
 use crate::model::diagnostic::{self, Severity};
-use crate::model::{Entry, FileId};
+use crate::model::{FileId, PlacedItem};
 
 pub(super) fn markdown(value: String) -> MarkupContent {
     MarkupContent { kind: MarkupKind::Markdown, value }
@@ -18,15 +18,15 @@ fn documentation(text: String) -> Option<Documentation> {
 
 pub(super) fn diagnostic(
     view: &View,
-    entry: &Entry,
+    placed: &PlacedItem,
     diagnostic: &diagnostic::Diagnostic,
 ) -> Diagnostic {
     let related = diagnostic.related.iter().map(|(range, message)| DiagnosticRelatedInformation {
-        location: Location::new(view.uri().clone(), view.range(entry.absolute(*range))),
+        location: Location::new(view.uri().clone(), view.range(placed.absolute(*range))),
         message: message.clone(),
     });
     Diagnostic {
-        range: view.range(entry.absolute(diagnostic.range)),
+        range: view.range(placed.absolute(diagnostic.range)),
         severity: Some(match diagnostic.severity {
             Severity::Error => DiagnosticSeverity::ERROR,
             Severity::Warning => DiagnosticSeverity::WARNING,

@@ -115,7 +115,7 @@ fn shown(view: &View, findings: &Findings) -> Vec<Diagnostic> {
     let shown = report
         .diagnostics
         .iter()
-        .map(|&(entry, diagnostic)| convert::diagnostic(view, entry, diagnostic));
+        .map(|&(placed, diagnostic)| convert::diagnostic(view, placed, diagnostic));
     let cap = (report.left_out > 0).then(|| {
         notice(format!(
             "only the worst {MAX_DIAGNOSTICS} findings are shown; `ptxls check` lists the other {}",

@@ -39,10 +39,10 @@ impl View {
     /// A position past its line or the file is that line's or the file's end.
     pub fn offset(&self, position: Position) -> TextSize {
         let db = self.snapshot.db();
-        let entry = self.snapshot.document(self.file).entry_at_line(position.line);
-        let (text, lines) = (entry.item.text(db), model::lines(db, entry.item));
-        let line = position.line - entry.first_line;
-        let Some(range) = lines.line(line) else { return entry.range.end() };
+        let placed = self.snapshot.document(self.file).item_at_line(position.line);
+        let (text, lines) = (placed.item.text(db), model::lines(db, placed.item));
+        let line = position.line - placed.first_line;
+        let Some(range) = lines.line(line) else { return placed.range.end() };
         let content = text[range]
             .trim_end_matches('\n')
             .strip_suffix('\r')
@@ -54,7 +54,7 @@ impl View {
                 .to_utf8(WideEncoding::Utf16, WideLineCol { line, col: column })
                 .map_or(column, |at| at.col),
         };
-        entry.range.start()
+        placed.range.start()
             + range.start()
             + TextSize::new(content.floor_char_boundary(column as usize) as u32)
     }
@@ -64,12 +64,13 @@ impl View {
     }
 
     fn position_in(&self, file: FileId, offset: TextSize) -> Position {
-        let entry = self.snapshot.document(file).entry_at(offset);
-        let lines = model::lines(self.snapshot.db(), entry.item);
-        let at =
-            lines.try_line_col(offset - entry.range.start()).unwrap_or(LineCol { line: 0, col: 0 });
+        let placed = self.snapshot.document(file).item_at(offset);
+        let lines = model::lines(self.snapshot.db(), placed.item);
+        let at = lines
+            .try_line_col(offset - placed.range.start())
+            .unwrap_or(LineCol { line: 0, col: 0 });
         let wide = lines.to_wide(WideEncoding::Utf16, at).filter(|_| !self.abilities.counts_bytes);
-        Position::new(entry.first_line + at.line, wide.map_or(at.col, |wide| wide.col))
+        Position::new(placed.first_line + at.line, wide.map_or(at.col, |wide| wide.col))
     }
 
     pub fn position(&self, offset: TextSize) -> Position {

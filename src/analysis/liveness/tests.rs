@@ -41,9 +41,9 @@ impl Comparison {
         let (mut workspace, text) = (Workspace::default(), read(path));
         let file = workspace.open(&text, ItemKind::SassFunction);
         let snapshot = workspace.snapshot();
-        let entries = snapshot.document(file).entries();
-        for entry in entries.iter().filter(|entry| entry.kind == ItemKind::SassFunction) {
-            self.add_function(snapshot.db(), entry.item, path);
+        let items = snapshot.document(file).items();
+        for placed in items.iter().filter(|placed| placed.kind == ItemKind::SassFunction) {
+            self.add_function(snapshot.db(), placed.item, path);
         }
     }
 

@@ -149,7 +149,7 @@ mod tests {
         let mut workspace = Workspace::default();
         let file = workspace.open(&text, ItemKind::PtxDeclarations);
         let snapshot = workspace.snapshot();
-        let (db, item) = (snapshot.db(), snapshot.document(file).entries().last().unwrap().item);
+        let (db, item) = (snapshot.db(), snapshot.document(file).items().last().unwrap().item);
         needs_data_flow(model::module_scope(db, item.image(db)), &model::ptx::bodies(db, item)[0])
     }
 

@@ -20,12 +20,12 @@ pub(super) fn diagnose(text: &str, config: &str) -> Vec<Diagnostic> {
     workspace.configure(file, Arc::new(Config::parse(config).unwrap()), None);
     let snapshot = workspace.snapshot();
     let mut all = Vec::new();
-    for entry in snapshot.document(file).entries() {
-        for mut diagnostic in diagnostics(snapshot.db(), entry.item).iter().cloned() {
-            diagnostic.range = entry.absolute(diagnostic.range);
+    for placed in snapshot.document(file).items() {
+        for mut diagnostic in diagnostics(snapshot.db(), placed.item).iter().cloned() {
+            diagnostic.range = placed.absolute(diagnostic.range);
             for edit in diagnostic.fixes.iter_mut().flat_map(|fix| &mut fix.edits) {
                 if let Edit::Replace(range, _) = edit {
-                    *range = entry.absolute(*range);
+                    *range = placed.absolute(*range);
                 }
             }
             all.push(diagnostic);

@@ -4,7 +4,7 @@ use ptxls_syntax::TextRange;
 
 use crate::analysis::pointers::Pointer;
 use crate::ide::markdown::{code, prose};
-use crate::ide::{InlayHint, Part};
+use crate::ide::{InlayHint, ItemInFile};
 use crate::model::memory::{Region, RegionKind};
 
 /// An operand, and the memory that it names.
@@ -33,17 +33,17 @@ impl Named {
         self.region.name_of(self.address) + if self.is_indexed { "+…" } else { "" }
     }
 
-    pub fn hint(&self, part: Part) -> InlayHint {
+    pub fn hint(&self, item: ItemInFile) -> InlayHint {
         let label = match (self.value, &self.region.kind) {
             // A variable may be set from the host, so only a literal's value stands for it.
             (Some((bits, size)), RegionKind::Literal) => likeliest_reading(bits, size),
             _ => self.name(),
         };
-        InlayHint { offset: part.absolute(self.range).end(), label }
+        InlayHint { offset: item.absolute(self.range).end(), label }
     }
 
     /// The result is Markdown.
-    pub fn explain(&self, part: Part) -> String {
+    pub fn explain(&self, item: ItemInFile) -> String {
         let symbol = &self.region.symbol;
         let when = if self.region.kind == RegionKind::Literal { "it" } else { "at first it" };
         let clauses = [
@@ -61,7 +61,7 @@ impl Named {
         };
         format!(
             "{} is {name}{}",
-            code(&part.text()[self.range]),
+            code(&item.text()[self.range]),
             clauses.into_iter().flatten().collect::<Vec<_>>().join("; ")
         )
     }

@@ -12,7 +12,7 @@ use super::declarations::declaration;
 use super::named::{Named, describe_pointer};
 use crate::analysis::pointers::{Base, Pointers};
 use crate::ide::markdown::code;
-use crate::ide::{Cursor, Hover, InlayHint, Location, Part};
+use crate::ide::{Cursor, Hover, InlayHint, ItemInFile, Location};
 use crate::ir::{File, Register};
 use crate::isa::ptx::{Space, Type};
 use crate::model;
@@ -21,7 +21,7 @@ use crate::model::ptx::{Body, Instruction, Operand, OperandKind, Symbol};
 
 /// What is known of the addresses in one function.
 struct BodyAddresses<'a> {
-    part: Part<'a>,
+    item: ItemInFile<'a>,
     /// The function's position in its item.
     position: usize,
     body: &'a Body,
@@ -36,17 +36,17 @@ struct Bank {
 }
 
 /// The item's functions that `range` touches.
-fn functions(part: Part<'_>, range: TextRange) -> impl Iterator<Item = BodyAddresses<'_>> {
-    let bodies = model::ptx::bodies(part.db, part.entry.item).iter().enumerate();
+fn functions(item: ItemInFile<'_>, range: TextRange) -> impl Iterator<Item = BodyAddresses<'_>> {
+    let bodies = model::ptx::bodies(item.db, item.id()).iter().enumerate();
     bodies.filter(move |(_, body)| body.range.intersect(range).is_some()).map(
         move |(position, body)| {
-            let declared = is_ptxplus(part)
-                .then(|| model::declared_function(part.db, part.image(), &body.name))
+            let declared = is_ptxplus(item)
+                .then(|| model::declared_function(item.db, item.image(), &body.name))
                 .flatten();
             let shared =
-                declared.map(|declared| simulator::tesla_shared_regions(part.module(), declared));
+                declared.map(|declared| simulator::tesla_shared_regions(item.module(), declared));
             BodyAddresses {
-                part,
+                item,
                 position,
                 body,
                 shared: shared.unwrap_or_default(),
@@ -56,14 +56,14 @@ fn functions(part: Part<'_>, range: TextRange) -> impl Iterator<Item = BodyAddre
     )
 }
 
-fn is_ptxplus(part: Part) -> bool {
-    part.module().is_ptxplus
+fn is_ptxplus(item: ItemInFile) -> bool {
+    item.module().is_ptxplus
 }
 
 /// The initial bytes of a module's array of integers.
-fn initial_bytes(part: Part, symbol: &Symbol) -> Option<Vec<u8>> {
-    let place = part.module().symbol(&symbol.name)?.definition?;
-    let tree = model::tree(part.db, part.image().items(part.db)[place.item as usize]);
+fn initial_bytes(item: ItemInFile, symbol: &Symbol) -> Option<Vec<u8>> {
+    let place = item.module().symbol(&symbol.name)?.definition?;
+    let tree = model::tree(item.db, item.image().items(item.db)[place.item as usize]);
     let Statement::Declaration(declaration) =
         Statement::from_node(tree.root().child_nodes().nth(place.statement as usize)?)
     else {
@@ -86,8 +86,8 @@ impl BodyAddresses<'_> {
     fn bank(&self, symbol: &Symbol) -> Rc<Bank> {
         let read = || {
             Rc::new(Bank {
-                aliases: simulator::aliases_in(self.part.db, self.part.image(), &symbol.name),
-                bytes: initial_bytes(self.part, symbol).unwrap_or_default(),
+                aliases: simulator::aliases_in(self.item.db, self.item.image(), &symbol.name),
+                bytes: initial_bytes(self.item, symbol).unwrap_or_default(),
             })
         };
         self.banks.borrow_mut().entry(symbol.name.clone()).or_insert_with(read).clone()
@@ -170,7 +170,7 @@ impl BodyAddresses<'_> {
     }
 
     fn at(&self, offset: TextSize) -> Option<Named> {
-        is_ptxplus(self.part).then(|| {
+        is_ptxplus(self.item).then(|| {
             self.all(TextRange::empty(offset)).find(|named| named.range.contains_inclusive(offset))
         })?
     }
@@ -189,7 +189,7 @@ impl BodyAddresses<'_> {
         let (range, register, role) = found.filter(|&(_, register, _)| {
             body[register].ty.is_none_or(|ty| ty.is_integer_or_bits() && ty.bits() >= 32)
         })?;
-        let pointers = Pointers::of(self.part.db, self.part.entry.item, self.position);
+        let pointers = Pointers::of(self.item.db, self.item.id(), self.position);
         let register = Register::new(File::Virtual, register.0);
         let fact = if role.reads() {
             pointers.before(position, register)
@@ -210,62 +210,62 @@ impl BodyAddresses<'_> {
         };
         Some((
             range,
-            format!("Here {} {}.", code(&self.part.text()[range]), describe_pointer(pointer, base)),
+            format!("Here {} {}.", code(&self.item.text()[range]), describe_pointer(pointer, base)),
         ))
     }
 }
 
 /// Adds to what the language's own hover says.
-pub fn extend_hover(Cursor { part, offset }: Cursor, hover: Option<Hover>) -> Option<Hover> {
-    let addresses = functions(part, TextRange::empty(offset)).next();
+pub fn extend_hover(Cursor { item, offset }: Cursor, hover: Option<Hover>) -> Option<Hover> {
+    let addresses = functions(item, TextRange::empty(offset)).next();
     let addition = addresses.and_then(|addresses| {
         addresses
             .at(offset)
-            .map(|named| (named.range, named.explain(part) + "."))
+            .map(|named| (named.range, named.explain(item) + "."))
             .or_else(|| addresses.pointer_at(offset))
     });
     match (hover, addition) {
         (Some(hover), Some((_, addition))) => {
             Some(Hover { markdown: format!("{}\n\n{addition}", hover.markdown), ..hover })
         }
-        (None, Some((range, markdown))) => Some(Hover { range: part.absolute(range), markdown }),
+        (None, Some((range, markdown))) => Some(Hover { range: item.absolute(range), markdown }),
         (hover, None) => hover,
     }
 }
 
-pub fn inlay_hints(part: Part, range: TextRange) -> Vec<InlayHint> {
-    let functions = is_ptxplus(part).then(|| functions(part, range)).into_iter().flatten();
+pub fn inlay_hints(item: ItemInFile, range: TextRange) -> Vec<InlayHint> {
+    let functions = is_ptxplus(item).then(|| functions(item, range)).into_iter().flatten();
     functions
         .flat_map(|addresses| {
-            addresses.all(range).map(|named| named.hint(part)).collect::<Vec<_>>()
+            addresses.all(range).map(|named| named.hint(item)).collect::<Vec<_>>()
         })
         .collect()
 }
 
 /// The symbol of the memory at the cursor, and its declaration.
-pub(super) fn subject(Cursor { part, offset }: Cursor) -> Option<(SmolStr, Location)> {
-    let before = part.text()[..offset.into()]
+pub(super) fn subject(Cursor { item, offset }: Cursor) -> Option<(SmolStr, Location)> {
+    let before = item.text()[..offset.into()]
         .trim_end_matches(|it: char| it.is_ascii_alphanumeric() || it == '.');
-    let is_on_register = before.ends_with('$') || part.text()[offset.into()..].starts_with('$');
-    let addresses = (is_ptxplus(part) && !is_on_register)
-        .then(|| functions(part, TextRange::empty(offset)).next())??;
+    let is_on_register = before.ends_with('$') || item.text()[offset.into()..].starts_with('$');
+    let addresses = (is_ptxplus(item) && !is_on_register)
+        .then(|| functions(item, TextRange::empty(offset)).next())??;
     let region = addresses.at(offset)?.region;
-    Some((region.symbol.clone(), declaration(part, &addresses.body.name, &region)?))
+    Some((region.symbol.clone(), declaration(item, &addresses.body.name, &region)?))
 }
 
 pub(super) fn definition(cursor: Cursor) -> Option<Vec<Location>> {
     Some(vec![subject(cursor)?.1])
 }
 
-pub(super) fn uses(part: Part, is_wanted: impl Fn(&Region) -> bool) -> Vec<Location> {
-    let whole = TextRange::up_to(part.entry.range.len());
-    let functions = is_ptxplus(part).then(|| functions(part, whole)).into_iter().flatten();
+pub(super) fn uses(item: ItemInFile, is_wanted: impl Fn(&Region) -> bool) -> Vec<Location> {
+    let whole = TextRange::up_to(item.placed.range.len());
+    let functions = is_ptxplus(item).then(|| functions(item, whole)).into_iter().flatten();
     functions
         .flat_map(|addresses| {
             addresses
                 .all(whole)
                 .filter(|named| is_wanted(&named.region))
-                .map(|named| part.location(named.range))
+                .map(|named| item.location(named.range))
                 .collect::<Vec<_>>()
         })
         .collect()

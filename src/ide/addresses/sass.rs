@@ -11,7 +11,7 @@ use super::named::{Named, describe_pointer};
 use crate::analysis::pointers::{Base, Fact, Pointer, Pointers, WINDOW_BITS};
 use crate::ide::markdown::code;
 use crate::ide::sass::place::{instruction_on_line, registers_at};
-use crate::ide::{Cursor, InlayHint, Location, Part};
+use crate::ide::{Cursor, InlayHint, ItemInFile, Location};
 use crate::ir::{self, Register, SymbolKind};
 use crate::isa::Space;
 use crate::isa::sass::Opcode;
@@ -21,7 +21,7 @@ use crate::model::sass::{Brackets, Listing};
 
 /// What is known of the addresses in one SASS function.
 struct ListingAddresses<'a> {
-    part: Part<'a>,
+    item: ItemInFile<'a>,
     listing: &'a Listing,
     layout: Layout<'a>,
     pointers: Pointers<'a>,
@@ -35,15 +35,10 @@ fn is_in_frame(address: &Brackets) -> bool {
 }
 
 impl<'a> ListingAddresses<'a> {
-    fn of(part: Part<'a>) -> ListingAddresses<'a> {
-        let listing = part.listing();
-        let layout = Layout::of_listing(part.db, part.image(), listing);
-        ListingAddresses {
-            part,
-            listing,
-            layout,
-            pointers: Pointers::of(part.db, part.entry.item, 0),
-        }
+    fn of(item: ItemInFile<'a>) -> ListingAddresses<'a> {
+        let listing = item.listing();
+        let layout = Layout::of_listing(item.db, item.image(), listing);
+        ListingAddresses { item, listing, layout, pointers: Pointers::of(item.db, item.id(), 0) }
     }
 
     fn positions(&self, index: usize) -> Range<usize> {
@@ -195,21 +190,21 @@ impl<'a> ListingAddresses<'a> {
         let named = (0..self.listing.instructions.len()).flat_map(|index| {
             self.positions(index).filter_map(move |position| self.name(index, position))
         });
-        named.filter(is_wanted).map(|named| self.part.location(named.range)).collect()
+        named.filter(is_wanted).map(|named| self.item.location(named.range)).collect()
     }
 }
 
 /// Markdown for each operand that names memory, and for the register at `offset`.
-pub fn explain(part: Part, index: usize, offset: TextSize) -> Vec<String> {
+pub fn explain(item: ItemInFile, index: usize, offset: TextSize) -> Vec<String> {
     const MOST_STORES: usize = 8;
-    let (addresses, listing) = (ListingAddresses::of(part), part.listing());
+    let (addresses, listing) = (ListingAddresses::of(item), item.listing());
     let operands = &listing.instructions[index].syntax.operands;
     let describe =
-        |range, pointer| format!("{} {}", code(&part.text()[range]), addresses.describe(pointer));
+        |range, pointer| format!("{} {}", code(&item.text()[range]), addresses.describe(pointer));
     let operand = |position: usize| {
         let through =
             || Some(describe(operands[position].range, addresses.pointer(index, position)?));
-        addresses.name(index, position).map(|named| named.explain(part)).or_else(through)
+        addresses.name(index, position).map(|named| named.explain(item)).or_else(through)
     };
     let stores = addresses.pointers.stores_reloaded_by(index).into_iter().take(MOST_STORES);
     let stores: Vec<String> =
@@ -217,7 +212,7 @@ pub fn explain(part: Part, index: usize, offset: TextSize) -> Vec<String> {
     let reloaded = (!stores.is_empty())
         .then(|| format!("It reloads what was stored at {}", stores.join(", ")));
     let held = || {
-        let mention = registers_at(part, index, offset)?;
+        let mention = registers_at(item, index, offset)?;
         operands
             .iter()
             .find(|operand| operand.range == mention.range && operand.address().is_none())?;
@@ -230,17 +225,17 @@ pub fn explain(part: Part, index: usize, offset: TextSize) -> Vec<String> {
     addresses.positions(index).filter_map(operand).chain(reloaded).chain(held()).collect()
 }
 
-pub fn inlay_hints(part: Part, instructions: Range<usize>) -> Vec<InlayHint> {
-    let addresses = &ListingAddresses::of(part);
+pub fn inlay_hints(item: ItemInFile, instructions: Range<usize>) -> Vec<InlayHint> {
+    let addresses = &ListingAddresses::of(item);
     let hint = move |index: usize, position: usize| {
         let through = || {
             let (region, address) = addresses.base(addresses.pointer(index, position)?)?;
-            let offset = part
+            let offset = item
                 .absolute(addresses.listing.instructions[index].syntax.operands[position].range)
                 .end();
             Some(InlayHint { offset, label: format!("via {}", region.name_of(address)) })
         };
-        addresses.name(index, position).map(|named| named.hint(part)).or_else(through)
+        addresses.name(index, position).map(|named| named.hint(item)).or_else(through)
     };
     instructions
         .flat_map(|index| {
@@ -250,9 +245,9 @@ pub fn inlay_hints(part: Part, instructions: Range<usize>) -> Vec<InlayHint> {
 }
 
 /// The instruction and the position of the operand at the cursor. A register there has writes of its own, and gives `None`.
-fn operand_at(Cursor { part, offset }: Cursor) -> Option<(usize, usize)> {
-    let listing = part.listing();
-    let index = instruction_on_line(part, listing, offset)?;
+fn operand_at(Cursor { item, offset }: Cursor) -> Option<(usize, usize)> {
+    let listing = item.listing();
+    let index = instruction_on_line(item, listing, offset)?;
     let listed = &listing.instructions[index];
     let is_on_reload = listed.opcode == Some(Opcode::LDL)
         && listed.syntax.mnemonic.range().contains_inclusive(offset);
@@ -261,38 +256,38 @@ fn operand_at(Cursor { part, offset }: Cursor) -> Option<(usize, usize)> {
         operand.range.contains_inclusive(offset) || (is_on_reload && operand.address().is_some())
     })?;
     let is_slot = listing.brackets(index, position).is_some_and(|address| is_in_frame(&address));
-    (is_slot || registers_at(part, index, offset).is_none()).then_some((index, position))
+    (is_slot || registers_at(item, index, offset).is_none()).then_some((index, position))
 }
 
 pub(super) fn definition(cursor: Cursor) -> Option<Vec<Location>> {
-    let ((index, position), part) = (operand_at(cursor)?, cursor.part);
-    let addresses = ListingAddresses::of(part);
+    let ((index, position), item) = (operand_at(cursor)?, cursor.item);
+    let addresses = ListingAddresses::of(item);
     let stores = addresses.pointers.stores_reloaded_by(index);
     if !stores.is_empty() {
         return Some(
             stores
                 .into_iter()
-                .map(|store| part.location(addresses.listing.instructions[store].syntax.code_range))
+                .map(|store| item.location(addresses.listing.instructions[store].syntax.code_range))
                 .collect(),
         );
     }
     let through = || Some(addresses.base(addresses.pointer(index, position)?)?.0);
     let region = addresses.name(index, position).map(|named| named.region).or_else(through)?;
-    Some(vec![declaration(part, addresses.layout.function, &region)?])
+    Some(vec![declaration(item, addresses.layout.function, &region)?])
 }
 
 /// The symbol of the memory at the cursor, and its declaration.
 pub(super) fn subject(cursor: Cursor) -> Option<(SmolStr, Location)> {
     let (index, position) = operand_at(cursor)?;
-    let addresses = ListingAddresses::of(cursor.part);
+    let addresses = ListingAddresses::of(cursor.item);
     let region = addresses.name(index, position)?.region;
-    Some((region.symbol.clone(), declaration(cursor.part, addresses.layout.function, &region)?))
+    Some((region.symbol.clone(), declaration(cursor.item, addresses.layout.function, &region)?))
 }
 
 /// For what is declared nowhere, the function's operands that name the same slot, literal or launch value.
 pub(super) fn uses_like(cursor: Cursor) -> Vec<Location> {
     let Some((index, position)) = operand_at(cursor) else { return Vec::new() };
-    let addresses = ListingAddresses::of(cursor.part);
+    let addresses = ListingAddresses::of(cursor.item);
     let Some(own) = addresses.name(index, position) else { return Vec::new() };
     addresses.uses(|other| {
         other.region == own.region
@@ -301,11 +296,11 @@ pub(super) fn uses_like(cursor: Cursor) -> Vec<Location> {
 }
 
 /// A search runs through many functions, so nothing is kept.
-pub(super) fn uses(part: Part, is_wanted: impl Fn(&Region) -> bool) -> Vec<Location> {
-    let listing = &model::decode(part.db, part.entry.item);
-    let layout = Layout::of_listing(part.db, part.image(), listing);
+pub(super) fn uses(item: ItemInFile, is_wanted: impl Fn(&Region) -> bool) -> Vec<Location> {
+    let listing = &model::decode(item.db, item.id());
+    let layout = Layout::of_listing(item.db, item.image(), listing);
     let function = ir::lift(listing, &layout);
     Pointers::with(&function, function.ssa(&function.graph()).as_ref(), |pointers| {
-        ListingAddresses { part, listing, layout, pointers }.uses(|named| is_wanted(&named.region))
+        ListingAddresses { item, listing, layout, pointers }.uses(|named| is_wanted(&named.region))
     })
 }

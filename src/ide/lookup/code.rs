@@ -4,7 +4,7 @@ use ptxls_syntax::ptx::{self, Block, Statement};
 use ptxls_syntax::{ItemKind, Language, TextRange};
 
 use super::found::{Candidates, Match};
-use crate::ide::{Part, lines};
+use crate::ide::{ItemInFile, lines};
 use crate::ir::{self, Operator, Style};
 use crate::isa::Generation;
 use crate::model::memory::Layout;
@@ -14,7 +14,7 @@ use crate::model::{self, demangle};
 
 /// `typed` is the function's name as a tool printed it, and `wanted` a symbol that the user chose.
 pub(super) fn in_functions(
-    parts: &[Part],
+    items: &[ItemInFile],
     wanted: Option<&str>,
     typed: Option<&str>,
     offset: u64,
@@ -26,15 +26,15 @@ pub(super) fn in_functions(
     });
     let is_similar = |symbol: &str| bare.is_none_or(|bare| demangle::is_called(symbol, bare));
     for is_match in [&is_meant as &dyn Fn(&str) -> bool, &is_similar] {
-        let found: Vec<Candidates> = match parts.first().map(|part| part.language()) {
-            Some(Language::Ptx) if typed.is_none() => return in_modules(parts, wanted, offset),
-            Some(Language::Ptx) => ptx_functions(parts)
+        let found: Vec<Candidates> = match items.first().map(|item| item.language()) {
+            Some(Language::Ptx) if typed.is_none() => return in_modules(items, wanted, offset),
+            Some(Language::Ptx) => ptx_functions(items)
                 .filter(|function| is_match(&function.name))
                 .map(|function| function.at(offset))
                 .collect(),
-            _ => parts
+            _ => items
                 .iter()
-                .filter_map(|&part| in_listing(part, wanted, is_match, offset))
+                .filter_map(|&item| in_listing(item, wanted, is_match, offset))
                 .collect(),
         };
         if !found.is_empty() {
@@ -48,26 +48,26 @@ pub(super) fn in_functions(
 
 /// `None` unless it is the function that is meant, or holds it as a callee.
 fn in_listing(
-    part: Part,
+    item: ItemInFile,
     wanted: Option<&str>,
     is_match: &dyn Fn(&str) -> bool,
     offset: u64,
 ) -> Option<Candidates> {
-    let name = part.entry.item.summary(part.db).functions.first().map_or("", |name| name.as_str());
+    let name = item.id().summary(item.db).functions.first().map_or("", |name| name.as_str());
     let may_have_callees = || {
-        model::elf(part.db, part.image())
+        model::elf(item.db, item.image())
             .functions
             .get(name)
             .is_some_and(|info| !info.callees.is_empty())
-            || part.text().contains("@function")
+            || item.text().contains("@function")
     };
-    if part.entry.kind != ItemKind::SassFunction
+    if item.placed.kind != ItemKind::SassFunction
         || wanted.is_some_and(|wanted| wanted != name)
         || !(is_match(name) || may_have_callees())
     {
         return None;
     }
-    let listing = &model::decode(part.db, part.entry.item);
+    let listing = &model::decode(item.db, item.id());
     let start = match is_match(name) {
         true => 0,
         false => {
@@ -94,10 +94,10 @@ fn in_listing(
     } else {
         own.abs_diff(address)
     };
-    Some(vec![(distance, instruction(part, listing, index))])
+    Some(vec![(distance, instruction(item, listing, index))])
 }
 
-fn instruction(part: Part, listing: &Listing, index: usize) -> Match {
+fn instruction(item: ItemInFile, listing: &Listing, index: usize) -> Match {
     let (listed, kernel) =
         (&listing.instructions[index], listing.name.as_deref().unwrap_or_default());
     let (symbol, start) = listing.callee_of(index).map_or((kernel, 0), |callee| {
@@ -107,20 +107,20 @@ fn instruction(part: Part, listing: &Listing, index: usize) -> Match {
         format!("{}+{:#x}", demangle::qualified_name(symbol), listed.address.wrapping_sub(start));
     Match {
         symbol: symbol.to_owned(),
-        source: lines::source_of_instruction(part, listing, index).map(|source| source.to_string()),
-        location: Some(part.location(listed.syntax.code_range)),
+        source: lines::source_of_instruction(item, listing, index).map(|source| source.to_string()),
+        location: Some(item.location(listed.syntax.code_range)),
         ..Match::in_function(
-            part,
+            item,
             listing.name.as_deref(),
             name.trim_start_matches('+').to_owned(),
-            listed.syntax.code(part.text()),
+            listed.syntax.code(item.text()),
         )
     }
 }
 
 /// A function as the simulator counts it.
 struct Counted<'a> {
-    part: Part<'a>,
+    item: ItemInFile<'a>,
     name: String,
     /// Each instruction's size, and where it is: its text in PTX, or its index in a listing.
     instructions: Vec<(u64, Source)>,
@@ -145,22 +145,22 @@ fn count_block(block: Block, instructions: &mut Vec<(u64, Source)>) {
     }
 }
 
-fn ptx_functions<'a>(parts: &[Part<'a>]) -> impl Iterator<Item = Counted<'a>> {
-    parts.iter().filter(|part| part.entry.kind == ItemKind::PtxFunction).flat_map(|&part| {
+fn ptx_functions<'a>(items: &[ItemInFile<'a>]) -> impl Iterator<Item = Counted<'a>> {
+    items.iter().filter(|item| item.placed.kind == ItemKind::PtxFunction).flat_map(|&item| {
         let count = |statement: Statement| {
             let Statement::Function(function) = statement else { return None };
             let mut instructions = Vec::new();
             count_block(function.body?, &mut instructions);
-            Some(Counted { part, name: function.name?.text.to_owned(), instructions })
+            Some(Counted { item, name: function.name?.text.to_owned(), instructions })
         };
-        ptx::statements(&part.parse()).filter_map(count).collect::<Vec<_>>()
+        ptx::statements(&item.parse()).filter_map(count).collect::<Vec<_>>()
     })
 }
 
 /// A Tesla listing, as the PTXPlus that the simulator's converter makes of it.
-fn converted(part: Part) -> Counted {
-    let listing = model::decode(part.db, part.entry.item);
-    let layout = Layout::of_listing(part.db, part.image(), &listing);
+fn converted(item: ItemInFile) -> Counted {
+    let listing = model::decode(item.db, item.id());
+    let layout = Layout::of_listing(item.db, item.image(), &listing);
     let function = ir::convert(&listing, &layout, Style::Compatible).function;
     let printed = function
         .operations()
@@ -179,7 +179,7 @@ fn converted(part: Part) -> Counted {
         .checked_sub(1)
         .map(|last| (INSTRUCTION_BYTES, Source::Sass(last)));
     Counted {
-        part,
+        item,
         name: listing.name.as_deref().unwrap_or_default().to_owned(),
         instructions: sizes.chain(exit).collect(),
     }
@@ -203,18 +203,18 @@ impl Counted<'_> {
         else {
             return Vec::new();
         };
-        let part = self.part;
+        let item = self.item;
         let found = match source {
-            Source::Sass(index) => instruction(part, part.listing(), index),
+            Source::Sass(index) => instruction(item, item.listing(), index),
             Source::Ptx(range) => Match {
                 symbol: self.name.clone(),
-                source: lines::source_of_ptx(part, range.start()).map(|source| source.to_string()),
-                location: Some(part.location(range)),
+                source: lines::source_of_ptx(item, range.start()).map(|source| source.to_string()),
+                location: Some(item.location(range)),
                 ..Match::in_function(
-                    part,
+                    item,
                     Some(&self.name),
                     format!("{}+{start:#x}", demangle::qualified_name(&self.name)),
-                    part.text()[range].split_whitespace().collect::<Vec<_>>().join(" "),
+                    item.text()[range].split_whitespace().collect::<Vec<_>>().join(" "),
                 )
             },
         };
@@ -224,15 +224,15 @@ impl Counted<'_> {
 
 /// The counter runs through each module that has one of `parts`.
 pub(super) fn in_modules(
-    parts: &[Part],
+    items: &[ItemInFile],
     wanted: Option<&str>,
     counter: u64,
 ) -> Result<Candidates, String> {
     let mut found = Vec::new();
-    for own in parts.chunk_by(|left, right| left.image() == right.image()) {
+    for own in items.chunk_by(|left, right| left.image() == right.image()) {
         let first = own[0];
-        let module: Vec<Part> = Part::all(first.snapshot, first.file, None)
-            .filter(|part| part.image() == first.image())
+        let module: Vec<ItemInFile> = ItemInFile::all(first.snapshot, first.file, None)
+            .filter(|item| item.image() == first.image())
             .collect();
         let is_tesla = first
             .image()
@@ -245,8 +245,8 @@ pub(super) fn in_modules(
                 module
                     .iter()
                     .rev()
-                    .filter(|part| part.entry.kind == ItemKind::SassFunction)
-                    .map(|&part| converted(part)),
+                    .filter(|item| item.placed.kind == ItemKind::SassFunction)
+                    .map(|&item| converted(item)),
             ),
             _ => {
                 found.extend(in_functions(own, wanted, None, counter).unwrap_or_default());

@@ -4,23 +4,27 @@ use ptxls_syntax::{ItemKind, Language};
 
 use super::address::Address;
 use super::found::{Candidates, Match};
-use crate::ide::Part;
+use crate::ide::ItemInFile;
 use crate::ide::addresses::{declaration, describe_value};
 use crate::isa::Space;
 use crate::model;
 use crate::model::memory::{Layout, Region, RegionKind, parameters_of, region_at, simulator};
 
-pub(super) fn search(parts: &[Part], function: Option<&str>, address: &Address) -> Candidates {
-    let images = parts.chunk_by(|left, right| left.image() == right.image());
-    let found = images.flat_map(|parts| match parts[0].language() {
-        Language::Ptx => simulated(parts, function, address),
-        _ => parts.iter().flat_map(|&part| compiled(part, function, address)).collect(),
+pub(super) fn search(
+    items: &[ItemInFile],
+    function: Option<&str>,
+    address: &Address,
+) -> Candidates {
+    let images = items.chunk_by(|left, right| left.image() == right.image());
+    let found = images.flat_map(|items| match items[0].language() {
+        Language::Ptx => simulated(items, function, address),
+        _ => items.iter().flat_map(|&item| compiled(item, function, address)).collect(),
     });
     found.collect()
 }
 
 fn describe(
-    part: Part,
+    item: ItemInFile,
     function: &str,
     is_functions_own: bool,
     region: &Region,
@@ -31,8 +35,8 @@ fn describe(
     Match {
         symbol: region.symbol.to_string(),
         inferred: region.is_inferred,
-        location: declaration(part, function, region),
-        ..Match::in_function(part, is_functions_own.then_some(function), name, region.to_string())
+        location: declaration(item, function, region),
+        ..Match::in_function(item, is_functions_own.then_some(function), name, region.to_string())
     }
 }
 
@@ -62,23 +66,23 @@ fn around(regions: &[Region], address: u64) -> impl Iterator<Item = (u64, &Regio
         .chain(neighbours(regions, address))
 }
 
-fn compiled(part: Part, wanted: Option<&str>, address: &Address) -> Candidates {
-    let db = part.db;
-    let name = part.entry.item.summary(db).functions.first().map_or("", |name| name.as_str());
-    let is_code = part.entry.kind == ItemKind::SassFunction || !name.is_empty();
+fn compiled(item: ItemInFile, wanted: Option<&str>, address: &Address) -> Candidates {
+    let db = item.db;
+    let name = item.id().summary(db).functions.first().map_or("", |name| name.as_str());
+    let is_code = item.placed.kind == ItemKind::SassFunction || !name.is_empty();
     if !is_code || wanted.is_some_and(|wanted| wanted != name) {
         return Vec::new();
     }
-    let stated = part.image().target(db).and_then(|target| Some((target, target.generation()?)));
+    let stated = item.image().target(db).and_then(|target| Some((target, target.generation()?)));
     let (target, generation) = stated.unwrap_or_else(|| {
-        let listing = model::decode(db, part.entry.item);
+        let listing = model::decode(db, item.id());
         (listing.target, listing.generation)
     });
-    let is_kernel = model::elf(db, part.image())
+    let is_kernel = model::elf(db, item.image())
         .functions
         .get(name)
         .is_none_or(|info| info.is_kernel || !info.parameters.is_empty());
-    let layout = Layout::new(db, part.image(), name, target, generation, is_kernel);
+    let layout = Layout::new(db, item.image(), name, target, generation, is_kernel);
     let (space, at) = match *address {
         Address::Constant { bank, offset, unit } => {
             (Space::Bank(bank), offset.saturating_mul(if layout.is_tesla() { unit } else { 1 }))
@@ -102,7 +106,7 @@ fn compiled(part: Part, wanted: Option<&str>, address: &Address) -> Candidates {
                 | RegionKind::AddressOf
                 | RegionKind::Variable(Space::Const | Space::Global)
         );
-        describe(part, name, !is_modules, region, at)
+        describe(item, name, !is_modules, region, at)
     };
     let regions = layout.regions(space);
     // Initialised globals and the others lie in two sections, each of which starts at 0.
@@ -124,18 +128,18 @@ fn compiled(part: Part, wanted: Option<&str>, address: &Address) -> Candidates {
         .collect()
 }
 
-fn simulated(parts: &[Part], wanted: Option<&str>, address: &Address) -> Candidates {
-    let (part, db) = (parts[0], parts[0].db);
+fn simulated(items: &[ItemInFile], wanted: Option<&str>, address: &Address) -> Candidates {
+    let (item, db) = (items[0], items[0].db);
     let in_bank = |bank: &str, at: u64| {
-        let aliases = simulator::aliases_in(db, part.image(), bank);
+        let aliases = simulator::aliases_in(db, item.image(), bank);
         around(&aliases, at)
-            .map(|(distance, region)| (distance, describe(part, "", false, region, at)))
+            .map(|(distance, region)| (distance, describe(item, "", false, region, at)))
             .collect()
     };
     let is_wanted = |name: &str| wanted.is_none_or(|wanted| wanted == name);
-    let functions: rustc_hash::FxHashSet<&str> = parts
+    let functions: rustc_hash::FxHashSet<&str> = items
         .iter()
-        .flat_map(|part| &part.entry.item.summary(db).functions)
+        .flat_map(|item| &item.id().summary(db).functions)
         .map(|name| name.as_str())
         .filter(|name| is_wanted(name))
         .collect();
@@ -149,18 +153,18 @@ fn simulated(parts: &[Part], wanted: Option<&str>, address: &Address) -> Candida
             functions.sort_unstable();
             return functions
                 .into_iter()
-                .flat_map(|function| parameter(part, function, at))
+                .flat_map(|function| parameter(item, function, at))
                 .collect();
         }
         Address::UserConstant(at) => (Space::Global, at),
         Address::Data(space, at) => (space, at),
         Address::Code { .. } | Address::ProgramCounter(_) => return Vec::new(),
     };
-    let module = simulator::Module::new(db, part.image());
+    let module = simulator::Module::new(db, item.image());
     let search = |function: &str, regions: &[Region]| -> Candidates {
         around(regions, at)
             .map(|(distance, region)| {
-                (distance, describe(part, function, region.kind != RegionKind::Launch, region, at))
+                (distance, describe(item, function, region.kind != RegionKind::Launch, region, at))
             })
             .collect()
     };
@@ -176,15 +180,15 @@ fn simulated(parts: &[Part], wanted: Option<&str>, address: &Address) -> Candida
         .collect()
 }
 
-fn parameter(part: Part, function: &str, at: u64) -> Candidates {
+fn parameter(item: ItemInFile, function: &str, at: u64) -> Candidates {
     let parameters =
-        parameters_of(function, None, model::declared_function(part.db, part.image(), function))
+        parameters_of(function, None, model::declared_function(item.db, item.image(), function))
             .unwrap_or_default();
     let regions: Vec<Region> = parameters
         .iter()
         .map(|parameter| Region { is_inferred: false, ..parameter.region(function, 0) })
         .collect();
     around(&regions, at)
-        .map(|(distance, region)| (distance, describe(part, function, true, region, at)))
+        .map(|(distance, region)| (distance, describe(item, function, true, region, at)))
         .collect()
 }

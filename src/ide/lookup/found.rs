@@ -1,6 +1,6 @@
 //! A variable or an instruction that lies at, or near, an address.
 
-use crate::ide::{Location, Part};
+use crate::ide::{ItemInFile, Location};
 use crate::model::demangle;
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -26,7 +26,7 @@ pub(super) type Candidates = Vec<(u64, Match)>;
 
 impl Match {
     pub(super) fn in_function(
-        part: Part,
+        item: ItemInFile,
         function: Option<&str>,
         name: String,
         description: String,
@@ -36,7 +36,7 @@ impl Match {
             symbol: String::new(),
             description,
             function: function.filter(|symbol| !symbol.is_empty()).map(demangle::signature),
-            target: part.image().target(part.db).map(|target| target.to_string()),
+            target: item.image().target(item.db).map(|target| target.to_string()),
             source: None,
             inferred: false,
             location: None,

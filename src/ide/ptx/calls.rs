@@ -6,36 +6,36 @@ use ptxls_syntax::ptx::Statement;
 use super::names::{Named, Names};
 use super::navigation::item_at;
 use super::outline::function_symbol;
-use crate::ide::{Calls, Cursor, Part, Symbol};
+use crate::ide::{Calls, Cursor, ItemInFile, Symbol};
 use crate::model::ptx::{Body, Place, SymbolKind};
 
 pub fn called_function(cursor: Cursor) -> Option<Symbol> {
     let named =
         Named::at(cursor).filter(|named| matches!(named.kind(), Some(SymbolKind::Function(_))))?;
-    function_called(named.part, named.text())
+    function_called(named.item, named.text())
 }
 
 pub fn incoming_calls(cursor: Cursor) -> Vec<Calls> {
     let Some(named) = Named::at(cursor) else { return Vec::new() };
     let mut calls = Vec::new();
-    named.for_each_item(|part, names| {
+    named.for_each_item(|item, names| {
         for body in names.bodies {
             let sites = call_sites(body).filter(|(callee, _)| *callee == named.text());
-            let sites: Vec<_> = sites.map(|(_, site)| part.absolute(site)).collect();
-            let caller = (!sites.is_empty()).then(|| function_called(part, &body.name)).flatten();
-            calls.extend(caller.map(|function| Calls { file: part.file, function, sites }));
+            let sites: Vec<_> = sites.map(|(_, site)| item.absolute(site)).collect();
+            let caller = (!sites.is_empty()).then(|| function_called(item, &body.name)).flatten();
+            calls.extend(caller.map(|function| Calls { file: item.file, function, sites }));
         }
     });
     calls
 }
 
-pub fn outgoing_calls(Cursor { part, offset }: Cursor) -> Vec<Calls> {
+pub fn outgoing_calls(Cursor { item, offset }: Cursor) -> Vec<Calls> {
     let mut sites: Vec<_> =
-        Names::of(part).body_at(offset).into_iter().flat_map(call_sites).collect();
+        Names::of(item).body_at(offset).into_iter().flat_map(call_sites).collect();
     sites.sort_by_key(|(callee, _)| *callee);
     let calls = sites.chunk_by(|a, b| a.0 == b.0).filter_map(|group| {
-        let sites = group.iter().map(|(_, site)| part.absolute(*site)).collect();
-        Some(Calls { file: part.file, function: function_called(part, group[0].0)?, sites })
+        let sites = group.iter().map(|(_, site)| item.absolute(*site)).collect();
+        Some(Calls { file: item.file, function: function_called(item, group[0].0)?, sites })
     });
     calls.collect()
 }
@@ -55,10 +55,10 @@ fn call_sites(body: &Body) -> impl Iterator<Item = (&str, TextRange)> {
     })
 }
 
-fn function_called(part: Part, name: &str) -> Option<Symbol> {
-    let symbol = part.module().symbol(name)?;
+fn function_called(item: ItemInFile, name: &str) -> Option<Symbol> {
+    let symbol = item.module().symbol(name)?;
     let find = |place: Place| {
-        let (home, tree) = item_at(part, place)?;
+        let (home, tree) = item_at(item, place)?;
         match Statement::from_node(tree.root().child_nodes().nth(place.statement as usize)?) {
             Statement::Function(function) => function_symbol(home, &function),
             _ => None,

@@ -2,16 +2,16 @@
 
 use ptxls_syntax::{Node, SyntaxKind as K, TextRange, ptx};
 
-use crate::ide::Part;
+use crate::ide::ItemInFile;
 
-pub fn folding_ranges(part: Part) -> Vec<TextRange> {
+pub fn folding_ranges(item: ItemInFile) -> Vec<TextRange> {
     let tree =
-        if part.is_in_large_file() { ptx::parse_without_bodies(part.text()) } else { part.parse() };
+        if item.is_in_large_file() { ptx::parse_without_bodies(item.text()) } else { item.parse() };
     let mut folds = Vec::new();
-    add_folds(tree.root(), !part.is_in_large_file(), &mut folds);
-    folds.retain(|fold| part.text()[*fold].contains('\n'));
+    add_folds(tree.root(), !item.is_in_large_file(), &mut folds);
+    folds.retain(|fold| item.text()[*fold].contains('\n'));
     folds.sort_by_key(|fold| fold.start());
-    folds.into_iter().map(|fold| part.absolute(fold)).collect()
+    folds.into_iter().map(|fold| item.absolute(fold)).collect()
 }
 
 fn add_folds(parent: Node, enters_bodies: bool, folds: &mut Vec<TextRange>) {

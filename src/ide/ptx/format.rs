@@ -3,7 +3,7 @@
 
 use ptxls_syntax::{Element, Node, SyntaxKind as K, TextRange, TextSize, Token};
 
-use crate::ide::{Part, TextEdit};
+use crate::ide::{ItemInFile, TextEdit};
 
 const INDENT: &str = "    ";
 
@@ -14,13 +14,13 @@ const MOST_EDITS: usize = 2000;
 const WIDEST_ALIGNED: usize = 80;
 
 /// An item with a syntax error is left as it is.
-pub fn format(part: Part) -> Vec<TextEdit> {
-    let (text, tree) = (part.text(), ptxls_syntax::ptx::parse(part.text()));
+pub fn format(item: ItemInFile) -> Vec<TextEdit> {
+    let (text, tree) = (item.text(), ptxls_syntax::ptx::parse(item.text()));
     if !tree.errors().is_empty() {
         return Vec::new();
     }
-    let document = part.snapshot.document(part.file);
-    let sample = if text.contains('\n') { text } else { document.entries()[0].item.text(part.db) };
+    let document = item.snapshot.document(item.file);
+    let sample = if text.contains('\n') { text } else { document.items()[0].item.text(item.db) };
     let line_break = if sample.split('\n').next().is_some_and(|line| line.ends_with('\r')) {
         "\r\n"
     } else {
@@ -28,7 +28,7 @@ pub fn format(part: Part) -> Vec<TextEdit> {
     };
     let mut layout = Layout { text, line_break, ..Layout::default() };
     layout.node(tree.root());
-    layout.finish(part.entry.range.end() == document.end());
+    layout.finish(item.placed.range.end() == document.end());
 
     // A byte-order mark, or the NUL that ends an embedded module, is not ours to remove.
     let mut edits: Vec<_> = layout
@@ -45,7 +45,7 @@ pub fn format(part: Part) -> Vec<TextEdit> {
             .flat_map(|(edit, end)| [&edit.text, &text[TextRange::new(edit.range.end(), end)]]);
         edits = vec![TextEdit { range, text: pieces.collect() }];
     }
-    edits.into_iter().map(|edit| TextEdit { range: part.absolute(edit.range), ..edit }).collect()
+    edits.into_iter().map(|edit| TextEdit { range: item.absolute(edit.range), ..edit }).collect()
 }
 
 /// A token, and the kind of node that it is directly in.

@@ -4,7 +4,7 @@ use ptxls_syntax::{Language, TextRange, TextSize, Tree};
 
 use super::mentions::Mentions;
 use super::referent::{Referent, Use, count_of};
-use crate::ide::{Access, Cursor, Part};
+use crate::ide::{Access, Cursor, ItemInFile};
 use crate::isa::ptx::Role;
 use crate::model::ptx::{
     Body, Instruction, ModuleScope, Operand, OperandKind, Register, Symbol, SymbolKind,
@@ -21,7 +21,7 @@ pub(super) struct Names<'a> {
 
 /// The name at a cursor.
 pub(super) struct Named<'a> {
-    pub part: Part<'a>,
+    pub item: ItemInFile<'a>,
     pub names: Names<'a>,
     pub range: TextRange,
     pub referent: Referent,
@@ -37,20 +37,20 @@ fn kept_mentions(db: &dyn Db, item: Item) -> Mentions {
 
 impl<'a> Names<'a> {
     /// They are kept for the next request. A pass over many items calls [`Names::lend`] instead.
-    pub fn of(part: Part<'a>) -> Names<'a> {
-        let (db, item) = (part.db, part.entry.item);
+    pub fn of(item: ItemInFile<'a>) -> Names<'a> {
+        let (db, id) = (item.db, item.id());
         Names {
-            bodies: model::ptx::bodies(db, item),
-            mentions: kept_mentions(db, item),
-            text: part.text(),
+            bodies: model::ptx::bodies(db, id),
+            mentions: kept_mentions(db, id),
+            text: item.text(),
         }
     }
 
     /// Gives `read` the names in the item's `tree`, and drops them afterwards.
-    pub fn lend<T>(part: Part, tree: &Tree, read: impl FnOnce(Names) -> T) -> T {
-        let bodies = &model::ptx::resolve_bodies(part.db, part.entry.item, tree);
-        let mentions = &Mentions::new(tree, bodies, part.module());
-        read(Names { bodies, mentions, text: part.text() })
+    pub fn lend<T>(item: ItemInFile, tree: &Tree, read: impl FnOnce(Names) -> T) -> T {
+        let bodies = &model::ptx::resolve_bodies(item.db, item.id(), tree);
+        let mentions = &Mentions::new(tree, bodies, item.module());
+        read(Names { bodies, mentions, text: item.text() })
     }
 
     /// The uses that lie in `range` or touch it, in the order of the text.
@@ -177,11 +177,11 @@ fn in_order(mut uses: Vec<Use>) -> Vec<Use> {
 }
 
 impl<'a> Named<'a> {
-    pub fn at(Cursor { part, offset }: Cursor<'a>) -> Option<Named<'a>> {
-        let names = Names::of(part);
+    pub fn at(Cursor { item, offset }: Cursor<'a>) -> Option<Named<'a>> {
+        let names = Names::of(item);
         let name = names.uses_in(TextRange::empty(offset)).pop()?;
         let mut named =
-            Named { part, names, range: name.range, referent: name.referent, member: None };
+            Named { item, names, range: name.range, referent: name.referent, member: None };
         if named.count().is_some() && !name.is_declaration {
             named.member = split_numbered(named.text()).map(|(_, number)| number);
         }
@@ -189,11 +189,11 @@ impl<'a> Named<'a> {
     }
 
     pub fn text(&self) -> &'a str {
-        &self.part.text()[self.range]
+        &self.item.text()[self.range]
     }
 
     pub fn kind(&self) -> Option<SymbolKind> {
-        self.names.kind(&self.referent, self.part.module())
+        self.names.kind(&self.referent, self.item.module())
     }
 
     pub fn count(&self) -> Option<u64> {
@@ -206,26 +206,26 @@ impl<'a> Named<'a> {
     }
 
     /// Calls `visit` for each item that may have a use, in order.
-    pub fn for_each_item(&self, mut visit: impl FnMut(Part<'a>, Names)) {
+    pub fn for_each_item(&self, mut visit: impl FnMut(ItemInFile<'a>, Names)) {
         match &self.referent {
-            Referent::Local { .. } => visit(self.part, self.names),
-            Referent::Module { name, .. } => for_each_mention(self.part, name, visit),
-            Referent::Special(name) => for_each_mention(self.part, name, visit),
+            Referent::Local { .. } => visit(self.item, self.names),
+            Referent::Module { name, .. } => for_each_mention(self.item, name, visit),
+            Referent::Special(name) => for_each_mention(self.item, name, visit),
         }
     }
 }
 
 /// Resolves only those items of `part`'s module whose text has `word`.
 pub(super) fn for_each_mention<'a>(
-    part: Part<'a>,
+    item: ItemInFile<'a>,
     word: &str,
-    mut visit: impl FnMut(Part<'a>, Names),
+    mut visit: impl FnMut(ItemInFile<'a>, Names),
 ) {
     let finder = memchr::memmem::Finder::new(word);
-    for other in Part::all(part.snapshot, part.file, None) {
-        if other.entry.item == part.entry.item {
-            visit(part, Names::of(part));
-        } else if other.image() == part.image()
+    for other in ItemInFile::all(item.snapshot, item.file, None) {
+        if other.id() == item.id() {
+            visit(item, Names::of(item));
+        } else if other.image() == item.image()
             && other.language() == Language::Ptx
             && finder.find(other.text().as_bytes()).is_some()
         {

@@ -7,15 +7,15 @@ use ptxls_syntax::{ItemKind, Tree};
 
 use super::names::Named;
 use super::referent::Referent;
-use crate::ide::{Cursor, Highlight, Location, Part};
+use crate::ide::{Cursor, Highlight, ItemInFile, Location};
 use crate::model::ptx::Place;
 
 pub fn definition(cursor: Cursor) -> Vec<Location> {
     let locate = |named: Named| match &named.referent {
         Referent::Module { name, .. } => {
-            let symbol = named.referent.in_module(named.part.module())?;
+            let symbol = named.referent.in_module(named.item.module())?;
             let place = symbol.definition.unwrap_or(symbol.declaration);
-            let (part, tree) = item_at(named.part, place)?;
+            let (item, tree) = item_at(named.item, place)?;
             let names = match Statement::from_node(
                 tree.root().child_nodes().nth(place.statement as usize)?,
             ) {
@@ -26,17 +26,20 @@ pub fn definition(cursor: Cursor) -> Vec<Location> {
                 Statement::Directive(directive) => directive.arguments,
                 _ => Vec::new(),
             };
-            Some(part.location(names.iter().find(|own| own.text == name)?.range()))
+            Some(item.location(names.iter().find(|own| own.text == name)?.range()))
         }
-        local => Some(named.part.location(named.names.symbol(local)?.range?)),
+        local => Some(named.item.location(named.names.symbol(local)?.range?)),
     };
     Named::at(cursor).and_then(locate).into_iter().collect()
 }
 
 /// The item that holds a place in `part`'s module, and its tree without the bodies.
-pub(super) fn item_at(part: Part<'_>, place: Place) -> Option<(Part<'_>, Cow<'_, Tree>)> {
-    let home = part.of(*part.image().items(part.db).get(place.item as usize)?)?;
-    let tree = match home.entry.kind {
+pub(super) fn item_at(
+    item: ItemInFile<'_>,
+    place: Place,
+) -> Option<(ItemInFile<'_>, Cow<'_, Tree>)> {
+    let home = item.of(*item.image().items(item.db).get(place.item as usize)?)?;
+    let tree = match home.placed.kind {
         ItemKind::PtxFunction => Cow::Owned(ast::parse_without_bodies(home.text())),
         _ => Cow::Borrowed(home.tree()),
     };
@@ -46,11 +49,11 @@ pub(super) fn item_at(part: Part<'_>, place: Place) -> Option<(Part<'_>, Cow<'_,
 pub fn references(cursor: Cursor, with_declaration: bool) -> Vec<Location> {
     let Some(named) = Named::at(cursor) else { return Vec::new() };
     let mut locations = Vec::new();
-    named.for_each_item(|part, names| {
+    named.for_each_item(|item, names| {
         let uses = named.uses_in(names).into_iter();
         locations.extend(
             uses.filter(|own| with_declaration || !own.is_declaration)
-                .map(|own| part.location(own.range)),
+                .map(|own| item.location(own.range)),
         );
     });
     locations
@@ -60,7 +63,7 @@ pub fn references(cursor: Cursor, with_declaration: bool) -> Vec<Location> {
 pub fn highlights(cursor: Cursor) -> Vec<Highlight> {
     let Some(named) = Named::at(cursor) else { return Vec::new() };
     let uses = named.uses_in(named.names).into_iter();
-    uses.map(|own| Highlight { range: named.part.absolute(own.range), access: own.access })
+    uses.map(|own| Highlight { range: named.item.absolute(own.range), access: own.access })
         .collect()
 }
 

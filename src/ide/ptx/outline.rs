@@ -2,27 +2,27 @@
 
 use ptxls_syntax::ptx::{self, Block, Declaration, Function, Statement};
 
-use crate::ide::{Part, Symbol, SymbolKind};
+use crate::ide::{ItemInFile, Symbol, SymbolKind};
 use crate::isa::ptx::Space;
 use crate::model::demangle;
 use crate::model::ptx::Variable;
 
-pub fn outline(part: Part) -> Vec<Symbol> {
+pub fn outline(item: ItemInFile) -> Vec<Symbol> {
     let tree =
-        if part.is_in_large_file() { ptx::parse_without_bodies(part.text()) } else { part.parse() };
+        if item.is_in_large_file() { ptx::parse_without_bodies(item.text()) } else { item.parse() };
     let symbols = ptx::statements(&tree).flat_map(|statement| match statement {
-        Statement::Function(function) => function_symbol(part, &function).into_iter().collect(),
-        Statement::Declaration(declaration) => variables(part, &declaration),
+        Statement::Function(function) => function_symbol(item, &function).into_iter().collect(),
+        Statement::Declaration(declaration) => variables(item, &declaration),
         _ => Vec::new(),
     });
     symbols.collect()
 }
 
-pub(super) fn function_symbol(part: Part, function: &Function) -> Option<Symbol> {
+pub(super) fn function_symbol(item: ItemInFile, function: &Function) -> Option<Symbol> {
     let name = function.name?;
     let mut children: Vec<Symbol> =
-        function.parameters.iter().flat_map(|parameter| variables(part, parameter)).collect();
-    function.body.into_iter().for_each(|body| add_members(part, body, &mut children));
+        function.parameters.iter().flat_map(|parameter| variables(item, parameter)).collect();
+    function.body.into_iter().for_each(|body| add_members(item, body, &mut children));
     Some(Symbol {
         name: demangle::signature(name.text),
         detail: format!(
@@ -31,26 +31,26 @@ pub(super) fn function_symbol(part: Part, function: &Function) -> Option<Symbol>
             if function.body.is_some() { "" } else { " (declaration)" }
         ),
         kind: if function.is_kernel() { SymbolKind::Kernel } else { SymbolKind::Function },
-        range: part.absolute(function.node.range()),
-        name_range: part.absolute(name.range()),
+        range: item.absolute(function.node.range()),
+        name_range: item.absolute(name.range()),
         children,
     })
 }
 
 /// Labels, and variables in memory. Registers and a call's parameters would drown them.
-fn add_members(part: Part, block: Block, members: &mut Vec<Symbol>) {
+fn add_members(item: ItemInFile, block: Block, members: &mut Vec<Symbol>) {
     for statement in block.statements_but_instructions() {
         match statement {
-            Statement::Block(inner) => add_members(part, inner, members),
+            Statement::Block(inner) => add_members(item, inner, members),
             Statement::Declaration(declaration)
                 if [".reg", ".param"]
                     .iter()
                     .all(|space| declaration.qualifier(space).is_none()) =>
             {
-                members.extend(variables(part, &declaration));
+                members.extend(variables(item, &declaration));
             }
             Statement::Label(label) => {
-                let range = part.absolute(label.range());
+                let range = item.absolute(label.range());
                 let (name, kind) = (label.text.to_owned(), SymbolKind::Label);
                 members.push(Symbol {
                     name,
@@ -66,7 +66,7 @@ fn add_members(part: Part, block: Block, members: &mut Vec<Symbol>) {
     }
 }
 
-fn variables(part: Part, declaration: &Declaration) -> Vec<Symbol> {
+fn variables(item: ItemInFile, declaration: &Declaration) -> Vec<Symbol> {
     let symbol = |syntax: &ptx::Variable| {
         let variable = Variable::new(declaration, syntax);
         Symbol {
@@ -77,8 +77,8 @@ fn variables(part: Part, declaration: &Declaration) -> Vec<Symbol> {
                 Some(Space::Param) => SymbolKind::Parameter,
                 _ => SymbolKind::Variable,
             },
-            range: part.absolute(declaration.range),
-            name_range: part.absolute(syntax.name.range()),
+            range: item.absolute(declaration.range),
+            name_range: item.absolute(syntax.name.range()),
             children: Vec::new(),
         }
     };

@@ -4,13 +4,13 @@ use ptxls_syntax::{SyntaxKind as K, TextRange, TextSize};
 
 use super::names::{Named, Names, for_each_mention};
 use super::referent::{Referent, count_of};
-use crate::ide::{Cursor, Part, TextEdit};
+use crate::ide::{Cursor, ItemInFile, TextEdit};
 use crate::isa::ptx::{Space, SpecialRegister};
 use crate::model::ptx::{Linkage, NameFault, Symbol, SymbolKind, split_numbered};
 
 pub fn prepare_rename(cursor: Cursor) -> Result<TextRange, String> {
     let named = renamable(cursor)?;
-    Ok(named.part.absolute(named.range))
+    Ok(named.item.absolute(named.range))
 }
 
 /// At `%r<N>` this renames all members. At `%r5` it renames that one, and declares it beside the rest.
@@ -20,25 +20,25 @@ pub fn rename(cursor: Cursor, name: &str) -> Result<Vec<TextEdit>, String> {
         return Ok(Vec::new());
     }
     let new = Claim { name, count: named.count().filter(|_| named.member.is_none()) };
-    new.check_spelling(named.part.module().is_ptxplus)?;
+    new.check_spelling(named.item.module().is_ptxplus)?;
     let mut edits = Vec::new();
     let mut problem = is_taken_in_module(&named, new).then(|| new.clash());
-    named.for_each_item(|part, names| {
+    named.for_each_item(|item, names| {
         let uses = named.uses_in(names);
         if is_taken_in_item(
             &named,
             new,
-            part,
+            item,
             names,
             &uses.iter().map(|own| own.range).collect::<Vec<_>>(),
         ) {
             problem = Some(new.clash());
         }
         for own in uses {
-            let text = &part.text()[own.range];
+            let text = &item.text()[own.range];
             let (range, text) = match named.member {
                 Some(_) if own.is_declaration => {
-                    (TextRange::empty(end_of_variable(part, own.range)), format!(", {name}"))
+                    (TextRange::empty(end_of_variable(item, own.range)), format!(", {name}"))
                 }
                 None if new.count.is_some() => {
                     (TextRange::at(own.range.start(), TextSize::of(named.text())), name.to_owned())
@@ -49,7 +49,7 @@ pub fn rename(cursor: Cursor, name: &str) -> Result<Vec<TextEdit>, String> {
                 }
                 _ => (own.range, name.to_owned()),
             };
-            edits.push(TextEdit { range: part.absolute(range), text });
+            edits.push(TextEdit { range: item.absolute(range), text });
         }
     });
     problem.map_or(Ok(edits), Err)
@@ -67,7 +67,7 @@ fn renamable(cursor: Cursor) -> Result<Named, String> {
     };
     let is_defined = named
         .referent
-        .in_module(named.part.module())
+        .in_module(named.item.module())
         .is_some_and(|symbol| symbol.definition.is_some());
     if is_linked && !is_defined {
         return Err(format!("`{}` is defined in another module", named.text()));
@@ -80,23 +80,23 @@ fn renamable(cursor: Cursor) -> Result<Named, String> {
 
 /// Such a section names a function's labels and variables from outside it.
 fn is_in_debug_section(named: &Named) -> bool {
-    if !matches!(named.referent, Referent::Local { .. }) || named.part.module().sections.is_empty()
+    if !matches!(named.referent, Referent::Local { .. }) || named.item.module().sections.is_empty()
     {
         return false;
     }
-    let mut parts = Part::all(named.part.snapshot, named.part.file, None)
-        .filter(|part| part.image() == named.part.image());
-    parts.any(|part| {
-        part.text().contains(".section") && part.text().contains(named.text()) && {
-            let tree = part.parse();
+    let mut items = ItemInFile::all(named.item.snapshot, named.item.file, None)
+        .filter(|item| item.image() == named.item.image());
+    items.any(|item| {
+        item.text().contains(".section") && item.text().contains(named.text()) && {
+            let tree = item.parse();
             let mut sections = tree.root().child_nodes().filter(|node| node.kind() == K::Section);
             sections.any(|section| section.child_tokens().any(|token| token.text == named.text()))
         }
     })
 }
 
-fn end_of_variable(part: Part, name: TextRange) -> TextSize {
-    let mut path = part.tree().root().path_to(name.start());
+fn end_of_variable(item: ItemInFile, name: TextRange) -> TextSize {
+    let mut path = item.tree().root().path_to(name.start());
     path.find(|element| element.kind() == K::Variable)
         .map_or(name.end(), |variable| variable.range().end())
 }
@@ -158,7 +158,7 @@ impl Claim<'_> {
 }
 
 fn is_taken_in_module(named: &Named, new: Claim) -> bool {
-    let module = named.part.module();
+    let module = named.item.module();
     if !matches!(named.referent, Referent::Module { .. }) {
         return false;
     }
@@ -170,7 +170,7 @@ fn is_taken_in_module(named: &Named, new: Claim) -> bool {
         None => module.symbol(new.name).is_some(),
     };
     // A use that nothing declares would silently come to mean this.
-    for_each_mention(named.part, new.name, |_, names| is_taken |= has_undeclared(names, new, None));
+    for_each_mention(named.item, new.name, |_, names| is_taken |= has_undeclared(names, new, None));
     is_taken
 }
 
@@ -186,7 +186,7 @@ fn has_undeclared(names: Names, new: Claim, scope: Option<TextRange>) -> bool {
 fn is_taken_in_item(
     named: &Named,
     new: Claim,
-    part: Part,
+    item: ItemInFile,
     names: Names,
     uses: &[TextRange],
 ) -> bool {
@@ -206,7 +206,7 @@ fn is_taken_in_item(
             names.symbol(other).is_none_or(|symbol| symbol.scope.contains_range(scope))
         };
         let mut others = names.uses_in(scope).into_iter().filter(|other| is_outer(&other.referent));
-        others.any(|other| new.covers(&part.text()[other.range]))
+        others.any(|other| new.covers(&item.text()[other.range]))
             || has_undeclared(names, new, Some(scope))
     };
     is_hidden || scope.is_some_and(captures)

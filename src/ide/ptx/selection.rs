@@ -5,8 +5,8 @@ use ptxls_syntax::{Element, SyntaxKind as K, TextRange, TextSize, Token, ptx};
 use crate::ide::Cursor;
 
 /// The widest first, each inside the one before.
-pub fn selection_ranges(Cursor { part, offset }: Cursor) -> Vec<TextRange> {
-    let path = part.tree().root().path_to(offset);
+pub fn selection_ranges(Cursor { item, offset }: Cursor) -> Vec<TextRange> {
+    let path = item.tree().root().path_to(offset);
     let ranges = path.flat_map(|element| match element {
         Element::Token(run) if run.kind == K::PlainInstructions => INSTRUCTIONS.ranges(run, offset),
         Element::Token(run) if run.kind == K::PlainValues => VALUES.ranges(run, offset),

@@ -12,7 +12,7 @@ use crate::model::ptx::{Meaning, ModuleScope};
 const MOST_SIGNATURES: usize = 10;
 
 pub fn signature_help(cursor: Cursor) -> Option<SignatureHelp> {
-    let (typing, module) = (Typing::at(cursor)?, cursor.part.module());
+    let (typing, module) = (Typing::at(cursor)?, cursor.item.module());
     let place = typing.scope.and(typing.operand())?;
     if let Some(help) = arguments(&place, module) {
         return Some(help);

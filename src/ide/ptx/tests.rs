@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::names::Names;
 use super::referent::Referent;
 use crate::ide::testing::Fixture;
-use crate::ide::{Cursor, Part};
+use crate::ide::{Cursor, ItemInFile};
 use crate::model::diagnostic::Severity;
 use crate::testing::{corpus, files_under, read};
 
@@ -47,7 +47,7 @@ fn every_feature_answers_while_a_module_is_typed() {
                 super::rename(cursor, "other")
                     .iter()
                     .flatten()
-                    .chain(&super::format(cursor.part))
+                    .chain(&super::format(cursor.item))
                     .map(|own| own.range),
             );
             ranges.extend(
@@ -56,7 +56,7 @@ fn every_feature_answers_while_a_module_is_typed() {
                     .chain(super::outgoing_calls(cursor))
                     .flat_map(|own| own.sites),
             );
-            ranges.extend(super::folding_ranges(cursor.part));
+            ranges.extend(super::folding_ranges(cursor.item));
             let tokens = crate::ide::semantic_tokens(&fixture.snapshot, fixture.file, whole);
             assert!(
                 tokens.is_sorted_by(|a, b| a.range.end() <= b.range.start()),
@@ -84,13 +84,13 @@ fn samples(check: impl Fn(&Fixture) -> Vec<String> + Sync) {
     assert_eq!(faults.concat(), [""; 0]);
 }
 
-fn parts(fixture: &Fixture) -> impl Iterator<Item = Part<'_>> {
-    Part::all(&fixture.snapshot, fixture.file, None).filter(crate::ide::is_ptx)
+fn items(fixture: &Fixture) -> impl Iterator<Item = ItemInFile<'_>> {
+    ItemInFile::all(&fixture.snapshot, fixture.file, None).filter(crate::ide::is_ptx)
 }
 
 fn is_valid(fixture: &Fixture) -> bool {
     let mut diagnostics =
-        parts(fixture).flat_map(|part| crate::checks::diagnostics(part.db, part.entry.item));
+        items(fixture).flat_map(|item| crate::checks::diagnostics(item.db, item.id()));
     diagnostics.all(|diagnostic| diagnostic.severity != Severity::Error)
 }
 
@@ -118,16 +118,16 @@ fn words<'t>(node: Node<'t>, found: &mut rustc_hash::FxHashMap<String, Vec<Token
 fn completion_offers_what_real_code_has() {
     samples(|fixture| {
         let mut faults = Vec::new();
-        for part in parts(fixture) {
-            let tree = ptxls_syntax::ptx::parse(part.text());
+        for item in items(fixture) {
+            let tree = ptxls_syntax::ptx::parse(item.text());
             let mut found = Default::default();
             words(tree.root(), &mut found);
             for (mnemonic, word) in found
                 .iter()
                 .flat_map(|(mnemonic, words)| words.iter().map(move |word| (mnemonic, word)))
             {
-                let offered = super::completions(Cursor { part, offset: word.range().end() });
-                if !offered.iter().any(|entry| entry.label == word.text)
+                let offered = super::completions(Cursor { item, offset: word.range().end() });
+                if !offered.iter().any(|placed| placed.label == word.text)
                     && !word.text.ends_with(".w")
                 {
                     faults.push(format!("{mnemonic}: {}", word.text));
@@ -142,15 +142,15 @@ fn completion_offers_what_real_code_has() {
 #[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn renaming_leaves_real_code_valid() {
     samples(|fixture| {
-        let rename = |part: Part, offset: TextSize| {
-            let renamed = fixture.apply(super::rename(Cursor { part, offset }, "renamed_").ok()?);
+        let rename = |item: ItemInFile, offset: TextSize| {
+            let renamed = fixture.apply(super::rename(Cursor { item, offset }, "renamed_").ok()?);
             (!is_valid(&Fixture::new(&renamed))).then_some(renamed)
         };
-        let faults = parts(fixture).flat_map(|part| {
-            let mut uses = Names::of(part).uses_in(TextRange::up_to(part.entry.range.len()));
+        let faults = items(fixture).flat_map(|item| {
+            let mut uses = Names::of(item).uses_in(TextRange::up_to(item.placed.range.len()));
             let step = uses.len() / 5 + 1;
             uses.retain(|own| !matches!(own.referent, Referent::Special(_)));
-            uses.into_iter().step_by(step).filter_map(move |own| rename(part, own.range.start()))
+            uses.into_iter().step_by(step).filter_map(move |own| rename(item, own.range.start()))
         });
         faults.collect()
     });

@@ -7,32 +7,32 @@ use ptxls_syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
 use super::names::Names;
 use super::referent::Use;
-use crate::ide::{Part, SemanticToken, TokenKind};
+use crate::ide::{ItemInFile, SemanticToken, TokenKind};
 use crate::isa::ptx::{Opcode, Space, Type};
 use crate::model::ptx::{Origin, SymbolKind};
 
-pub fn semantic_tokens(part: Part, range: TextRange) -> Vec<SemanticToken> {
-    let tree = part.tree_for(range);
+pub fn semantic_tokens(item: ItemInFile, range: TextRange) -> Vec<SemanticToken> {
+    let tree = item.tree_for(range);
     let name_tokens = |names: Names| -> Vec<_> {
-        names.uses_in(range).iter().map(|name| name_token(part, names, name)).collect()
+        names.uses_in(range).iter().map(|name| name_token(item, names, name)).collect()
     };
     let mut tokens = match &tree {
-        Cow::Owned(tree) => Names::lend(part, tree, name_tokens),
-        Cow::Borrowed(_) => name_tokens(Names::of(part)),
+        Cow::Owned(tree) => Names::lend(item, tree, name_tokens),
+        Cow::Borrowed(_) => name_tokens(Names::of(item)),
     };
     add_keywords(tree.root(), range, &mut tokens);
-    tokens.retain(|token| !part.text()[token.range].contains('\n'));
+    tokens.retain(|token| !item.text()[token.range].contains('\n'));
     tokens.sort_by_key(|token| token.range.start());
-    tokens.iter_mut().for_each(|token| token.range = part.absolute(token.range));
+    tokens.iter_mut().for_each(|token| token.range = item.absolute(token.range));
     tokens
 }
 
-fn name_token(part: Part, names: Names, name: &Use) -> SemanticToken {
+fn name_token(item: ItemInFile, names: Names, name: &Use) -> SemanticToken {
     let referent = &name.referent;
     let is_parameter = names
         .symbol(referent)
         .is_some_and(|own| matches!(own.origin, Origin::Parameter | Origin::Result));
-    let (kind, space) = match names.kind(referent, part.module()) {
+    let (kind, space) = match names.kind(referent, item.module()) {
         None => (TokenKind::SpecialRegister, None),
         Some(SymbolKind::Variable(variable)) if is_parameter => {
             (TokenKind::Parameter, variable.space)

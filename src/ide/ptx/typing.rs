@@ -29,8 +29,8 @@ pub(super) struct OperandPlace<'a> {
 
 impl<'a> Typing<'a> {
     /// `None` in a comment or a string.
-    pub fn at(Cursor { part, offset }: Cursor<'a>) -> Option<Typing<'a>> {
-        let (text, root) = (part.text(), part.tree().root());
+    pub fn at(Cursor { item, offset }: Cursor<'a>) -> Option<Typing<'a>> {
+        let (text, root) = (item.text(), item.tree().root());
         let is_prose = |token: Token| match token.kind {
             K::Comment => token.text.starts_with("//") || offset < token.range().end(),
             K::Unknown => token.text.starts_with(['"', '/']),

@@ -5,17 +5,17 @@ use ptxls_syntax::TextRange;
 use super::place::instructions_in;
 use super::{scheduling, targets};
 use crate::analysis;
-use crate::ide::{InlayHint, InlayHintKinds, Part, addresses};
+use crate::ide::{InlayHint, InlayHintKinds, ItemInFile, addresses};
 use crate::ir::Fidelity;
 use crate::isa::sass::Flow;
 use crate::model::demangle;
 use crate::print::Printer;
 
-pub fn inlay_hints(part: Part, range: TextRange, kinds: InlayHintKinds) -> Vec<InlayHint> {
-    let listing = part.listing();
-    let live = kinds.live_registers.then(|| analysis::live_registers(part.db, part.entry.item));
+pub fn inlay_hints(item: ItemInFile, range: TextRange, kinds: InlayHintKinds) -> Vec<InlayHint> {
+    let listing = item.listing();
+    let live = kinds.live_registers.then(|| analysis::live_registers(item.db, item.id()));
     let mut hints = if kinds.symbols {
-        addresses::sass::inlay_hints(part, instructions_in(listing, range))
+        addresses::sass::inlay_hints(item, instructions_in(listing, range))
     } else {
         Vec::new()
     };
@@ -23,13 +23,13 @@ pub fn inlay_hints(part: Part, range: TextRange, kinds: InlayHintKinds) -> Vec<I
         let listed = &listing.instructions[index];
         let syntax = &listed.syntax;
         let mut add = |offset, label| {
-            hints.push(InlayHint { offset: part.entry.range.start() + offset, label })
+            hints.push(InlayHint { offset: item.placed.range.start() + offset, label })
         };
         // nvdisasm prints the name itself.
         let is_unnamed_call =
             kinds.symbols && listed.flow == Flow::Call && listing.labels.is_empty();
         let callee = is_unnamed_call
-            .then(|| match targets::targets(part, index)[..] {
+            .then(|| match targets::targets(item, index)[..] {
                 [only] => targets::callee_at(listing, only),
                 _ => None,
             })
@@ -42,7 +42,7 @@ pub fn inlay_hints(part: Part, range: TextRange, kinds: InlayHintKinds) -> Vec<I
             listed.scheduling.filter(|_| kinds.scheduling).map(scheduling::abbreviate),
             kinds
                 .translation
-                .then(|| on_one_line(Printer { listing, function: part.lifted() }, index)),
+                .then(|| on_one_line(Printer { listing, function: item.lifted() }, index)),
         ];
         labels.into_iter().flatten().for_each(|label| add(syntax.end, label));
     }

@@ -6,50 +6,50 @@ use super::outline::figures;
 use super::place::instruction_on_line;
 use super::{scheduling, targets};
 use crate::ide::markdown::{Markdown, code, prose};
-use crate::ide::{Cursor, Hover, Part, addresses, lines};
+use crate::ide::{Cursor, Hover, ItemInFile, addresses, lines};
 use crate::ir::{self, Fidelity};
 use crate::isa::sass::{self, Opcode, tesla};
 use crate::model::sass::Listing;
 use crate::model::{self, demangle};
 use crate::print::{Printer, unknown_target_note};
 
-pub fn hover(Cursor { part, offset }: Cursor) -> Option<Hover> {
-    let listing = part.listing();
+pub fn hover(Cursor { item, offset }: Cursor) -> Option<Hover> {
+    let listing = item.listing();
     let mut markdown = Markdown::default();
     if let Some(name) =
         listing.name.as_deref().filter(|_| listing.name_range.contains_inclusive(offset))
     {
         markdown.block("cpp", &demangle::signature(name));
-        markdown.paragraph(format!("For {}: {}.", listing.target, figures(part)));
+        markdown.paragraph(format!("For {}: {}.", listing.target, figures(item)));
         return Some(Hover {
-            range: part.absolute(listing.name_range),
+            range: item.absolute(listing.name_range),
             markdown: markdown.finish(),
         });
     }
-    let index = instruction_on_line(part, listing, offset)?;
+    let index = instruction_on_line(item, listing, offset)?;
     let syntax = &listing.instructions[index].syntax;
-    add_translation(&mut markdown, part, index);
+    add_translation(&mut markdown, item, index);
     add_meaning(&mut markdown, listing, syntax);
     markdown.list(
-        [addresses::sass::explain(part, index, offset), targets::explain(part, index)].concat(),
+        [addresses::sass::explain(item, index, offset), targets::explain(item, index)].concat(),
     );
     if listing.is_tesla() {
-        add_converter_difference(&mut markdown, part, listing, index);
+        add_converter_difference(&mut markdown, item, listing, index);
     }
-    let phrases = scheduling::explain(part, index);
+    let phrases = scheduling::explain(item, index);
     if !phrases.is_empty() {
         markdown.paragraph(format!("**Scheduling:** {}.", phrases.join("; ")));
     }
-    if let Some(source) = lines::source_of_instruction(part, listing, index) {
+    if let Some(source) = lines::source_of_instruction(item, listing, index) {
         markdown.paragraph(format!("**Source:** {}", code(&source.to_string())));
     }
-    add_notes(&mut markdown, part, listing);
+    add_notes(&mut markdown, item, listing);
     let range = if syntax.code_range.contains_inclusive(offset) {
         syntax.code_range
     } else {
         listing.instructions[index].range.cover_offset(offset)
     };
-    Some(Hover { range: part.absolute(range), markdown: markdown.finish() })
+    Some(Hover { range: item.absolute(range), markdown: markdown.finish() })
 }
 
 fn add_statements(markdown: &mut Markdown, printer: Printer, index: usize) {
@@ -59,9 +59,9 @@ fn add_statements(markdown: &mut Markdown, printer: Printer, index: usize) {
     }
 }
 
-fn add_translation(markdown: &mut Markdown, part: Part, index: usize) {
-    add_statements(markdown, Printer { listing: part.listing(), function: part.lifted() }, index);
-    match part.lifted().fidelity(index) {
+fn add_translation(markdown: &mut Markdown, item: ItemInFile, index: usize) {
+    add_statements(markdown, Printer { listing: item.listing(), function: item.lifted() }, index);
+    match item.lifted().fidelity(index) {
         Fidelity::Exact => {}
         Fidelity::Approximate(reason) => {
             markdown.paragraph(format!("**Approximate:** {}.", prose(reason)))
@@ -106,8 +106,13 @@ fn add_meaning(markdown: &mut Markdown, listing: &Listing, syntax: &Instruction)
     markdown.list(modifiers.chain(specials));
 }
 
-fn add_converter_difference(markdown: &mut Markdown, part: Part, listing: &Listing, index: usize) {
-    let converted = ir::converted(part.db, part.entry.item);
+fn add_converter_difference(
+    markdown: &mut Markdown,
+    item: ItemInFile,
+    listing: &Listing,
+    index: usize,
+) {
+    let converted = ir::converted(item.db, item.id());
     let losses: Vec<&str> = converted.faults_at(index).map(|fault| fault.loss()).collect();
     if !losses.is_empty() {
         markdown.paragraph(format!("GPGPU-Sim's converter {}:", prose(&losses.join(", and "))));
@@ -115,9 +120,9 @@ fn add_converter_difference(markdown: &mut Markdown, part: Part, listing: &Listi
     }
 }
 
-fn add_notes(markdown: &mut Markdown, part: Part, listing: &Listing) {
+fn add_notes(markdown: &mut Markdown, item: ItemInFile, listing: &Listing) {
     let has_no_companion =
-        part.image().sources(part.db).ptx.is_none() && model::elf(part.db, part.image()).is_empty();
+        item.image().sources(item.db).ptx.is_none() && model::elf(item.db, item.image()).is_empty();
     let notes = [
         (!listing.is_tesla()).then(|| {
             "This dialect of PTXPlus is ptxls's own; GPGPU-Sim cannot run all of it.".to_owned()

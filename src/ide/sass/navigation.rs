@@ -6,7 +6,7 @@ use ptxls_syntax::sass::OperandKind;
 use super::outline::heading;
 use super::place::{instruction_on_line, registers_at};
 use super::targets::{jumps_to, targets};
-use crate::ide::{Access, Cursor, Highlight, Location, Part};
+use crate::ide::{Access, Cursor, Highlight, ItemInFile, Location};
 use crate::ir::flow::RegisterId;
 use crate::ir::{self, Mention};
 use crate::isa::sass::Opcode;
@@ -15,29 +15,29 @@ use crate::{analysis, model};
 
 /// Where instructions name a register that they write, or that they read.
 fn places(
-    part: Part,
+    item: ItemInFile,
     instructions: &[usize],
     register: RegisterId,
     is_written: bool,
 ) -> Vec<TextRange> {
     let mut ranges = Vec::new();
     for &instruction in instructions {
-        let (before, mentions) = (ranges.len(), part.lifted().mentions(instruction).iter());
+        let (before, mentions) = (ranges.len(), item.lifted().mentions(instruction).iter());
         let named = mentions.filter(|mention| {
             mention.is_written == is_written && mention.ids().any(|own| own == register)
         });
         ranges.extend(named.map(|mention| mention.range));
         // A call writes registers that it does not name.
         if ranges.len() == before {
-            ranges.push(part.listing().instructions[instruction].syntax.mnemonic.range());
+            ranges.push(item.listing().instructions[instruction].syntax.mnemonic.range());
         }
     }
     ranges
 }
 
 /// The writes, or else the reads, that share a value with the registers that instruction `index` mentions.
-fn chain(part: Part, index: usize, mention: Mention, access: Access) -> Vec<TextRange> {
-    let (function, Some(ssa)) = (part.lifted(), ir::ssa(part.db, part.entry.item, 0)) else {
+fn chain(item: ItemInFile, index: usize, mention: Mention, access: Access) -> Vec<TextRange> {
+    let (function, Some(ssa)) = (item.lifted(), ir::ssa(item.db, item.id(), 0)) else {
         return Vec::new();
     };
     let mut ranges =
@@ -50,9 +50,9 @@ fn chain(part: Part, index: usize, mention: Mention, access: Access) -> Vec<Text
         };
         ranges.extend(match access {
             Access::Read => {
-                places(part, &function.reads_fed_by(ssa, &writers, register), register, false)
+                places(item, &function.reads_fed_by(ssa, &writers, register), register, false)
             }
-            _ => places(part, &writers, register, true),
+            _ => places(item, &writers, register, true),
         });
     }
     ranges.sort_by_key(|range| range.start());
@@ -60,18 +60,18 @@ fn chain(part: Part, index: usize, mention: Mention, access: Access) -> Vec<Text
     ranges
 }
 
-pub fn definition(Cursor { part, offset }: Cursor) -> Vec<Location> {
-    let listing = part.listing();
-    let Some(index) = instruction_on_line(part, listing, offset) else { return Vec::new() };
+pub fn definition(Cursor { item, offset }: Cursor) -> Vec<Location> {
+    let listing = item.listing();
+    let Some(index) = instruction_on_line(item, listing, offset) else { return Vec::new() };
     let syntax = &listing.instructions[index].syntax;
     let instructions = |indexes: Vec<usize>| -> Vec<Location> {
         indexes
             .into_iter()
-            .map(|index| part.location(listing.instructions[index].syntax.code_range))
+            .map(|index| item.location(listing.instructions[index].syntax.code_range))
             .collect()
     };
     let setters = || {
-        let mut setters: Vec<usize> = analysis::barrier_setters(part.db, part.entry.item, index)
+        let mut setters: Vec<usize> = analysis::barrier_setters(item.db, item.id(), index)
             .into_iter()
             .flat_map(|(_, setters)| setters)
             .collect();
@@ -82,21 +82,21 @@ pub fn definition(Cursor { part, offset }: Cursor) -> Vec<Location> {
     if !syntax.code_range.contains_inclusive(offset) {
         return setters();
     }
-    if let Some(used) = registers_at(part, index, offset) {
-        return chain(part, index, used, Access::Write)
+    if let Some(used) = registers_at(item, index, offset) {
+        return chain(item, index, used, Access::Write)
             .into_iter()
-            .map(|range| part.location(range))
+            .map(|range| item.location(range))
             .collect();
     }
     let operand = syntax.operands.iter().find(|operand| operand.range.contains_inclusive(offset));
     let found = match operand.map(|operand| &operand.kind) {
         Some(OperandKind::Symbol(name)) => {
-            Vec::from_iter(label_or_function(part, listing, &name.text))
+            Vec::from_iter(label_or_function(item, listing, &name.text))
         }
         Some(OperandKind::Relocation { symbol, label, .. }) => {
-            Vec::from_iter(label_or_function(part, listing, &label.as_ref().unwrap_or(symbol).text))
+            Vec::from_iter(label_or_function(item, listing, &label.as_ref().unwrap_or(symbol).text))
         }
-        _ => instructions(targets(part, index)),
+        _ => instructions(targets(item, index)),
     };
     if found.is_empty()
         && (operand.is_none() || listing.instructions[index].opcode == Some(Opcode::DEPBAR))
@@ -107,20 +107,20 @@ pub fn definition(Cursor { part, offset }: Cursor) -> Vec<Location> {
     }
 }
 
-fn label_or_function(part: Part, listing: &Listing, name: &str) -> Option<Location> {
+fn label_or_function(item: ItemInFile, listing: &Listing, name: &str) -> Option<Location> {
     if let Some(&(_, range)) = listing.labels.get(name) {
-        return Some(part.location(range));
+        return Some(item.location(range));
     }
-    let function = part.of(*model::functions_by_name(part.db, part.image()).get(name)?)?;
+    let function = item.of(*model::functions_by_name(item.db, item.image()).get(name)?)?;
     Some(function.location(heading(function)))
 }
 
 /// What the cursor is on, with the places that use it.
-fn mentions(Cursor { part, offset }: Cursor) -> Vec<(TextRange, Access)> {
-    let listing = part.listing();
+fn mentions(Cursor { item, offset }: Cursor) -> Vec<(TextRange, Access)> {
+    let listing = item.listing();
     let label =
         listing.labels.values().find(|(_, range)| range.contains_inclusive(offset)).copied();
-    let Some(index) = label.map(|(index, _)| index).or(instruction_on_line(part, listing, offset))
+    let Some(index) = label.map(|(index, _)| index).or(instruction_on_line(item, listing, offset))
     else {
         return Vec::new();
     };
@@ -130,19 +130,19 @@ fn mentions(Cursor { part, offset }: Cursor) -> Vec<(TextRange, Access)> {
         .get(index)
         .filter(|listed| listed.syntax.code_range.contains_inclusive(offset))
     {
-        if let Some(used) = registers_at(part, index, offset) {
+        if let Some(used) = registers_at(item, index, offset) {
             let with = |access| {
-                chain(part, index, used, access).into_iter().map(move |range| (range, access))
+                chain(item, index, used, access).into_iter().map(move |range| (range, access))
             };
             return with(Access::Write).chain(with(Access::Read)).collect();
         }
-        match targets(part, index)[..] {
+        match targets(item, index)[..] {
             [only] => target = only,
             _ if listed.syntax.mnemonic.range().contains_inclusive(offset) => {}
             _ => return Vec::new(),
         }
     }
-    let mut mentions: Vec<_> = jumps_to(part, target)
+    let mut mentions: Vec<_> = jumps_to(item, target)
         .map(|jump| (listing.instructions[jump].syntax.code_range, Access::Read))
         .collect();
     let own = label
@@ -156,12 +156,12 @@ pub fn references(cursor: Cursor, with_declaration: bool) -> Vec<Location> {
     let mut mentions = mentions(cursor);
     mentions.retain(|&(_, access)| with_declaration || access == Access::Read);
     mentions.sort_by_key(|(range, _)| range.start());
-    mentions.into_iter().map(|(range, _)| cursor.part.location(range)).collect()
+    mentions.into_iter().map(|(range, _)| cursor.item.location(range)).collect()
 }
 
 pub fn highlights(cursor: Cursor) -> Vec<Highlight> {
     mentions(cursor)
         .into_iter()
-        .map(|(range, access)| Highlight { range: cursor.part.absolute(range), access })
+        .map(|(range, access)| Highlight { range: cursor.item.absolute(range), access })
         .collect()
 }

@@ -3,7 +3,7 @@
 use ptxls_syntax::TextRange;
 
 use crate::checks::plural;
-use crate::ide::{Part, Symbol, SymbolKind};
+use crate::ide::{ItemInFile, Symbol, SymbolKind};
 use crate::ir;
 use crate::isa::sass::Direction;
 use crate::model::memory::Layout;
@@ -11,31 +11,31 @@ use crate::model::sass::Listing;
 use crate::model::{self, Db, Item, demangle};
 
 /// The function's name where it first stands, or else the start of the pasted lines. It needs no tree.
-pub fn heading(part: Part) -> TextRange {
-    let name = part.entry.item.summary(part.db).functions.first();
+pub fn heading(item: ItemInFile) -> TextRange {
+    let name = item.id().summary(item.db).functions.first();
     let found = name.and_then(|name| {
         Some(TextRange::at(
-            (part.text().find(name.as_str())? as u32).into(),
+            (item.text().find(name.as_str())? as u32).into(),
             (name.len() as u32).into(),
         ))
     });
-    found.unwrap_or(TextRange::empty(part.content().start()))
+    found.unwrap_or(TextRange::empty(item.content().start()))
 }
 
-pub fn outline(part: Part) -> Option<Symbol> {
-    let name = part.entry.item.summary(part.db).functions.first()?;
-    let listing = (!part.is_in_large_file()).then(|| model::decode(part.db, part.entry.item));
+pub fn outline(item: ItemInFile) -> Option<Symbol> {
+    let name = item.id().summary(item.db).functions.first()?;
+    let listing = (!item.is_in_large_file()).then(|| model::decode(item.db, item.id()));
     Some(Symbol {
         name: demangle::signature(name),
-        detail: part.image().target(part.db).map(|target| target.to_string()).unwrap_or_default(),
+        detail: item.image().target(item.db).map(|target| target.to_string()).unwrap_or_default(),
         kind: SymbolKind::Kernel,
-        range: part.absolute(part.content()),
-        name_range: part.absolute(heading(part)),
-        children: listing.map(|listing| callees(part, &listing)).unwrap_or_default(),
+        range: item.absolute(item.content()),
+        name_range: item.absolute(heading(item)),
+        children: listing.map(|listing| callees(item, &listing)).unwrap_or_default(),
     })
 }
 
-fn callees(part: Part, listing: &Listing) -> Vec<Symbol> {
+fn callees(item: ItemInFile, listing: &Listing) -> Vec<Symbol> {
     let ends = listing
         .callees
         .iter()
@@ -48,8 +48,8 @@ fn callees(part: Part, listing: &Listing) -> Vec<Symbol> {
             name: demangle::signature(callee.name()),
             detail: format!("{:#x}", first.address),
             kind: SymbolKind::Function,
-            range: part.absolute(first.range.cover(listing.instructions[end - 1].range)),
-            name_range: part.absolute(first.syntax.code_range),
+            range: item.absolute(first.range.cover(listing.instructions[end - 1].range)),
+            name_range: item.absolute(first.syntax.code_range),
             children: Vec::new(),
         }
     });
@@ -57,8 +57,8 @@ fn callees(part: Part, listing: &Listing) -> Vec<Symbol> {
 }
 
 /// Such as `48 instructions, 10 registers`.
-pub fn figures<'a>(part: Part<'a>) -> &'a str {
-    figures_of(part.db, part.entry.item)
+pub fn figures<'a>(item: ItemInFile<'a>) -> &'a str {
+    figures_of(item.db, item.id())
 }
 
 /// An editor may ask for every function's lens, so only the sentence is kept.

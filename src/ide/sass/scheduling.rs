@@ -1,14 +1,14 @@
 //! The scheduling bits in words.
 
 use crate::analysis;
-use crate::ide::Part;
+use crate::ide::ItemInFile;
 use crate::ide::markdown::code;
 use crate::model::sass::Scheduling;
 
 const MOST_SETTERS: usize = 4;
 
-pub(super) fn explain(part: Part, index: usize) -> Vec<String> {
-    let listing = part.listing();
+pub(super) fn explain(item: ItemInFile, index: usize) -> Vec<String> {
+    let listing = item.listing();
     let Some(scheduling) = listing.instructions[index].scheduling else { return Vec::new() };
     let number = |barrier: u8| barrier + scheduling.first_barrier;
     let wait = |(barrier, setters): (u8, Vec<usize>)| {
@@ -26,7 +26,7 @@ pub(super) fn explain(part: Part, index: usize) -> Vec<String> {
         format!("waits for barrier {}{origin}", number(barrier))
     };
     let mut phrases: Vec<String> =
-        analysis::barrier_setters(part.db, part.entry.item, index).into_iter().map(wait).collect();
+        analysis::barrier_setters(item.db, item.id(), index).into_iter().map(wait).collect();
     phrases.extend(scheduling.read_barrier.map(|barrier| {
         format!("sets barrier {} until its sources have been read", number(barrier))
     }));

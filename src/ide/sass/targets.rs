@@ -2,15 +2,15 @@
 
 use crate::checks::plural;
 use crate::ide::markdown::code;
-use crate::ide::{Part, lines};
+use crate::ide::{ItemInFile, lines};
 use crate::ir::{self, Operator, Transfer};
 use crate::isa::sass::{Flow, Opcode};
 use crate::model::sass::Listing;
 use crate::model::{self, Db, Item, demangle};
 
 /// The instructions that one jumps to or calls, or the place where it says that threads meet again.
-pub(super) fn targets(part: Part, index: usize) -> Vec<usize> {
-    targets_in(part.listing(), part.lifted(), index)
+pub(super) fn targets(item: ItemInFile, index: usize) -> Vec<usize> {
+    targets_in(item.listing(), item.lifted(), index)
 }
 
 fn targets_in(listing: &Listing, function: &ir::Function, index: usize) -> Vec<usize> {
@@ -38,8 +38,8 @@ fn jumps_by_target(db: &dyn Db, item: Item) -> Vec<(usize, usize)> {
 }
 
 /// The instructions that have `target` among their [`targets`], in order.
-pub(super) fn jumps_to(part: Part<'_>, target: usize) -> impl Iterator<Item = usize> {
-    let jumps = jumps_by_target(part.db, part.entry.item);
+pub(super) fn jumps_to(item: ItemInFile<'_>, target: usize) -> impl Iterator<Item = usize> {
+    let jumps = jumps_by_target(item.db, item.id());
     let from = &jumps[jumps.partition_point(|jump| jump.0 < target)..];
     from.iter().take_while(move |jump| jump.0 == target).map(|jump| jump.1)
 }
@@ -53,14 +53,14 @@ pub(super) fn callee_at(listing: &Listing, index: usize) -> Option<&str> {
 }
 
 /// Markdown for each target, and for the shape of control flow that a branch makes.
-pub(super) fn explain(part: Part, index: usize) -> Vec<String> {
+pub(super) fn explain(item: ItemInFile, index: usize) -> Vec<String> {
     const MOST_TARGETS: usize = 8;
-    let (listing, targets) = (part.listing(), targets(part, index));
+    let (listing, targets) = (item.listing(), targets(item, index));
     let describe = |&target: &usize| {
         let listed = &listing.instructions[target];
         let what = callee_at(listing, target)
-            .map_or_else(|| listed.syntax.code(part.text()), demangle::signature);
-        let source = lines::source_of_instruction(part, listing, target)
+            .map_or_else(|| listed.syntax.code(item.text()), demangle::signature);
+        let source = lines::source_of_instruction(item, listing, target)
             .map(|source| format!(", from {}", code(&source.to_string())));
         format!("At {:#x} is {}{}", listed.address, code(&what), source.unwrap_or_default())
     };
@@ -68,17 +68,17 @@ pub(super) fn explain(part: Part, index: usize) -> Vec<String> {
         .iter()
         .take(MOST_TARGETS)
         .map(describe)
-        .chain(explain_shape(part, index, &targets))
+        .chain(explain_shape(item, index, &targets))
         .collect()
 }
 
 /// Says which loop a branch repeats, or else where its ways join.
-fn explain_shape(part: Part, index: usize, targets: &[usize]) -> Option<String> {
-    let mut operations = part.lifted().operations_of(index).iter();
+fn explain_shape(item: ItemInFile, index: usize, targets: &[usize]) -> Option<String> {
+    let mut operations = item.lifted().operations_of(index).iter();
     operations
         .find_map(|operation| operation.operator.transfer())
         .filter(|&transfer| transfer == Transfer::Jump)?;
-    let structure = ir::structure(part.db, part.entry.item, 0);
+    let structure = ir::structure(item.db, item.id(), 0);
     let (graph, block) = (&structure.graph, structure.graph.block_of(index));
     let around: Vec<_> = structure.loops.as_ref()?.around(block).collect();
     if let Some(position) =
@@ -98,6 +98,6 @@ fn explain_shape(part: Part, index: usize, targets: &[usize]) -> Option<String> 
         .filter(|_| graph.successors(block).nth(1).is_some())?;
     Some(format!(
         "Its ways join at {:#x}",
-        part.listing().instructions[graph.steps(join).start].address
+        item.listing().instructions[graph.steps(join).start].address
     ))
 }

@@ -4,16 +4,16 @@ use ptxls_syntax::sass::{Instruction, OperandKind, Register};
 use ptxls_syntax::{TextRange, TextSize};
 
 use super::place::{instructions_in, names_in};
-use crate::ide::{Part, SemanticToken, TokenKind};
+use crate::ide::{ItemInFile, SemanticToken, TokenKind};
 use crate::isa::Space;
 use crate::model::sass::Listing;
 
-pub fn semantic_tokens(part: Part, range: TextRange) -> Vec<SemanticToken> {
-    let (listing, mut tokens) = (part.listing(), Vec::new());
+pub fn semantic_tokens(item: ItemInFile, range: TextRange) -> Vec<SemanticToken> {
+    let (listing, mut tokens) = (item.listing(), Vec::new());
     let mut add = |place: TextRange, kind, space| {
         if !place.is_empty() && place.intersect(range).is_some() {
             tokens.push(SemanticToken {
-                range: part.absolute(place),
+                range: item.absolute(place),
                 kind,
                 space,
                 is_declaration: false,
@@ -24,7 +24,7 @@ pub fn semantic_tokens(part: Part, range: TextRange) -> Vec<SemanticToken> {
     listing.labels.values().for_each(|&(_, place)| add(place, TokenKind::Label, None));
     for index in instructions_in(listing, range) {
         let syntax: &Instruction = &listing.instructions[index].syntax;
-        for (name, place) in names_in(part, syntax.code_range) {
+        for (name, place) in names_in(item, syntax.code_range) {
             let stem = name.split('.').next().unwrap_or(name);
             let (stem_place, space) =
                 (TextRange::at(place.start(), TextSize::of(stem)), space_at(listing, index, place));

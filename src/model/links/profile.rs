@@ -61,13 +61,13 @@ impl Profile {
 
     /// One for each image of a text that can play `role`.
     pub fn of_text(text: &Scanned, role: Role) -> Vec<Profile> {
-        let groups = images::group(text.pieces.iter().map(|piece| &piece.summary), None);
+        let groups = images::group(text.items.iter().map(|scanned| &scanned.summary), None);
         let profile = |group: images::Group| {
-            let pieces = text.pieces[group.items].iter();
-            let summaries = pieces.clone().map(|piece| &piece.summary);
+            let items = text.items[group.items].iter();
+            let summaries = items.clone().map(|scanned| &scanned.summary);
             let profile = Profile::new(summaries, group.target, role.language())?;
             let mut sections = ElfBuilder::default();
-            for header in pieces.filter(|piece| piece.summary.kind == ItemKind::ElfHeader) {
+            for header in items.filter(|scanned| scanned.summary.kind == ItemKind::ElfHeader) {
                 sections.read_dump(&header.text);
             }
             Some(Profile { code_sizes: code_sizes(&sections.finish()), ..profile })

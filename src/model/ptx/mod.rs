@@ -15,4 +15,4 @@ pub use fit::{Misfit, Problem, fit_operands};
 pub use module_scope::{ModuleScope, ModuleSymbol, Place};
 pub use queries::{bodies, body_position, resolve_bodies};
 pub use scopes::closest;
-pub use summary::{Entry as SummaryEntry, Meaning, Summary};
+pub use summary::{Meaning, Summary, SummaryEntry};

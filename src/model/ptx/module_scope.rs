@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::summary::Entry;
+use super::summary::SummaryEntry;
 use super::{Linkage, Meaning, Summary, split_numbered};
 use crate::isa::Target;
 use crate::isa::ptx::{Platform, Version, lowest_version_for};
@@ -65,16 +65,16 @@ impl ModuleScope {
         scope
     }
 
-    fn add(&mut self, entry: &Entry, place: Place) {
+    fn add(&mut self, entry: &SummaryEntry, place: Place) {
         match entry {
-            Entry::Version { version, is_ptxplus } if self.version_place.is_none() => {
+            SummaryEntry::Version { version, is_ptxplus } if self.version_place.is_none() => {
                 self.version_place = Some(place);
                 self.platform.version =
                     version.filter(|own| Version::all().any(|known| known == *own));
                 self.is_ptxplus = *is_ptxplus;
             }
-            Entry::Version { .. } => {}
-            Entry::Target(words) => {
+            SummaryEntry::Version { .. } => {}
+            SummaryEntry::Target(words) => {
                 self.target_place.get_or_insert(place);
                 self.last_target_place = Some(place);
                 for word in words {
@@ -87,18 +87,22 @@ impl ModuleScope {
                     }
                 }
             }
-            Entry::AddressSize(bits) => self.address_bits = self.address_bits.or(Some(*bits)),
-            Entry::File(number) => _ = self.files.entry(*number).or_insert(place),
-            Entry::Section(name) if !self.sections.contains(name) && self.sections.len() < 64 => {
+            SummaryEntry::AddressSize(bits) => {
+                self.address_bits = self.address_bits.or(Some(*bits))
+            }
+            SummaryEntry::File(number) => _ = self.files.entry(*number).or_insert(place),
+            SummaryEntry::Section(name)
+                if !self.sections.contains(name) && self.sections.len() < 64 =>
+            {
                 self.sections.push(name.clone());
             }
-            Entry::Section(_) => {}
-            Entry::Alias { name } => {
+            SummaryEntry::Section(_) => {}
+            SummaryEntry::Alias { name } => {
                 if let Some(symbol) = self.symbols.get_mut(name) {
                     symbol.definition.get_or_insert(place);
                 }
             }
-            Entry::Name(name, meaning) => self.declare(name, meaning, place),
+            SummaryEntry::Name(name, meaning) => self.declare(name, meaning, place),
         }
     }
 

@@ -13,14 +13,14 @@ use crate::isa::ptx::Version;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Summary {
     /// In the order of the text, each with the number of its statement.
-    pub entries: Vec<(u32, Entry)>,
+    pub entries: Vec<(u32, SummaryEntry)>,
     pub statement_count: u32,
     /// Whether a compiler's banner stands near the top.
     pub has_banner: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Entry {
+pub enum SummaryEntry {
     Version { version: Option<Version>, is_ptxplus: bool },
     Target(Vec<SmolStr>),
     AddressSize(u64),
@@ -58,22 +58,25 @@ impl Summary {
                     section
                         .name()
                         .into_iter()
-                        .for_each(|name| add(Entry::Section(name.text.into())));
+                        .for_each(|name| add(SummaryEntry::Section(name.text.into())));
                 }
                 Statement::Declaration(declaration) => {
                     for variable in &declaration.variables {
                         let meaning =
                             Meaning::Variable(Arc::new(Variable::new(&declaration, variable)));
-                        add(Entry::Name(variable.name.text.into(), meaning));
+                        add(SummaryEntry::Name(variable.name.text.into(), meaning));
                     }
                     for name in skipped_names(&declaration) {
-                        add(Entry::Name(name.text.into(), Meaning::Variable(Arc::default())));
+                        add(SummaryEntry::Name(
+                            name.text.into(),
+                            Meaning::Variable(Arc::default()),
+                        ));
                     }
                 }
                 Statement::Function(function) => {
                     if let Some(name) = function.name {
                         let meaning = Meaning::Function(Arc::new(Function::new(&function)));
-                        add(Entry::Name(name.text.into(), meaning));
+                        add(SummaryEntry::Name(name.text.into(), meaning));
                     }
                 }
                 _ => {}
@@ -82,8 +85,10 @@ impl Summary {
         let tops = tree.root().children_with_trivia().take(BANNER_TOKENS);
         let mut comments =
             tops.filter_map(|top| top.token()).filter(|token| token.kind == K::Comment);
-        let is_opening =
-            summary.entries.first().is_none_or(|(_, first)| matches!(first, Entry::Version { .. }));
+        let is_opening = summary
+            .entries
+            .first()
+            .is_none_or(|(_, first)| matches!(first, SummaryEntry::Version { .. }));
         summary.has_banner = is_opening && comments.any(|comment| is_banner(comment.text));
         summary
     }
@@ -97,20 +102,20 @@ fn is_banner(comment: &str) -> bool {
         .any(|words| comment.contains(words))
 }
 
-fn directive_entry(directive: &ast::Directive) -> Option<Entry> {
+fn directive_entry(directive: &ast::Directive) -> Option<SummaryEntry> {
     let argument = |index: usize| directive.arguments.get(index).map(|argument| argument.text);
     Some(match directive.keyword.text {
-        ".version" => Entry::Version {
+        ".version" => SummaryEntry::Version {
             version: argument(0).and_then(Version::parse),
             is_ptxplus: argument(1) == Some("+"),
         },
         ".target" => {
-            Entry::Target(directive.arguments.iter().map(|word| word.text.into()).collect())
+            SummaryEntry::Target(directive.arguments.iter().map(|word| word.text.into()).collect())
         }
-        ".address_size" => Entry::AddressSize(directive.number(0)?),
-        ".file" => Entry::File(directive.number(0)?),
-        ".alias" => Entry::Alias { name: argument(0)?.into() },
-        ".constptr" => Entry::Name(argument(0)?.into(), constant_pointer(directive)?),
+        ".address_size" => SummaryEntry::AddressSize(directive.number(0)?),
+        ".file" => SummaryEntry::File(directive.number(0)?),
+        ".alias" => SummaryEntry::Alias { name: argument(0)?.into() },
+        ".constptr" => SummaryEntry::Name(argument(0)?.into(), constant_pointer(directive)?),
         _ => return None,
     })
 }

@@ -15,7 +15,7 @@ fn check(sass: &str, expected: Expect) {
     let file = workspace.open(sass, ItemKind::SassFunction);
     workspace.configure(file, Arc::default(), Some(Target::sm(13)));
     let snapshot = workspace.snapshot();
-    let (db, item) = (snapshot.db(), snapshot.document(file).entries()[0].item);
+    let (db, item) = (snapshot.db(), snapshot.document(file).items()[0].item);
     let (listing, converted) = (model::listing(db, item), ir::converted(db, item));
     let [faithful, compatible] = [ir::function_at(db, item, 0), &converted.function]
         .map(|function| Printer { listing, function });

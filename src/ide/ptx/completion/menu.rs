@@ -16,7 +16,7 @@ pub(super) struct Menu<'a> {
 
 impl Menu<'_> {
     pub fn add(&mut self, label: String, kind: CompletionKind) -> &mut Completion {
-        let range = self.cursor.part.absolute(self.range);
+        let range = self.cursor.item.absolute(self.range);
         self.entries.push_mut(Completion {
             label,
             kind,

@@ -9,7 +9,7 @@ use crate::ide::markdown::prose;
 use crate::isa::ptx::{Opcode, explain_modifier, next_words};
 
 pub(super) fn complete(menu: &mut Menu, typing: &Typing) {
-    let whole = &menu.cursor.part.text()[typing.word];
+    let whole = &menu.cursor.item.text()[typing.word];
     let end =
         whole[typing.typed.len()..].find('.').map_or(whole.len(), |dot| typing.typed.len() + dot);
     let start = typing.typed.rfind('.');

@@ -4,20 +4,20 @@ use ptxls_syntax::TextRange;
 use ptxls_syntax::ptx::Constant;
 
 use super::super::describe;
-use crate::ide::Part;
+use crate::ide::ItemInFile;
 use crate::ide::markdown::{Markdown, code, prose};
 use crate::ir::describe_table;
 use crate::isa::ptx::{Mnemonic, explain_modifier};
 use crate::model::ptx::{Body, Instruction, OperandKind};
 
 pub(super) fn explain(
-    part: Part,
+    item: ItemInFile,
     body: &Body,
     instruction: &Instruction,
     markdown: &mut Markdown,
 ) -> Option<()> {
     let mnemonic = instruction.mnemonic.as_ref()?;
-    let (opcode, is_ptxplus) = (mnemonic.opcode, part.module().is_ptxplus);
+    let (opcode, is_ptxplus) = (mnemonic.opcode, item.module().is_ptxplus);
     let nearest =
         mnemonic.signatures.is_empty().then(|| Mnemonic::nearest(&mnemonic.text)).flatten();
     let signature =
@@ -25,7 +25,7 @@ pub(super) fn explain(
     let operands: Vec<_> = signature.operands.iter().map(ToString::to_string).collect();
     markdown.block("ptx", &format!("{} {}", mnemonic.text, operands.join(", ")));
     markdown.paragraph(prose(opcode.explanation));
-    effect_of_constant(part, body, instruction)
+    effect_of_constant(item, body, instruction)
         .into_iter()
         .for_each(|(_, effect)| markdown.paragraph(effect));
 
@@ -38,7 +38,7 @@ pub(super) fn explain(
         let text = given
             .get(position)
             .filter(|_| given.len() == signature.operands.len())
-            .map(|own| &part.text()[own.range]);
+            .map(|own| &item.text()[own.range]);
         let text = text
             .filter(|text| text.len() <= 40)
             .map(|text| format!(" = {}", code(text)))
@@ -62,12 +62,12 @@ pub(super) fn explain(
 
 /// What `lop3`'s table or `prmt`'s selector makes the instruction do, and where that constant stands.
 pub(super) fn effect_of_constant(
-    part: Part,
+    item: ItemInFile,
     body: &Body,
     instruction: &Instruction,
 ) -> Option<(TextRange, String)> {
     let operands = &body[instruction.operands];
-    let text = |position: usize| &part.text()[operands[position].range];
+    let text = |position: usize| &item.text()[operands[position].range];
     let constant = |position: usize| match operands.get(position)?.kind {
         OperandKind::Constant(Constant::Integer { bits, .. }) => {
             Some((operands[position].range, bits))

@@ -82,7 +82,7 @@ struct Translated {
 
 fn translate_lines(sass: &str, target: &str) -> Vec<Translated> {
     let (snapshot, file) = open(sass, None, Some(target));
-    let (db, item) = (snapshot.db(), snapshot.document(file).entries()[0].item);
+    let (db, item) = (snapshot.db(), snapshot.document(file).items()[0].item);
     let printer =
         Printer { listing: model::listing(db, item), function: ir::function_at(db, item, 0) };
     assert_generic_only_where_needed(printer.function);
@@ -114,10 +114,10 @@ fn errors(ptxplus: &str) -> Vec<String> {
     let file = workspace.open(ptxplus, ItemKind::PtxDeclarations);
     let snapshot = workspace.snapshot();
     let mut errors = Vec::new();
-    for entry in snapshot.document(file).entries() {
-        let diagnostics = crate::checks::diagnostics(snapshot.db(), entry.item);
+    for placed in snapshot.document(file).items() {
+        let diagnostics = crate::checks::diagnostics(snapshot.db(), placed.item);
         for error in diagnostics.iter().filter(|it| it.severity == Severity::Error) {
-            let (before, after) = ptxplus.split_at(entry.absolute(error.range).start().into());
+            let (before, after) = ptxplus.split_at(placed.absolute(error.range).start().into());
             let [start, end] =
                 [before.lines().last(), after.lines().next()].map(Option::unwrap_or_default);
             errors.push(format!("{}{end}  {}", start.trim_start(), error.message));

@@ -8,71 +8,76 @@ use super::Location;
 use crate::ir;
 use crate::model::ptx::ModuleScope;
 use crate::model::sass::Listing;
-use crate::model::{self, Db, Entry, FileId, Snapshot};
+use crate::model::{self, Db, FileId, PlacedItem, Snapshot};
 
 /// Above this, features that cover a whole file leave out what needs each body parsed.
 pub const LARGE_FILE: TextSize = TextSize::new(4 << 20);
 
 /// One item of a file. Features work in its offsets, and return the file's.
 #[derive(Clone, Copy)]
-pub struct Part<'a> {
+pub struct ItemInFile<'a> {
     pub snapshot: &'a Snapshot,
     pub db: &'a dyn Db,
     pub file: FileId,
-    pub entry: &'a Entry,
+    pub placed: &'a PlacedItem,
 }
 
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
-    pub part: Part<'a>,
+    pub item: ItemInFile<'a>,
     /// In the item.
     pub offset: TextSize,
 }
 
-impl<'a> Part<'a> {
+impl<'a> ItemInFile<'a> {
     pub(super) fn all(
         snapshot: &'a Snapshot,
         file: FileId,
         range: Option<TextRange>,
-    ) -> impl Iterator<Item = Part<'a>> {
+    ) -> impl Iterator<Item = ItemInFile<'a>> {
         let document = snapshot.document(file);
-        let entries = range.map_or(document.entries(), |range| document.entries_in(range));
-        entries.iter().map(move |entry| {
+        let items = range.map_or(document.items(), |range| document.items_in(range));
+        items.iter().map(move |placed| {
             snapshot.db().unwind_if_revision_cancelled();
-            Part { snapshot, db: snapshot.db(), file, entry }
+            ItemInFile { snapshot, db: snapshot.db(), file, placed }
         })
     }
 
-    pub(super) fn in_every_file(snapshot: &'a Snapshot) -> impl Iterator<Item = Part<'a>> {
-        snapshot.files().into_iter().flat_map(|file| Part::all(snapshot, file, None))
+    pub(super) fn in_every_file(snapshot: &'a Snapshot) -> impl Iterator<Item = ItemInFile<'a>> {
+        snapshot.files().into_iter().flat_map(|file| ItemInFile::all(snapshot, file, None))
     }
 
     /// Another item, in any open file.
-    pub(super) fn of(self, item: model::Item) -> Option<Part<'a>> {
-        let (file, entry) = self.snapshot.locate(item)?;
-        Some(Part { file, entry, ..self })
+    pub(super) fn of(self, item: model::Item) -> Option<ItemInFile<'a>> {
+        let (file, placed) = self.snapshot.locate(item)?;
+        Some(ItemInFile { file, placed, ..self })
+    }
+
+    /// The key under which the model's queries know the item.
+    pub(super) fn id(self) -> model::Item {
+        self.placed.item
     }
 
     pub(super) fn language(self) -> Language {
-        self.entry.kind.language()
+        self.placed.kind.language()
     }
 
     pub(super) fn text(self) -> &'a str {
-        self.entry.item.text(self.db)
+        self.id().text(self.db)
     }
 
-    /// Kept for the next request. A pass over many items calls [`Part::parse`] instead.
+    /// Kept for the next request. A pass over many items calls [`ItemInFile::parse`] instead.
     pub(super) fn tree(self) -> &'a Tree {
-        model::tree(self.db, self.entry.item)
+        model::tree(self.db, self.id())
     }
 
     pub(super) fn parse(self) -> Tree {
-        model::parse(self.db, self.entry.item)
+        model::parse(self.db, self.id())
     }
 
     /// For a feature that covers `range` of the item: only a long item's tree is worth keeping.
     pub(super) fn tree_for(self, range: TextRange) -> Cow<'a, Tree> {
-        match range.len() == self.entry.range.len() {
+        match range.len() == self.placed.range.len() {
             true => Cow::Owned(self.parse()),
             false => Cow::Borrowed(self.tree()),
         }
@@ -80,15 +85,15 @@ impl<'a> Part<'a> {
 
     /// The SASS function that the item holds. It is kept for the next request, as its IR is.
     pub(super) fn listing(self) -> &'a Listing {
-        model::listing(self.db, self.entry.item)
+        model::listing(self.db, self.id())
     }
 
     pub(super) fn lifted(self) -> &'a ir::Function {
-        ir::function_at(self.db, self.entry.item, 0)
+        ir::function_at(self.db, self.id(), 0)
     }
 
     pub(super) fn image(self) -> model::Image {
-        self.entry.item.image(self.db)
+        self.id().image(self.db)
     }
 
     /// The header and the names of the PTX module that the item is in.
@@ -97,14 +102,14 @@ impl<'a> Part<'a> {
     }
 
     pub(super) fn absolute(self, range: TextRange) -> TextRange {
-        self.entry.absolute(range)
+        self.placed.absolute(range)
     }
 
     /// The part of a range of the file that lies in the item.
     pub(super) fn relative(self, range: TextRange) -> TextRange {
         range
-            .intersect(self.entry.range)
-            .map_or(TextRange::default(), |inside| inside - self.entry.range.start())
+            .intersect(self.placed.range)
+            .map_or(TextRange::default(), |inside| inside - self.placed.range.start())
     }
 
     pub(super) fn location(self, range: TextRange) -> Location {
@@ -122,7 +127,7 @@ impl<'a> Part<'a> {
 
     /// The text of a line of the item, counted from 0, without its indentation.
     pub(super) fn line(self, line: u32) -> Option<TextRange> {
-        let range = model::lines(self.db, self.entry.item).line(line)?;
+        let range = model::lines(self.db, self.id()).line(line)?;
         let text = &self.text()[range];
         Some(TextRange::at(
             range.end() - TextSize::of(text.trim_start()),
@@ -131,7 +136,7 @@ impl<'a> Part<'a> {
     }
 
     pub(super) fn line_of(self, offset: TextSize) -> u32 {
-        model::lines(self.db, self.entry.item).line_col(offset).line
+        model::lines(self.db, self.id()).line_col(offset).line
     }
 
     pub(super) fn is_in_large_file(self) -> bool {
@@ -141,14 +146,14 @@ impl<'a> Part<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(snapshot: &'a Snapshot, file: FileId, offset: TextSize) -> Cursor<'a> {
-        let entry = snapshot.document(file).entry_at(offset);
+        let placed = snapshot.document(file).item_at(offset);
         Cursor {
-            part: Part { snapshot, db: snapshot.db(), file, entry },
-            offset: offset - entry.range.start(),
+            item: ItemInFile { snapshot, db: snapshot.db(), file, placed },
+            offset: offset - placed.range.start(),
         }
     }
 
     pub fn is_in_sass_function(self) -> bool {
-        self.part.entry.kind == ItemKind::SassFunction
+        self.item.placed.kind == ItemKind::SassFunction
     }
 }
