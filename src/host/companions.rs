@@ -103,10 +103,6 @@ impl Wanted {
         let profiles = match &loaded {
             Loaded::Cubin(_) if role == Role::Ptx => Vec::new(),
             Loaded::Cubin(cubin) => vec![Profile::of_cubin(cubin)],
-            // A listing that was cut short or edited by hand keeps the dump that has its name.
-            Loaded::Text(text) if provenance == Provenance::SameStem => {
-                Profile::of_text(text, role).into_iter().map(Profile::without_sizes).collect()
-            }
             Loaded::Text(text) => Profile::of_text(text, role),
         };
         Ok((profiles, loaded))

@@ -91,6 +91,29 @@ fn a_listing_without_its_closing_nops_still_fits_its_cubin() {
 }
 
 #[test]
+fn a_dump_of_another_build_is_refused_even_if_it_has_the_listings_name() {
+    let (folder, listing) = (folder_with_listing("sm_80"), example("dot.sass"));
+    let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    write("dot.elf", &example("dot.elf").replace("1100    300", "1100    900"));
+    assert!(refusals(&translate(folder.path(), &[])).contains("comes from another build"));
+    // A listing that was cut short says only that the code is at least so long.
+    write("dot.sass", &listing[..listing.find("/*0100*/").unwrap()]);
+    assert_eq!(refusals(&translate(folder.path(), &[])), "");
+    write("dot.elf", &example("dot.elf").replace("1100    300", "1100     80"));
+    assert!(refusals(&translate(folder.path(), &[])).contains("comes from another build"));
+}
+
+#[test]
+fn ptx_for_a_family_fits_only_that_family() {
+    for (target, fits) in [("sm_100", true), ("sm_103", true), ("sm_120", false)] {
+        let folder = folder_with_listing(target);
+        let ptx = example("dot.ptx").replace("sm_80", "sm_100f");
+        fs::write(folder.path().join("dot.ptx"), ptx).unwrap();
+        assert_eq!(refusals(&translate(folder.path(), &[])).is_empty(), fits, "{target}");
+    }
+}
+
+#[test]
 fn the_log_says_why_a_file_was_linked() {
     let run = |level| {
         let mut command = Command::new(PTXLS);

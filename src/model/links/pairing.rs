@@ -37,7 +37,7 @@ struct Pool<'a> {
     candidates: &'a [Profile],
     role: Role,
     by_function: FxHashMap<Key<'a>, Vec<usize>>,
-    /// For each long list of `by_function`, and each target of the listings.
+    /// There is a queue for each target and each name that many candidates share.
     queues: FxHashMap<(Key<'a>, Option<Target>), Queue>,
     /// Each candidate that a listing has taken, with that listing's target.
     taken: FxHashSet<(usize, Option<Target>)>,

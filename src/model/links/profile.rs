@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::verdict::{Agreement, Mismatch, Provenance, Role};
-use crate::isa::{Target, TargetSuffix};
+use crate::isa::{Generation, Target, TargetSuffix};
 use crate::model::elf::{Elf, ElfBuilder};
 use crate::model::{Db, Image, Scanned, Summary, images};
 
@@ -19,10 +19,17 @@ pub struct Profile {
     /// The source file that a dump's header names.
     pub(super) identifier: Option<SmolStr>,
     pub(super) functions: FxHashSet<SmolStr>,
-    /// Of a listing: its first function, with the sizes that its code can have in the ELF.
-    expected_size: Option<(SmolStr, RangeInclusive<u64>)>,
+    /// Of a listing: the sizes that each function's code can have in the ELF.
+    expected_sizes: Vec<(SmolStr, ExpectedSize)>,
     /// Of an ELF: the bytes of code in each function.
     code_sizes: FxHashMap<SmolStr, u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct ExpectedSize {
+    bytes: RangeInclusive<u64>,
+    /// Whether the function ends with cuobjdump's row of dots, which shows that no lines are missing.
+    is_whole: bool,
 }
 
 impl Profile {
@@ -51,10 +58,14 @@ impl Profile {
 
     /// An image's SASS with the size of its code, which tells two builds of one source apart.
     pub fn of_listing(db: &dyn Db, image: Image) -> Option<Profile> {
-        let first = image.items_of_kind(db, ItemKind::SassFunction).next()?;
-        let name = first.summary(db).functions.first().cloned();
+        let mut functions = image.items_of_kind(db, ItemKind::SassFunction).peekable();
+        functions.peek()?;
+        let sizes = functions.filter_map(|item| {
+            let name = item.summary(db).functions.first()?.clone();
+            Some((name, expected_size(item.text(db), image.target(db))?))
+        });
         Some(Profile {
-            expected_size: name.zip(expected_size(first.text(db), image.target(db))),
+            expected_sizes: sizes.collect(),
             ..Profile::of_image(db, image, Language::Sass)?
         })
     }
@@ -79,11 +90,6 @@ impl Profile {
         let code_sizes = code_sizes(cubin);
         let functions = code_sizes.keys().cloned().collect();
         Profile { target: cubin.target, functions, code_sizes, ..Profile::default() }
-    }
-
-    /// Leaves the size of the code out of the comparison.
-    pub fn without_sizes(self) -> Profile {
-        Profile { code_sizes: FxHashMap::default(), ..self }
     }
 
     /// The name of a function that a neighbour must have to belong to this listing.
@@ -119,22 +125,29 @@ impl Profile {
                 return Err(Mismatch::MissingFunction(name.clone()));
             }
         }
-        if let Some((name, expected)) = &self.expected_size
-            && let Some(size) = candidate.code_sizes.get(name)
-            && !expected.contains(size)
-        {
-            return Err(Mismatch::CodeSize(name.clone()));
+        for (name, expected) in &self.expected_sizes {
+            let Some(size) = candidate.code_sizes.get(name) else { continue };
+            // A listing that was cut short keeps the ELF that has its name.
+            let may_be_cut = provenance == Provenance::SameStem && !expected.is_whole;
+            if !(expected.bytes.contains(size) || may_be_cut && size > expected.bytes.end()) {
+                return Err(Mismatch::CodeSize(name.clone()));
+            }
         }
         Ok(Agreement { target: candidate.target, shared_functions })
     }
 }
 
-/// PTX is compiled for its own target and, unless that ends in `a`, for later ones too.
+/// PTX is compiled for its own target and for later ones. With `f` they must be of its family, and
+/// with `a` there are none.
 pub(super) fn targets_agree(listing: Target, candidate: Target, role: Role) -> bool {
-    match role == Role::Ptx && candidate.suffix != TargetSuffix::Specific {
-        true => candidate.number <= listing.number,
-        false => candidate.number == listing.number,
-    }
+    let family = |target: Target| target.architecture().and_then(|row| row.family);
+    let can_be_later = match candidate.suffix {
+        TargetSuffix::None => true,
+        TargetSuffix::Family => family(candidate).is_some() && family(candidate) == family(listing),
+        TargetSuffix::Specific => false,
+    };
+    candidate.number == listing.number
+        || (role == Role::Ptx && can_be_later && candidate.number < listing.number)
 }
 
 /// The assembler adds functions that no PTX has, such as `__cuda_sm20_div_u64`.
@@ -151,7 +164,7 @@ fn code_sizes(elf: &Elf) -> FxHashMap<SmolStr, u64> {
 
 /// The code ends just after the last instruction. That is looked for from the end, since a function
 /// may have many thousands of lines.
-fn expected_size(function: &str, target: Option<Target>) -> Option<RangeInclusive<u64>> {
+fn expected_size(function: &str, target: Option<Target>) -> Option<ExpectedSize> {
     let instruction_in = |line| {
         sass::lines(&sass::parse(line)).find_map(|line| match line {
             Line::Instruction(last) => Some((last.address, last.mnemonic.text == "BRA")),
@@ -160,7 +173,8 @@ fn expected_size(function: &str, target: Option<Target>) -> Option<RangeInclusiv
     };
     let (address, is_branch) = function.lines().rev().find_map(instruction_in)?;
     // Since Volta, `NOP`s follow the closing branch, and `nvdisasm -plr` does not print them.
-    let lacks_padding = is_branch && target.is_some_and(|target| target.number >= 70);
+    let lacks_padding = is_branch && target.and_then(Target::generation) == Some(Generation::Volta);
     let most_unseen = if lacks_padding { 256 } else { 32 };
-    address.map(|address| address.saturating_add(1)..=address.saturating_add(most_unseen))
+    let bytes = address?.saturating_add(1)..=address?.saturating_add(most_unseen);
+    Some(ExpectedSize { bytes, is_whole: function.trim_end().ends_with("....") })
 }
