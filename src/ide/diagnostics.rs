@@ -72,13 +72,6 @@ impl Findings {
     }
 }
 
-/// Frees the diagnostics of a closed file's emptied items, by computing empty ones in their place.
-pub fn forget(snapshot: &Snapshot, emptied: &[Item]) {
-    for &item in emptied {
-        crate::checks::diagnostics(snapshot.db(), item);
-    }
-}
-
 pub struct QuickFix<'a> {
     pub title: &'a str,
     pub edits: Vec<TextEdit>,

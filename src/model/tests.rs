@@ -10,7 +10,8 @@ use ptxls_syntax::{ItemKind, TextRange, TextSize};
 use super::config::Config;
 use super::links::Role;
 use super::{Companion, Content, FileId, Workspace};
-use crate::ide::diagnostics::{self, Findings};
+use crate::ide::diagnostics::Findings;
+use crate::ide::{self, Cursor, closing};
 
 /// The names of the queries that have run.
 type Queries = Arc<Mutex<Vec<String>>>;
@@ -107,6 +108,20 @@ const PTX: &str = include_str!("../../examples/dot.ptx");
 const ELF: &str = include_str!("../../examples/dot.elf");
 
 #[test]
+fn a_function_is_decoded_and_analysed_once_for_all_hovers() {
+    let (mut workspace, queries) = observed_workspace();
+    let file = workspace.open(SASS, ItemKind::Text);
+    let snapshot = workspace.snapshot();
+    for (offset, _) in SASS.match_indices(" R") {
+        ide::hover(Cursor::new(&snapshot, file, TextSize::new(offset as u32 + 1)));
+    }
+    for query in ["listing", "function_at", "structure", "ssa", "kept_facts"] {
+        let runs = queries.lock().unwrap().iter().filter(|&name| name == query).count();
+        assert_eq!(runs, 1, "{query}");
+    }
+}
+
+#[test]
 fn closing_a_file_drops_what_was_computed_for_it() {
     let (mut workspace, queries) = observed_workspace();
     let file = workspace.open(SASS, ItemKind::Text);
@@ -117,9 +132,12 @@ fn closing_a_file_drops_what_was_computed_for_it() {
     check(&workspace, file, &mut Findings::default());
     queries.lock().unwrap().clear();
     let emptied = workspace.close(file);
-    diagnostics::forget(&workspace.snapshot(), &emptied);
+    closing::forget(&workspace.snapshot(), &emptied);
     let replaced = queries.lock().unwrap().iter().filter(|&name| name == "diagnostics").count();
     assert_eq!(replaced, 2, "those of the header and of the function");
+    for large in ["tree", "listing", "function_at", "ssa", "kept_facts"] {
+        assert!(queries.lock().unwrap().iter().any(|name| name == large), "{large}");
+    }
     // Salsa frees a replaced result at the next change.
     workspace.open("", ItemKind::Text);
     assert_eq!(Arc::strong_count(&cubin), 1);

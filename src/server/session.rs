@@ -4,10 +4,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use tokio::sync::Notify;
+use tokio::sync::{Notify, Semaphore};
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
-use tower_lsp::lsp_types::{MessageType, Url};
+use tower_lsp::lsp_types::notification::Notification;
+use tower_lsp::lsp_types::{MessageType, TextDocumentIdentifier, Url};
 
 use super::index::Index;
 use super::state::State;
@@ -16,13 +17,25 @@ use super::view::View;
 /// How long the server waits between two chances to trim its caches.
 const TRIM_INTERVAL: Duration = Duration::from_secs(1);
 
+/// A build wakes a survey for every open listing, and they must leave threads for the requests.
+const MOST_SURVEYS: usize = 3;
+
 #[derive(Clone)]
 pub(super) struct Session {
     pub client: Client,
     /// Wakes the task that publishes diagnostics.
     pub changed: Arc<Notify>,
     pub index: Arc<Mutex<Index>>,
+    pub survey_turns: Arc<Semaphore>,
     state: Arc<Mutex<State>>,
+}
+
+/// Says that a document's companions or settings have changed, although its text has not.
+enum RefreshViews {}
+
+impl Notification for RefreshViews {
+    type Params = TextDocumentIdentifier;
+    const METHOD: &'static str = "ptxls/refreshViews";
 }
 
 pub(super) enum Interruption {
@@ -79,10 +92,16 @@ pub(super) fn spawn<T: Send + 'static>(
 
 impl Session {
     pub fn new(client: Client) -> Session {
-        Session { client, changed: Arc::default(), index: Arc::default(), state: Arc::default() }
+        Session {
+            client,
+            changed: Arc::default(),
+            index: Arc::default(),
+            survey_turns: Arc::new(Semaphore::new(MOST_SURVEYS)),
+            state: Arc::default(),
+        }
     }
 
-    /// Never held across an `.await`.
+    /// The guard must never be held across an `.await`.
     pub fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -141,7 +160,7 @@ impl Session {
         let _ = is_known.wait_for(|&is_known| is_known).await;
     }
 
-    /// For a question about all the documents.
+    /// Answers a question about all the documents, from any one's snapshot.
     pub async fn read_any<T: Send + 'static>(
         &self,
         answer: impl Fn(&View) -> T + Send + Sync + 'static,
@@ -160,6 +179,14 @@ impl Session {
         loop {
             tokio::time::sleep(TRIM_INTERVAL).await;
             self.state().shrink_caches_if_idle();
+        }
+    }
+
+    /// Asks a plug-in to derive its views of a document again.
+    pub fn refresh_views(&self, state: &State, uri: &Url) {
+        if state.abilities.has_views {
+            let (client, source) = (self.client.clone(), TextDocumentIdentifier::new(uri.clone()));
+            tokio::spawn(async move { client.send_notification::<RefreshViews>(source).await });
         }
     }
 

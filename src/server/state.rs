@@ -95,10 +95,10 @@ impl State {
         }
     }
 
-    /// Closes a file of the workspace, and frees the memory of its diagnostics.
+    /// Closes a file of the workspace, and frees what was computed for it.
     pub fn close_file(&mut self, file: FileId) {
         let emptied = self.workspace.close(file);
-        ide::diagnostics::forget(&self.workspace.snapshot(), &emptied);
+        ide::closing::forget(&self.workspace.snapshot(), &emptied);
     }
 
     /// The workspace, once the requests that came before the change have had their time.
@@ -143,7 +143,7 @@ impl State {
         stale.max_by_key(|(_, document)| document.edited_at).map(|(uri, _)| uri.clone())
     }
 
-    /// It must be dropped before this thread changes anything.
+    /// Takes a snapshot, which must be dropped before this thread changes anything.
     pub fn view(&self, uri: &Url) -> Option<View> {
         let document = self.documents.get(uri)?;
         let open = self.documents.iter().map(|(uri, document)| (document.file, uri.clone()));

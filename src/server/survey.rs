@@ -56,7 +56,9 @@ fn start_with(session: &Session, uri: Url, survey: impl FnMut(Errand) -> Survey 
         let survey = Arc::new(Mutex::new(survey));
         while let Some(errand) = follower.errand().await {
             let survey = survey.clone();
+            let turn = follower.session.survey_turns.clone().acquire_owned().await;
             let work = tokio::task::spawn_blocking(move || {
+                let _turn = turn;
                 survey.lock().unwrap_or_else(PoisonError::into_inner)(errand)
             });
             match work.await {
@@ -152,6 +154,7 @@ impl Follower {
         // Requests have waited for the first survey, so their answers need no refreshing.
         if was_known && state.workspace.revision() != revision {
             self.session.refresh_decorations(&state);
+            self.session.refresh_views(&state, &self.uri);
         }
         self.session.changed.notify_one();
     }

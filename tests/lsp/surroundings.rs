@@ -59,6 +59,20 @@ fn a_companion_is_noticed_when_it_comes_changes_and_goes() {
 }
 
 #[test]
+fn a_plug_in_is_told_to_refresh_its_views() {
+    let folder = tempfile::tempdir().unwrap();
+    let uri = uri_of(&folder.path().join("a.sass"));
+    let capabilities = json!({ "experimental": { "ptxlsViews": true } });
+    let mut client = Client::with(json!({ "capabilities": capabilities }));
+    client.open(&uri, LISTING);
+    assert!(hover(&mut client, &uri).contains(NOTHING_FOUND));
+    write_at_once(&folder.path().join("a.ptx"), &module("length"));
+    let message = client.take(|message| message["method"] == "ptxls/refreshViews");
+    assert_eq!(message["params"], json!({ "uri": uri }));
+    client.finish();
+}
+
+#[test]
 fn a_file_that_is_created_empty_is_found_once_it_is_filled() {
     for name in ["a.ptx", "a.compute_80.ptx"] {
         let folder = tempfile::tempdir().unwrap();

@@ -21,6 +21,9 @@ return {
       require('ptxls.annotations').refresh_hints(context.client_id)
       return vim.NIL
     end,
+    ['ptxls/refreshViews'] = function(_, source)
+      require('ptxls.view').refresh_all_of(source.uri)
+    end,
   },
   -- What code lenses and code actions run.
   commands = {

@@ -33,6 +33,9 @@ export function activate({ extensionUri, subscriptions }: vscode.ExtensionContex
 
   subscriptions.push(
     views,
+    server.onViewsStale((source) => {
+      views.sourceChanged(source);
+    }),
     ...Object.entries(atPlace).map(([name, run]) =>
       command(name, (uri?: vscode.Uri | string, position?: unknown) => run(placeOf(uri, position))),
     ),

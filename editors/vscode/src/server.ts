@@ -48,6 +48,10 @@ export class Server {
   private client?: Promise<Client>;
   private readonly log = vscode.window.createOutputChannel("ptxls", { log: true });
 
+  private readonly staleSources = new vscode.EventEmitter<vscode.Uri>();
+  /** Names a document whose PTX, ELF or settings have changed. */
+  readonly onViewsStale = this.staleSources.event;
+
   constructor(private readonly extension: vscode.Uri) {}
 
   start(): Promise<LanguageClient> {
@@ -69,6 +73,9 @@ export class Server {
         revealOutputChannelOn: RevealOutputChannelOn.Never,
       },
     );
+    client.onNotification("ptxls/refreshViews", ({ uri }: { uri: string }) => {
+      this.staleSources.fire(vscode.Uri.parse(uri));
+    });
     await client.start();
     return client;
   }

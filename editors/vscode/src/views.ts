@@ -170,7 +170,8 @@ export class Views implements vscode.Disposable {
     }
   }
 
-  private sourceChanged(source: vscode.Uri, changes: readonly vscode.TextDocumentContentChangeEvent[]): void {
+  /** There are no `changes` if only the source's PTX, ELF or settings are new. */
+  sourceChanged(source: vscode.Uri, changes: readonly vscode.TextDocumentContentChangeEvent[] = []): void {
     for (const view of this.openViewsOf(source).filter(({ kind }) => kind.source === "text")) {
       view.origin = changes.reduce(afterChange, view.origin);
       void this.refresh(view);

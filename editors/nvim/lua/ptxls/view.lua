@@ -291,6 +291,17 @@ local function reveal(view)
   end
 end
 
+--- The server asks for this when a document's PTX, ELF or settings have changed.
+---@param uri string
+function M.refresh_all_of(uri)
+  for _, view in pairs(views) do
+    local source = view.origin.buffer
+    if source and is_loaded(source) and is_loaded(view.buffer) and vim.uri_from_bufnr(source) == uri then
+      refresh(view)
+    end
+  end
+end
+
 --- If the server fails, the user is told and no view opens. Within a view of the same kind, this refreshes that view.
 ---@param kind ptxls.ViewKind
 ---@param origin ptxls.Origin
