@@ -100,19 +100,28 @@ fn check_function(checker: &mut Checker, function: &ast::Function) {
     let gives_advice = !has_errors && !checker.module.is_ptxplus;
     spaces::check_kernel(checker, function, &body);
     let is_broken = checker.diagnostics.iter().any(|other| other.code == Code::Syntax);
-    if function.body.is_none() || is_broken || !triage::needs_data_flow(checker.module, &body) {
+    if function.body.is_none() || is_broken {
         return;
     }
-    let lowered = ir::lower(&body, checker.module);
+    let (is_needed, count) =
+        (triage::needs_data_flow(checker.module, &body), checker.diagnostics.len());
+    if is_needed || cfg!(debug_assertions) {
+        check_data_flow(checker, &body, gives_advice);
+        debug_assert!(is_needed || checker.diagnostics.len() == count, "triage hides a finding");
+    }
+}
+
+fn check_data_flow(checker: &mut Checker, body: &Body, gives_advice: bool) {
+    let lowered = ir::lower(body, checker.module);
     let graph = lowered.graph();
     if gives_advice {
-        unneeded::check(checker, &body, &graph);
+        unneeded::check(checker, body, &graph);
     }
     let Some(ssa) = lowered.ssa(&graph) else { return };
     if gives_advice {
-        unwritten::check(checker, &body, &lowered, &ssa);
+        unwritten::check(checker, body, &lowered, &ssa);
     }
-    spaces::check(checker, &body, &lowered, &ssa);
+    spaces::check(checker, body, &lowered, &ssa);
 }
 
 /// Checks the statements that a [`Body`] keeps no syntax for.

@@ -2,7 +2,8 @@
 //!
 //! Those checks need the function's graph and its SSA form, which cost about as much as all the
 //! others together, and most of a compiler's functions give them no work. Every doubt here counts
-//! as work, so a new check on data flow must add its own condition.
+//! as work, so a new check on data flow must add its own condition. A debug build runs the checks
+//! anyway, and panics if they find what this ruled out.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -62,13 +63,16 @@ fn is_sound_address(
 
 /// Whether a write reaches every read along a path that only goes forward.
 fn writes_before_reading(body: &Body) -> bool {
-    let mut written = Registers::none_of(body);
+    // This is `None` where no path so far leads.
+    let mut known = Some(Registers::none_of(body));
     // What the branches so far bring to each position that lies ahead.
     let mut ahead: FxHashMap<u32, Registers> = FxHashMap::default();
     for (instruction, position) in body.instructions.iter().zip(0..) {
         if let Some(brought) = (!ahead.is_empty()).then(|| ahead.remove(&position)).flatten() {
-            written.add_all(&brought);
+            known.get_or_insert_with(|| Registers::none_of(body)).add_all(&brought);
         }
+        // Only a branch from further on can lead here, or nothing does.
+        let Some(written) = &mut known else { return false };
         let (mut is_read_early, mut results) = (false, SmallVec::<[RegisterId; 8]>::new());
         body.visit_registers(instruction, &mut |operand, register, role| {
             is_read_early |= role.reads() && !written.has(register);
@@ -80,12 +84,12 @@ fn writes_before_reading(body: &Body) -> bool {
             return false;
         }
         if let Some(target) = branch_target(body, instruction).filter(|&own| own > position) {
-            ahead.entry(target).or_insert_with(|| Registers::none_of(body)).add_all(&written);
+            ahead.entry(target).or_insert_with(|| Registers::none_of(body)).add_all(written);
         }
         if !instruction.is_guarded() {
             results.iter().for_each(|&register| written.add(register));
             if may_leave(body, instruction) {
-                written = Registers::none_of(body);
+                known = None;
             }
         }
     }
@@ -162,6 +166,8 @@ mod tests {
     #[test]
     fn a_write_that_may_not_reach_its_read_is_left_to_the_checks() {
         assert!(needs("add.u32 a, a, 1;"));
+        assert!(needs("bra end; mov.u32 a, 1; end: st.global.u32 [base], a;"));
+        assert!(needs("bra end; mov.u32 a, 1; @p bra end; end: st.global.u32 [base], a;"));
         for leaving in ["bra end;", "ret;", "call stop;"] {
             let code =
                 format!("@p bra other; mov.u32 a, 1; {leaving} other: add.u32 b, a, 1; end:");
