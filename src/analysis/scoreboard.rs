@@ -19,7 +19,7 @@ fn awaited_barriers(listed: &Listed) -> impl Iterator<Item = u8> {
         .chain(named.filter(|&barrier| barrier < BARRIER_COUNT))
 }
 
-/// The barriers as if they were registers. One counts: setting it adds to what is there, and a wait empties it.
+/// Treats each barrier as a register. Setting it is a partial write, and waiting for it overwrites it.
 #[salsa::tracked(returns(as_ref), lru = 8, no_eq)]
 fn barrier_flow(db: &dyn Db, item: Item) -> Option<Ssa> {
     let mut accesses = Accesses::default();

@@ -144,10 +144,14 @@ fn related_to_ptx(Cursor { item, offset }: Cursor) -> RelatedLines {
         .copied()
         .filter(|listing| listing.id().summary(item.db).functions == *functions)
         .collect();
+    let is_one = namesakes.len() == 1;
     // A callee's code lies in the listings of its callers.
     let sass =
         if namesakes.is_empty() { listings } else { namesakes }.into_iter().flat_map(|sass| {
-            let origins = Origins { item: sass, listing: &model::decode(sass.db, sass.id()) };
+            // Many listings are decoded and dropped, since the cache could not keep them all.
+            let decoded = (!is_one).then(|| model::decode(sass.db, sass.id()));
+            let origins =
+                Origins { item: sass, listing: decoded.as_ref().unwrap_or_else(|| sass.listing()) };
             let wanted = origins
                 .ptx_function()
                 .map(|(_, shift)| i64::from(item.placed.first_line + line) - shift);

@@ -1,4 +1,4 @@
-//! The registers that a call of machine code may change.
+//! The calling convention of machine code: the registers that a call may change, and those it keeps.
 
 use super::flow::RegisterId;
 use super::function::{Function, Operation, Source};
@@ -14,6 +14,27 @@ pub struct Clobbers<'a> {
     by_convention: Vec<RegisterId>,
     /// What a callee that calls others may change.
     by_any: Vec<RegisterId>,
+}
+
+/// The convention gives every function at least this many registers.
+const FEWEST_REGISTERS: u32 = 24;
+
+/// The caller writes these before each call, so they keep nothing of its own.
+const RETURN_ADDRESS: [u32; 2] = [20, 21];
+
+fn general_registers(function: &Function) -> impl Iterator<Item = Register> {
+    let named = function.highest_general_register().map_or(0, |highest| highest + 1);
+    (0..named.clamp(FEWEST_REGISTERS, 255)).map(|index| Register::new(File::General, index))
+}
+
+fn is_preserved(register: Register) -> bool {
+    let index = register.index();
+    matches!(index, 2 | 16..32) || index >= 32 && index % 8 >= 4
+}
+
+/// The registers that a function which is compiled on its own must give back unchanged.
+pub fn preserved_registers(function: &Function) -> Vec<RegisterId> {
+    general_registers(function).filter(|&it| is_preserved(it)).filter_map(Register::id).collect()
 }
 
 fn is_call(operation: &Operation) -> bool {
@@ -34,11 +55,11 @@ impl<'a> Clobbers<'a> {
             return clobbers;
         }
         if matches!(function.source, Source::Sass(_)) {
-            // A function keeps the stack pointer, R2, and most registers from R16 up.
-            let general = [0, 20, 21]
-                .into_iter()
-                .chain(3..16)
-                .map(|index| Register::new(File::General, index));
+            let general = general_registers(function)
+                .filter(|&register| register != Register::STACK_POINTER)
+                .filter(|&register| {
+                    !is_preserved(register) || RETURN_ADDRESS.contains(&register.index())
+                });
             let uniform = (0..36).map(|index| Register::new(File::Uniform, index));
             clobbers.by_convention = general
                 .chain(uniform)

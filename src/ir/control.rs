@@ -47,6 +47,10 @@ impl Function {
         let mut blind_jumps = Vec::new();
         for operation in self.operations() {
             let Some(transfer) = operation.operator.transfer() else { continue };
+            // The machine runs on after a trap if a debugger lets it.
+            if matches!((&operation.operator, self.source), (Operator::Trap, Source::Sass(_))) {
+                continue;
+            }
             let (from, mut labels) =
                 (operation.instruction as usize, self.labels(operation).peekable());
             match (transfer, labels.peek()) {

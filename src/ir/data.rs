@@ -31,14 +31,15 @@ impl Function {
     }
 
     fn accesses(&self) -> Accesses {
-        let (mut accesses, clobbers) = (Accesses::default(), Clobbers::new(self));
+        let (mut accesses, clobbers) =
+            (Accesses::for_steps(self.operations().len()), Clobbers::new(self));
         for instruction in 0..self.instruction_count() {
             let mut mentions = self.mentions(instruction);
             for operation in self.operations_of(instruction) {
                 self.add_accesses(operation, &mut accesses);
-                let sources =
-                    std::mem::take(&mut mentions).iter().filter(|mention| !mention.is_written);
-                sources.flat_map(|mention| mention.ids()).for_each(|id| accesses.read_once(id));
+                for source in std::mem::take(&mut mentions).iter().filter(|it| !it.is_written) {
+                    source.ids().for_each(|id| accesses.read_once(id));
+                }
                 clobbers.of(operation).iter().for_each(|&id| accesses.write(id, true));
                 accesses.end_step();
             }

@@ -193,11 +193,13 @@ impl Function {
     pub fn visit_reads(&self, operation: &Operation, mut visit: impl FnMut(Register)) {
         operation.guard.into_iter().for_each(|guard| visit(guard.register));
         for (operand, role) in self.operands_with_roles(operation) {
-            let is_read = |value: &Value| role.reads() || matches!(value, Value::Memory { .. });
-            operand
-                .values()
-                .filter(is_read)
-                .for_each(|value| value.registers().for_each(&mut visit));
+            operand.visit_values(|value| match value {
+                Value::Register(register) if role.reads() => visit(register),
+                _ if role.reads() || matches!(value, Value::Memory { .. }) => {
+                    value.registers().for_each(&mut visit)
+                }
+                _ => {}
+            });
         }
     }
 
@@ -205,7 +207,8 @@ impl Function {
     pub fn visit_writes(&self, operation: &Operation, mut visit: impl FnMut(Register, bool)) {
         for (operand, role) in self.operands_with_roles(operation) {
             let increments = matches!(operand, Operand::Incrementing(..));
-            operand.values().for_each(|value| match value {
+            operand.visit_values(|value| match value {
+                Value::Register(register) if role.writes() => visit(register, true),
                 Value::Memory { index: Some(register), increments: true, .. } => {
                     visit(register, true)
                 }
@@ -276,10 +279,9 @@ impl Function {
         }
     }
 
-    /// Machine code does not say how wide its pointers are. Before Maxwell, 32 bits were common.
-    pub(super) fn guess_address_bits(&mut self, generation: Generation) {
-        let is_narrow = generation < Generation::Maxwell
-            && self.parameters().all(|(_, parameter)| parameter.size != 8);
+    /// Code for the chips before Maxwell does not say how wide its pointers are, and 32 bits were common.
+    pub(super) fn guess_address_bits(&mut self) {
+        let is_narrow = self.parameters().all(|(_, parameter)| parameter.size != 8);
         self.address_bits = if is_narrow { 32 } else { 64 };
     }
 }

@@ -21,7 +21,7 @@ mod value;
 mod words;
 
 pub use access::{Access, Window};
-pub use clobbers::Clobbers;
+pub use clobbers::{Clobbers, preserved_registers};
 pub use function::{Condition, Fidelity, Function, Guard, Mention, Operation};
 pub use lift::{Fault, Faults, Style, convert, describe_table, lift};
 pub use lower::lower;

@@ -20,7 +20,7 @@ pub enum Operand {
     /// The address that lies an offset after a base.
     Address(Value, i64),
     /// The address in a register, to which the offset is added after the access.
-    Incrementing(Value, i64),
+    Incrementing(Value, i32),
     /// The address of an array's element. The index is the sum of the register and the offset.
     Element {
         array: SymbolId,
@@ -94,6 +94,15 @@ impl Operand {
             Operand::Element { index, .. } => (&[], index.map(Value::Register)),
         };
         stored.iter().copied().chain(element)
+    }
+
+    /// This is quicker than [`Operand::values`] for the single value that most operands are.
+    #[inline]
+    pub(super) fn visit_values(&self, mut visit: impl FnMut(Value)) {
+        match *self {
+            Operand::Value(value) => visit(value),
+            _ => self.values().for_each(visit),
+        }
     }
 
     /// Whether it shares a register with `other`.

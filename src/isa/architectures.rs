@@ -8,6 +8,12 @@ const KIB: u64 = 1 << 10;
 /// The size of a constant bank, and so the limit on a module's `.const` variables.
 pub const CONSTANT_BYTES: u64 = 64 * KIB;
 
+/// The most bytes of parameters that a kernel of any target can take.
+pub const LARGEST_PARAMETER_BYTES: u64 = 32764;
+
+/// The shared memory that a kernel can declare from Fermi on, unless its target ends in `a`.
+pub const STATIC_SHARED_BYTES: u64 = 48 * KIB;
+
 #[derive(Debug)]
 pub struct Architecture {
     /// The 90 of `sm_90`.
@@ -126,10 +132,14 @@ const fn chip(
     let limits = Limits {
         shared: shared_kib * KIB,
         reserved_shared: bank0.reserved_shared,
-        static_shared: 48 * KIB,
-        specific_static_shared: 48 * KIB,
+        static_shared: STATIC_SHARED_BYTES,
+        specific_static_shared: STATIC_SHARED_BYTES,
         parameters: 4352,
-        large_parameters: if matches!(generation, Generation::Volta) { 32764 } else { 4352 },
+        large_parameters: if matches!(generation, Generation::Volta) {
+            LARGEST_PARAMETER_BYTES
+        } else {
+            4352
+        },
     };
     Architecture {
         bank0: Some(bank0),

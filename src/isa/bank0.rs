@@ -44,7 +44,7 @@ pub struct Bank0 {
     block_size: u32,
     grid_size: u32,
     /// A bank and an offset, since Fermi keeps this one value in bank 1.
-    stack_top: (u8, u32),
+    pub stack_top: (u8, u32),
     /// Where a kernel's parameters start, for listings whose ELF does not say.
     pub parameters: u32,
     shared_window: Option<[u32; 2]>,

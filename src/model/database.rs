@@ -82,7 +82,7 @@ pub enum Content {
 }
 
 impl Companion {
-    /// One that the user chose.
+    /// Makes a companion whose path the user gave.
     pub fn named(role: Role, path: impl Into<PathBuf>, content: Content) -> Companion {
         Companion { role, path: path.into(), provenance: Provenance::Named, content: Ok(content) }
     }

@@ -209,7 +209,9 @@ impl Printer<'_> {
             }
             Operand::Vector(ref values) => self.write_vector(text, values.iter().copied()),
             Operand::Address(base, offset) => self.write_address(text, base, offset, false, 1),
-            Operand::Incrementing(base, offset) => self.write_address(text, base, offset, true, 1),
+            Operand::Incrementing(base, offset) => {
+                self.write_address(text, base, offset.into(), true, 1)
+            }
             Operand::Element { array, index, offset } => {
                 self.write_value(text, Value::Symbol(array, 0));
                 self.write_address(

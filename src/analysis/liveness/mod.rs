@@ -3,20 +3,19 @@
 #[cfg(test)]
 mod tests;
 
-use crate::ir::flow::{self, Accesses, RegisterId};
-use crate::ir::{self, Clobbers, File, Function, Register};
+use crate::ir::flow::{self, Accesses};
+use crate::ir::{self, Clobbers, File, Register};
 use crate::isa::sass::Flow;
-use crate::model::sass::Listing;
-use crate::model::{self, Db, Item};
 
-/// The calling convention gives every function this many registers.
-const FEWEST_REGISTERS: u32 = 24;
+use crate::model::{self, Db, Item};
 
 /// For each instruction, how many general registers are live, as `nvdisasm -plr` counts them.
 #[salsa::tracked(returns(deref), lru = 8)]
 pub fn live_registers(db: &dyn Db, item: Item) -> Vec<u32> {
     let (listing, function) = (model::listing(db, item), ir::function_at(db, item, 0));
-    let (clobbers, preserved) = (Clobbers::new(function), preserved_registers(listing, function));
+    let clobbers = Clobbers::new(function);
+    let has_caller = !listing.is_kernel && !listing.is_tesla();
+    let preserved = if has_caller { ir::preserved_registers(function) } else { Vec::new() };
     let stack_pointer = Register::STACK_POINTER.id().filter(|_| !listing.is_tesla());
     // Two instructions that issue together count as one.
     let partner = |index: usize| {
@@ -59,18 +58,4 @@ pub fn live_registers(db: &dyn Db, item: Item) -> Vec<u32> {
         }
     }
     counts
-}
-
-/// The registers that a function which is compiled on its own must give back unchanged.
-fn preserved_registers(listing: &Listing, function: &Function) -> Vec<RegisterId> {
-    if listing.is_kernel || listing.is_tesla() {
-        return Vec::new();
-    }
-    let end =
-        function.highest_general_register().map_or(0, |highest| highest + 1).max(FEWEST_REGISTERS);
-    let is_preserved = |&index: &u32| matches!(index, 2 | 16..32) || index >= 32 && index % 8 >= 4;
-    (0..end)
-        .filter(is_preserved)
-        .filter_map(|index| Register::new(File::General, index).id())
-        .collect()
 }

@@ -7,6 +7,8 @@ use crate::isa::Space;
 
 /// `constant`, plus an unknown multiple of 2 to the power of `step`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// Every value of a function has one, so its padding would be a fifth of their memory.
+#[repr(Rust, packed(4))]
 pub struct Amount {
     /// The sum of the constant terms. It is not reduced, since it hints at which array is indexed.
     pub constant: i64,

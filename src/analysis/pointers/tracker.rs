@@ -1,7 +1,7 @@
 //! Answers questions about what a function's registers and operands hold.
 
 use super::fact::Fact;
-use super::transfer::{Step, Transfer};
+use super::transfer::{PointerRules, Step};
 use crate::ir::flow::{Facts, Ssa};
 use crate::ir::{self, Function, Operand, Operator, Register, Value};
 use crate::isa::Space;
@@ -17,7 +17,10 @@ pub struct Pointers<'a> {
 
 #[salsa::tracked(returns(as_ref), lru = 8, no_eq)]
 fn kept_facts(db: &dyn Db, item: Item, position: usize) -> Option<Facts<Fact>> {
-    Some(Facts::new(ir::ssa(db, item, position)?, &Transfer(ir::function_at(db, item, position))))
+    Some(Facts::new(
+        ir::ssa(db, item, position)?,
+        &PointerRules(ir::function_at(db, item, position)),
+    ))
 }
 
 impl<'a> Pointers<'a> {
@@ -31,7 +34,7 @@ impl<'a> Pointers<'a> {
 
     /// Runs `work` with facts that are dropped afterwards. Without `ssa`, registers are not followed.
     pub fn with<R>(function: &Function, ssa: Option<&Ssa>, work: impl FnOnce(Pointers) -> R) -> R {
-        let facts = ssa.map(|ssa| Facts::new(ssa, &Transfer(function)));
+        let facts = ssa.map(|ssa| Facts::new(ssa, &PointerRules(function)));
         work(Pointers { function, flow: ssa.zip(facts.as_ref()) })
     }
 

@@ -17,7 +17,7 @@ use crate::isa::sass::tesla;
 /// use it to put a block's rank in the top byte of a shared address.
 const SET_RANK: i64 = 0x654;
 
-pub(super) struct Transfer<'a>(pub &'a Function);
+pub(super) struct PointerRules<'a>(pub &'a Function);
 
 /// An operation, with what its registers hold. A result of `None` means that nothing has written one of them.
 pub(super) struct Step<'a> {
@@ -27,9 +27,9 @@ pub(super) struct Step<'a> {
     pub reads: Option<Reads<'a, Fact>>,
 }
 
-impl Domain for Transfer<'_> {
+impl Domain for PointerRules<'_> {
     type Fact = Fact;
-    const UNKNOWN: Fact = Fact::Mixed;
+    const GIVEN_UP: Fact = Fact::Mixed;
     const ON_ENTRY: Fact = Fact::Unknown;
 
     fn join(&self, left: Fact, right: Fact) -> Fact {
@@ -147,6 +147,13 @@ impl Step<'_> {
     }
 
     fn written(&self, id: RegisterId) -> Option<Fact> {
+        // Most operations compute one register.
+        if let (Operator::Compute(..), [Operand::Value(Value::Register(result)), ..]) =
+            (&self.operation.operator, self.function.operands(self.operation))
+            && result.id() == Some(id)
+        {
+            return self.result();
+        }
         let (operator, slots) =
             (&self.operation.operator, self.function.frame_slots(self.operation));
         if let (Operator::Store(access), Some(slots)) = (operator, &slots) {

@@ -6,7 +6,7 @@ use super::availability;
 use super::checker::Checker;
 use super::operands::describe;
 use crate::checks::wording::plural;
-use crate::isa::ptx::{Requirement, Space, TypeClass};
+use crate::isa::ptx::{Requirement, Role, Space, TypeClass};
 use crate::model::diagnostic::Code;
 use crate::model::ptx::{
     Body, Call, Function, Instruction, Operand, OperandKind as Kind, Origin, SymbolKind, Variable,
@@ -56,17 +56,18 @@ fn check_signature(checker: &mut Checker, body: &Body, call: &Call, function: &F
         return;
     }
     let lists = [
-        ("result", call.results, &function.results),
-        ("argument", call.arguments, &function.parameters),
+        (Role::Write, call.results, &function.results),
+        (Role::Read, call.arguments, &function.parameters),
     ];
-    for (noun, list, declared) in lists {
+    for (role, list, declared) in lists {
+        let noun = if role.writes() { "result" } else { "argument" };
         let given = list.map_or(&[][..], |list| &body[list.parts]);
         // A last parameter of unknown size takes any further arguments, or none.
-        let is_open = noun == "argument"
+        let is_open = role.reads()
             && declared.last().is_some_and(|last| last.dimensions.first() == Some(&None));
         let is_enough = given.len() == declared.len()
             || (is_open && given.len() + 1 == declared.len())
-            || (function.is_variadic && noun == "argument" && given.len() > declared.len());
+            || (function.is_variadic && role.reads() && given.len() > declared.len());
         if !is_enough {
             let message = format!(
                 "the function has {}, and this call has {}",
@@ -78,7 +79,7 @@ fn check_signature(checker: &mut Checker, body: &Body, call: &Call, function: &F
         }
         let mut pairs = given.iter().zip(declared).enumerate();
         if let Some((position, (operand, declared))) =
-            pairs.find(|(_, (operand, declared))| !fits(body, operand, declared, noun == "result"))
+            pairs.find(|(_, (operand, declared))| !fits(body, operand, declared, role.writes()))
         {
             let found =
                 match body.symbol_of(operand).and_then(|symbol| Some((symbol, symbol.variable()?)))

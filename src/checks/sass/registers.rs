@@ -2,7 +2,6 @@
 
 use super::checker::Checker;
 use crate::ir::{Fidelity, File, Mention};
-use crate::isa::sass::Opcode::{SULD, SURED, SUST, TEX, TEXS, TLD, TLD4, TLD4S, TLDS, TXD};
 use crate::model::diagnostic::Code;
 
 pub(super) fn check(checker: &mut Checker) {
@@ -20,9 +19,8 @@ pub(super) fn check(checker: &mut Checker) {
         let is_certain = !matches!(function.fidelity(index), Fidelity::Untranslated(_))
             && (is_stated || !listing.is_target_inferred);
         let takes_any_register = match listed.opcode {
-            Some(opcode) => {
-                matches!(opcode, TEX | TEXS | TLD | TLDS | TLD4 | TLD4S | TXD | SULD | SUST | SURED)
-            }
+            Some(opcode) => opcode.row().takes_odd_registers,
+            // Tesla's opcodes have a table of their own.
             None => listed.syntax.opcode().starts_with("TEX"),
         };
         if is_certain && !takes_any_register {

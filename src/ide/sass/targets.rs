@@ -91,11 +91,9 @@ fn explain_shape(item: ItemInFile, index: usize, targets: &[usize]) -> Option<St
             outer.unwrap_or_default()
         ));
     }
-    let join = structure
-        .post_dominators
-        .as_ref()?
-        .immediate(block)
-        .filter(|_| graph.successors(block).nth(1).is_some())?;
+    graph.successors(block).nth(1)?;
+    // The block itself may have no post-dominator, since a guarded exit does not end it.
+    let join = structure.post_dominators.as_ref()?.nearest_common(graph.successors(block))?;
     Some(format!(
         "Its ways join at {:#x}",
         item.listing().instructions[graph.steps(join).start].address

@@ -23,6 +23,16 @@ pub struct Accesses {
 }
 
 impl Accesses {
+    /// Reserves what that many steps usually need.
+    pub fn for_steps(count: usize) -> Accesses {
+        let mut accesses = Accesses::default();
+        accesses.reads.ends.reserve(count);
+        accesses.reads.items.reserve(2 * count);
+        accesses.writes.ends.reserve(count);
+        accesses.writes.items.reserve(count);
+        accesses
+    }
+
     pub fn read(&mut self, register: RegisterId) {
         self.register_count = self.register_count.max(register as usize + 1);
         self.reads.items.push(register);

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::graph::Graph;
 use super::lists::Lists;
 
@@ -78,6 +80,23 @@ impl Dominators {
     /// The nearest other block that dominates this one, if any does.
     pub fn immediate(&self, block: usize) -> Option<usize> {
         Some(self.parents[block]).filter(|&parent| parent < self.parents.len() - 1)
+    }
+
+    /// The nearest block that dominates all of `blocks`, which may be one of them.
+    pub fn nearest_common(&self, mut blocks: impl Iterator<Item = usize>) -> Option<usize> {
+        let upwards = |block| std::iter::successors(Some(block), |&own| self.immediate(own));
+        let path: Vec<usize> = upwards(blocks.next()?).collect();
+        let mut heights: FxHashMap<usize, usize> = path.iter().copied().zip(0..).collect();
+        let mut highest = 0;
+        for block in blocks {
+            let height = upwards(block).find_map(|own| heights.get(&own).copied())?;
+            // Noting where each way leads keeps a switch with many cases linear.
+            let way: Vec<usize> =
+                upwards(block).take_while(|own| !heights.contains_key(own)).collect();
+            heights.extend(way.into_iter().map(|own| (own, height)));
+            highest = highest.max(height);
+        }
+        Some(path[highest])
     }
 
     /// For each block, those where its dominance ends.

@@ -12,8 +12,8 @@ const MAX_PASSES: usize = 40;
 pub trait Domain {
     type Fact: Copy + PartialEq;
 
-    /// The fact that says nothing.
-    const UNKNOWN: Self::Fact;
+    /// The fact that every value gets if the passes do not settle.
+    const GIVEN_UP: Self::Fact;
 
     /// The fact about a register that holds something when the function starts.
     const ON_ENTRY: Self::Fact;
@@ -32,7 +32,9 @@ pub trait Domain {
 
 /// A fact for each value of an [`Ssa`].
 pub struct Facts<F> {
+    /// It has the writes and then the merges. The values on entry, which are as many again, share one fact.
     facts: Vec<Option<F>>,
+    on_entry: F,
     /// What each partial write gives when it takes effect.
     effective: FxHashMap<usize, Option<F>>,
 }
@@ -55,11 +57,11 @@ impl<F: Copy + PartialEq> Reads<'_, F> {
 
 impl<F: Copy + PartialEq> Facts<F> {
     pub fn new<D: Domain<Fact = F>>(ssa: &Ssa, domain: &D) -> Facts<F> {
-        let mut facts =
-            Facts { effective: FxHashMap::default(), facts: vec![None; ssa.value_count()] };
-        for (register, value) in ssa.entry_values().enumerate() {
-            facts.facts[value] = ssa.is_initialized[register].then_some(D::ON_ENTRY);
-        }
+        let mut facts = Facts {
+            facts: vec![None; ssa.replaced.len() + ssa.merges.items.len()],
+            on_entry: D::ON_ENTRY,
+            effective: FxHashMap::default(),
+        };
         let has_loop = ssa.graph.has_loop();
         for _ in 0..MAX_PASSES {
             poll_cancellation();
@@ -67,7 +69,8 @@ impl<F: Copy + PartialEq> Facts<F> {
                 return facts;
             }
         }
-        facts.facts.fill(Some(D::UNKNOWN));
+        facts.facts.fill(Some(D::GIVEN_UP));
+        facts.on_entry = D::GIVEN_UP;
         facts.effective.clear();
         facts
     }
@@ -86,11 +89,20 @@ impl<F: Copy + PartialEq> Facts<F> {
         self.effective.get(&write).copied().unwrap_or(self.facts[write])
     }
 
+    fn of_value(&self, ssa: &Ssa, value: usize) -> Option<F> {
+        let entries = ssa.entry_values();
+        match value.checked_sub(entries.start) {
+            None => self.facts[value],
+            Some(_) if value >= entries.end => self.facts[value - entries.len()],
+            Some(register) => ssa.is_initialized[register].then_some(self.on_entry),
+        }
+    }
+
     /// What is known of `value` when the guard of `step` is `holds`.
     fn seen_by(&self, ssa: &Ssa, step: usize, holds: bool, value: u32) -> Option<F> {
         match ssa.is_written_when(value, step, holds) {
             true => self.in_effect(value as usize),
-            false => self.facts[value as usize],
+            false => self.of_value(ssa, value as usize),
         }
     }
 
@@ -105,8 +117,8 @@ impl<F: Copy + PartialEq> Facts<F> {
         for &block in &ssa.graph.order {
             for merge in ssa.merges.range(block as usize) {
                 for &input in ssa.merge_inputs.get(merge) {
-                    let fact = self.facts[input as usize];
-                    add(&mut self.facts[ssa.merge_value(merge)], fact);
+                    let fact = self.of_value(ssa, input as usize);
+                    add(&mut self.facts[ssa.replaced.len() + merge], fact);
                 }
             }
             for step in ssa.graph.steps(block as usize) {

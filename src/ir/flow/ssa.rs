@@ -34,7 +34,7 @@ pub struct Ssa {
 
 /// The links of an [`Ssa`], turned round.
 struct Users {
-    /// For each value, those that it may show through.
+    /// For each value, the merges and partial writes that may equal it.
     values: Lists<Value>,
     /// For each value, the steps that read it and can run.
     steps: Lists<u32>,
@@ -212,7 +212,7 @@ impl Ssa {
         }
     }
 
-    /// The values that may show through `value`.
+    /// Returns the values that `value` may equal: a merge's inputs, or what a partial write replaces.
     fn sources(&self, value: usize) -> &[Value] {
         match value.checked_sub(self.entry_values().end) {
             Some(merge) => self.merge_inputs.get(merge),
@@ -227,7 +227,7 @@ impl Ssa {
         self.merge_value(self.merges.items.len())
     }
 
-    /// For each value, those that it may show through.
+    /// For each value, the merges and partial writes that may equal it.
     fn shown_through(&self) -> Lists<Value> {
         let edges = (0..self.value_count()).flat_map(|value| {
             self.sources(value).iter().map(move |&source| (source, value as Value))
@@ -235,7 +235,7 @@ impl Ssa {
         Lists::from_pairs(self.value_count(), edges)
     }
 
-    /// Marks `seeds`, and every value that one of them shows through.
+    /// Marks `seeds`, and every value that may equal one of them.
     fn spread(&self, seeds: impl Iterator<Item = usize>) -> Vec<bool> {
         let (users, mut is_marked) = (self.shown_through(), vec![false; self.value_count()]);
         let mut pending: Vec<usize> = seeds.collect();

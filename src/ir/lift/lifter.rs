@@ -13,11 +13,9 @@ use crate::ir::symbol::{Content, Parameter, SymbolId, SymbolKind};
 use crate::ir::value::Value;
 use crate::isa::ptx::Role;
 use crate::isa::sass::{Flow, tesla};
+use crate::isa::{Generation, LARGEST_PARAMETER_BYTES};
 use crate::model::memory::{self, Layout};
 use crate::model::sass::Listing;
-
-/// The most bytes of parameters that any kernel can take.
-const LARGEST_PARAMETER_BLOCK: u64 = 32764;
 
 pub(super) struct Lifter<'a> {
     pub listing: &'a Listing,
@@ -37,7 +35,7 @@ impl<'a> Lifter<'a> {
             listing.callees.iter().map(|callee| callee.first_instruction as u32).collect();
         let described = layout.parameters.as_deref().unwrap_or_default();
         let is_plausible =
-            described.iter().all(|it| it.offset.max(it.size) <= LARGEST_PARAMETER_BLOCK);
+            described.iter().all(|it| it.offset.max(it.size) <= LARGEST_PARAMETER_BYTES);
         for parameter in described.iter().filter(|_| is_plausible) {
             let memory::Parameter { offset, size, ptx_type: ty, .. } = *parameter;
             let kind =
@@ -48,7 +46,7 @@ impl<'a> Lifter<'a> {
         if layout.is_kernel && !(is_plausible && layout.parameter_end().is_some()) {
             let block = Parameter {
                 offset: 0,
-                size: LARGEST_PARAMETER_BLOCK,
+                size: LARGEST_PARAMETER_BYTES,
                 ty: None,
                 content: Content::Unknown,
             };
@@ -56,7 +54,12 @@ impl<'a> Lifter<'a> {
             function.parameter_block =
                 Some(function.add_symbol(name, SymbolKind::Parameter(block)));
         }
-        function.guess_address_bits(listing.generation);
+        // `.E` marks an access through a 64-bit address.
+        if listing.generation < Generation::Maxwell
+            && !listing.instructions.iter().any(|listed| listed.syntax.has_modifier("E"))
+        {
+            function.guess_address_bits();
+        }
         Lifter { listing, layout, function, symbols: FxHashMap::default() }
     }
 

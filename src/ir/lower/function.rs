@@ -11,8 +11,8 @@ use crate::ir::operand::Operand;
 use crate::ir::operator::{Operator, Test};
 use crate::ir::symbol::{Content, Parameter, SymbolKind};
 use crate::ir::value::Value;
+use crate::isa::Space;
 use crate::isa::ptx::{Mnemonic, Role};
-use crate::isa::{Generation, Space};
 use crate::model::ptx::{self, Body, Instruction, ModuleScope, OperandKind, Origin, Suffix};
 
 /// What a mnemonic means, which is worked out once for each function that has it.
@@ -30,7 +30,7 @@ pub fn lower(body: &Body, module: &ModuleScope) -> Function {
     add_symbols(&mut function, body);
     match module.address_bits {
         Some(64) => function.address_bits = 64,
-        _ if module.is_ptxplus => function.guess_address_bits(Generation::Tesla),
+        _ if module.is_ptxplus => function.guess_address_bits(),
         _ => function.address_bits = 32,
     }
     let is_initialized = |register: &ptx::Register| {

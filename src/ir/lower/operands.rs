@@ -17,7 +17,17 @@ pub(super) struct Operands<'a> {
 
 impl Operands<'_> {
     /// With `has_vectors`, two values in braces are elements. Otherwise in PTXPlus they are one wide value.
+    #[inline]
     pub fn operand(&self, operand: &ptx::Operand, has_vectors: bool) -> Operand {
+        match operand.kind {
+            OperandKind::Register(id, Suffix::None) => {
+                Value::Register(Register::new(File::Virtual, id.0)).into()
+            }
+            _ => self.other_operand(operand, has_vectors),
+        }
+    }
+
+    fn other_operand(&self, operand: &ptx::Operand, has_vectors: bool) -> Operand {
         if let Some(value) =
             self.value(operand).filter(|_| !(has_vectors && operand.kind == OperandKind::Vector))
         {

@@ -9,7 +9,7 @@ use super::rows::{MANUAL, columns, rows};
 
 #[derive(Debug)]
 pub struct Directive {
-    /// With its dot.
+    /// The name includes its dot.
     pub name: &'static str,
     pub requirement: Requirement,
     pub explanation: &'static str,

@@ -10,7 +10,7 @@ use super::{Requirement, Type};
 #[derive(Debug, PartialEq, Eq)]
 pub struct SpecialRegister {
     pub name: String,
-    /// Of each component, for a vector.
+    /// For a vector, this is the type of each component.
     pub ty: Type,
     /// Whether it has `.x`, `.y` and `.z`.
     pub is_vector: bool,

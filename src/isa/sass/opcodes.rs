@@ -215,20 +215,20 @@ opcodes! {
     SETLMEMBASE: "", "Sets the base address of local memory.", widths(Pairs);
 
     // Textures and surfaces
-    TEX: "prr", "Samples a texture.";
-    TEXS: "rr", "Samples a texture, with operands in separate registers.";
-    TLD: "prr", "Fetches a texel by integer coordinates, without filtering.";
-    TLDS: "rr", "Fetches a texel by integer coordinates, with operands in separate registers.";
-    TLD4: "prr", "Gathers one channel of the four texels that filtering would blend.";
-    TLD4S: "rr", "Gathers one channel of four texels, with operands in separate registers.";
-    TXD: "prr", "Samples a texture with explicit gradients.";
+    TEX: "prr", "Samples a texture.", takes_odd_registers();
+    TEXS: "rr", "Samples a texture, with operands in separate registers.", takes_odd_registers();
+    TLD: "prr", "Fetches a texel by integer coordinates, without filtering.", takes_odd_registers();
+    TLDS: "rr", "Fetches a texel by integer coordinates, with operands in separate registers.", takes_odd_registers();
+    TLD4: "prr", "Gathers one channel of the four texels that filtering would blend.", takes_odd_registers();
+    TLD4S: "rr", "Gathers one channel of four texels, with operands in separate registers.", takes_odd_registers();
+    TXD: "prr", "Samples a texture with explicit gradients.", takes_odd_registers();
     TMML: "r", "Computes the mipmap level that a sample would use.";
     TXQ: "r", "Reads a property of a texture, such as its size.", widths(TextureQuery);
     TEXDEPBAR: "", "Waits until no more than the given number of texture fetches are pending.";
-    SULD: "pr", "Loads from a surface.";
-    SUST: "", "Stores to a surface.";
+    SULD: "pr", "Loads from a surface.", takes_odd_registers();
+    SUST: "", "Stores to a surface.", takes_odd_registers();
     SUATOM: "pr", "Updates a value in a surface atomically, and returns the old one.", widths(Surface);
-    SURED: "", "Updates a value in a surface atomically, and returns nothing.";
+    SURED: "", "Updates a value in a surface atomically, and returns nothing.", takes_odd_registers();
     SUQ: "r", "Reads a property of a surface, such as its size.";
     SUQUERY: "r", "Reads a property of a surface, such as its size.";
     SULEA: "pr", "Computes the address of an element of a surface.";

@@ -18,6 +18,8 @@ pub struct Row {
     pub has_uniform_twin: bool,
     /// Whether a last modifier `.S` names shared memory. On other opcodes it adds a `SYNC`.
     pub names_spaces: bool,
+    /// Whether a run of registers may start at an odd one.
+    pub takes_odd_registers: bool,
     pub clue: Option<Clue>,
 }
 
@@ -92,6 +94,7 @@ impl Row {
             memory: None,
             has_uniform_twin: false,
             names_spaces: false,
+            takes_odd_registers: false,
             clue: None,
         }
     }
@@ -122,6 +125,10 @@ impl Row {
 
     pub(super) const fn names_spaces(self) -> Row {
         Row { names_spaces: true, ..self }
+    }
+
+    pub(super) const fn takes_odd_registers(self) -> Row {
+        Row { takes_odd_registers: true, ..self }
     }
 
     pub(super) const fn suggests(self, clue: Clue) -> Row {

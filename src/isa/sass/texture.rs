@@ -8,7 +8,7 @@ use crate::isa::Generation;
 #[derive(Clone, Copy, Debug)]
 pub struct Geometry {
     pub ptx: &'static str,
-    /// With the array index, where there is one.
+    /// The count includes the array index, if there is one.
     pub coordinates: u32,
 }
 

@@ -41,15 +41,15 @@ fn clue_in_shape(instruction: &Instruction) -> Option<Clue> {
     first
         .register()
         .filter(|register| register.class == RegisterClass::General && register.index == Some(1))?;
-    let number = match (Opcode::named(instruction.opcode())?, bank, address.offset) {
-        (Opcode::MOV, 1, 0x100) => 20,
-        (Opcode::MOV, 0, 0x44) => 35,
-        (Opcode::MOV, 0, 0x20) => 52,
-        (Opcode::LDC, 0, 0x28) => 90,
-        (Opcode::LDC, 0, 0x37c) => 120,
+    // Each of these architectures stands for all that share its bank 0 and its way of reading it.
+    let candidates: &[u16] = match Opcode::named(instruction.opcode())? {
+        Opcode::MOV => &[20, 35, 52],
+        Opcode::LDC => &[90, 120],
         _ => return None,
     };
-    Some(Clue::Prologue(number))
+    let place = (*bank, u32::try_from(address.offset).ok()?);
+    let fits = |&number: &u16| Target::sm(number).bank0().is_some_and(|it| it.stack_top == place);
+    candidates.iter().copied().find(fits).map(Clue::Prologue)
 }
 
 fn clue_in_operand(operand: &Operand) -> Option<Clue> {

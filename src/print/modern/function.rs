@@ -5,12 +5,13 @@ use std::fmt::Write;
 use super::data::declare_data;
 use super::parameters::declare_parameters;
 use crate::ir::File;
+use crate::isa::STATIC_SHARED_BYTES;
 use crate::model::memory::Layout;
 use crate::print::needs::{Needs, Requirement};
 use crate::print::statement::{Printer, spelling};
 
 /// Without the ELF, a kernel is given the most static shared memory that it could declare.
-const DEFAULT_SHARED_SIZE: u64 = 48 << 10;
+const DEFAULT_SHARED_SIZE: u64 = STATIC_SHARED_BYTES;
 
 /// Whole lines, from the function's own literals to its first instruction.
 pub(in crate::print) fn opening(printer: Printer, layout: &Layout, needs: &Needs) -> String {

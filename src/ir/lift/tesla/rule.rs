@@ -329,13 +329,13 @@ impl<'a, 'l> Rule<'a, 'l> {
     pub fn address(&mut self, index: usize) -> Result<(Space, Operand)> {
         let (space, address) = self.space_and_address(index)?;
         let (base, offset) =
-            (self.base(address)?.map_or(ZERO, Value::Register), i64::from(address.offset as i32));
+            (self.base(address)?.map_or(ZERO, Value::Register), address.offset as i32);
         Ok((
             space,
             if address.is_post_increment {
                 Operand::Incrementing(base, offset)
             } else {
-                Operand::Address(base, offset)
+                Operand::Address(base, offset.into())
             },
         ))
     }
