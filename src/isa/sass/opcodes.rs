@@ -106,6 +106,7 @@ opcodes! {
     ICMP: "r", "Takes the first source if the third compares as stated with zero, else the second.";
     FCMP: "r", "Takes the first source if the third, a float, compares as stated with zero, else the second.";
     ISET: "r", "Compares two integers, and writes all ones or zero.";
+    VISET: "r", "Compares packed halves or bytes, and writes all ones in each that passes, else zero.";
     ISETP: "pp", "Compares two integers, combines the result with a predicate, and sets predicates.", uniform_twin();
     PSET: "r", "Combines three predicates, and writes all ones or zero.";
     PSETP: "pp", "Combines three predicates.", uniform_twin();

@@ -38,6 +38,7 @@ pub(super) fn rule_for(opcode: Opcode) -> Option<Rule> {
         LEPC | ULEPC => moves::load_code_address,
 
         ISETP | ISET => compare::compare_integers,
+        VISET => minimum::packed_compare,
         FSETP | FSET | DSETP | DSET => compare::compare_floats,
         PSETP | PSET => compare::combine_predicates,
         CSETP | CSET => compare::test_flags,

@@ -334,6 +334,22 @@ fn fermi() {
 }
 
 #[test]
+fn packed_comparisons() {
+    check(
+        "sm_107a",
+        expect![[r#"
+            VISET.BM.GT.S16x2 R15, R0.reuse, R5.reuse;
+                set.gt.s16x2 $r15, $r0, $r5;
+            VISET.BM.LT.S8x4 R21, R0, 0x1020384;
+                mov.b32 $t0, 0x1020384;
+                set.lt.s8x4 $r21, $r0, $t0;
+            VISET.EQ.U8x4 R7, R0, R5;
+                // untranslated: this form of `VISET` is not understood
+        "#]],
+    );
+}
+
+#[test]
 fn what_is_not_understood_is_named() {
     check(
         "sm_80",

@@ -1,6 +1,7 @@
 //! Minimum, maximum and absolute value, and the packed integers that share their opcodes.
 
 use super::add;
+use crate::ir::lift::modern::compare::TESTS;
 use crate::ir::lift::modern::formula::{A, B};
 use crate::ir::lift::modern::prelude::*;
 
@@ -110,4 +111,16 @@ pub fn packed_add(b: &mut Builder) -> Option<()> {
         return add::add(b);
     }
     add::add_or_subtract(b, mode.with(saturation))
+}
+
+/// `VISET`. `.BM` asks for the mask of all ones, which is what PTX gives.
+pub fn packed_compare(b: &mut Builder) -> Option<()> {
+    b.take("BM").then_some(())?;
+    let (test, mode) = (b.choose(&TESTS[..6])?, b.choose(&TYPES[4..])?);
+    let result = b.result(Width::Word)?;
+    // ptxas takes no literal here.
+    let [first, second] = [b.word()?, b.word()?].map(|source| b.in_register(source, Width::Word));
+    let operator = generic(&format!("set.{}.{}", test.word(), mode.ty.name()));
+    emit!(b, operator, result, Value::Register(first), Value::Register(second));
+    Some(())
 }
