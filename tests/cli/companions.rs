@@ -104,6 +104,15 @@ fn a_dump_of_another_build_is_refused_even_if_it_has_the_listings_name() {
 }
 
 #[test]
+fn pasted_lines_take_only_a_companion_that_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("dot.sass"), "/*0000*/ MOV R1, c[0x0][0x28] ;\n").unwrap();
+    copy_example("dot.cubin", folder.path(), "dot.cubin");
+    assert!(refusals(&translate(folder.path(), &[])).contains("the listing names no function"));
+    assert_eq!(refusals(&translate(folder.path(), &["--elf", "dot.cubin"])), "");
+}
+
+#[test]
 fn ptx_for_a_family_fits_only_that_family() {
     for (target, fits) in [("sm_100", true), ("sm_103", true), ("sm_120", false)] {
         let folder = folder_with_listing(target);

@@ -112,8 +112,13 @@ impl Profile {
         if shared_functions == 0 && (has_names || provenance == Provenance::Neighbour) {
             return Err(Mismatch::Unrelated);
         }
+        if self.functions.is_empty() && provenance == Provenance::SameStem {
+            return Err(Mismatch::NothingToCompare);
+        }
+        // A program for several targets often keeps only its newest PTX, which has the same source.
+        let is_vouched_for = role == Role::Ptx && provenance == Provenance::SameFile;
         if let (Some(listing), Some(candidate)) = (self.target, candidate.target)
-            && !targets_agree(listing, candidate, role)
+            && !(is_vouched_for || targets_agree(listing, candidate, role))
         {
             return Err(Mismatch::Target { listing, candidate });
         }

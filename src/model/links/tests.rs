@@ -88,13 +88,12 @@ fn an_elf_fits_only_its_own_target_and_needs_every_function() {
 }
 
 #[test]
-fn the_ptx_of_a_dump_is_checked_too() {
-    let dump = listing("sm_80", &["k"]) + &listing("sm_90", &["k"]) + &ptx("sm_90", &["k"]);
+fn the_ptx_of_a_dump_serves_each_target_that_has_its_functions() {
+    let listings =
+        listing("sm_75", &["other"]) + &listing("sm_80", &["k"]) + &listing("sm_90", &["k"]);
     let mut workspace = Workspace::default();
-    let file = workspace.open(&dump, ItemKind::Text);
-    expect![[r#"
-        the PTX in this file is not used as the listing's PTX: it is for sm_90, and the listing is for sm_80 | linked
-    "#]].assert_eq(&describe(&workspace, file));
+    let file = workspace.open(&(listings + &ptx("sm_90", &["k"])), ItemKind::Text);
+    assert_eq!(describe(&workspace, file), " | linked | linked\n");
 }
 
 #[test]

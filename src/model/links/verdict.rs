@@ -46,6 +46,8 @@ pub enum Mismatch {
     Lacks(Role),
     /// It has no function in common with the listing.
     Unrelated,
+    /// The listing is only some pasted lines.
+    NothingToCompare,
     Target {
         listing: Target,
         candidate: Target,
@@ -101,6 +103,9 @@ impl fmt::Display for Mismatch {
             Mismatch::Unreadable(cause) => f.write_str(cause),
             Mismatch::Lacks(role) => write!(f, "it holds no {role}"),
             Mismatch::Unrelated => f.write_str("it has none of the listing's functions"),
+            Mismatch::NothingToCompare => f.write_str(
+                "the listing names no function, so nothing shows that they belong together",
+            ),
             Mismatch::Target { listing, candidate } => {
                 write!(f, "it is for {candidate}, and the listing is for {listing}")
             }
