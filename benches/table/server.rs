@@ -147,6 +147,13 @@ pub fn memory_of_open_files() -> Result<()> {
         for place in session.places.clone() {
             session.ask("hover", place)?;
         }
+        // Only a register that may hold an address makes the server follow pointers.
+        let text = fs::read_to_string(enlarged(kind, size)?)?;
+        let address = text.lines().zip(0..).find_map(|(own, line)| Some((line, own.find("[%rd")?)));
+        drop(text);
+        if let Some((line, column)) = address {
+            session.ask("hover", Position::new(line, column as u32 + 2))?;
+        }
         let (resident, limit) = (session.client.resident_bytes()?, (6e6 * size + 50e6) as u64);
         let peak = session.client.stop()?;
         print_row(

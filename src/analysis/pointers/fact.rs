@@ -84,6 +84,12 @@ impl Amount {
         self.step.min(self.constant.trailing_zeros() as u8)
     }
 
+    /// Keeps of the constant only the bits that are certain.
+    pub fn reduced(self) -> Amount {
+        let certain = 1i64.checked_shl(self.step.into()).map_or(-1, |bit| bit.wrapping_sub(1));
+        Amount { constant: self.constant & certain, ..self }
+    }
+
     /// Forgets all but the low `bits`.
     pub fn blurred(self, bits: u8) -> Amount {
         Amount { step: self.step.min(bits), ..self }

@@ -249,7 +249,12 @@ impl Step<'_> {
             }
             And => source(0)?.and(source(1)?, bits),
             Or | Xor => source(0)?.merged(source(1)?),
-            Select | Minimum | Maximum => source(0)?.join(source(1)?),
+            Select => source(0)?.join(source(1)?),
+            // What was added before a number is clamped says nothing of where the result leads.
+            Minimum | Maximum => match source(0)?.join(source(1)?) {
+                Fact::Number(amount) => Fact::Number(amount.reduced()),
+                other => other,
+            },
             PermuteBytes if source(2)?.amount().exact() == Some(SET_RANK) => {
                 source(1)?.map(|amount| amount.blurred(WINDOW_BITS))
             }

@@ -158,6 +158,9 @@ pub(super) fn check_target(checker: &mut Checker, directive: &Directive) {
                 word.text,
                 names.iter().map(String::as_str).chain(OPTIONS.map(|option| option.0)),
             );
+            // One that is newer than any known is no misspelling of an old one.
+            let is_newer = |own: Target| known_targets().all(|known| known.number < own.number);
+            let similar = similar.filter(|_| !target.is_some_and(is_newer));
             let message = format!("`{}` is not a target{}", word.text, did_you_mean(similar));
             let fix = similar.map(|similar| Fix::change_to(word.range(), similar));
             checker.report(Code::Header, word.range(), message).fixes.extend(fix);

@@ -129,7 +129,10 @@ impl<'a> Builder<'a, '_> {
 
     fn unknown_place(&mut self, bank: u8, in_bank: Value) -> Place {
         if bank == 0 {
-            self.approximate("the driver supplies this part of bank 0, and PTX has no name for it");
+            self.approximate(match self.layout.target.bank0() {
+                Some(_) => "the driver supplies this part of bank 0, and PTX has no name for it",
+                None => "what lies where in bank 0 is unknown for this target",
+            });
         }
         Place::Bank(in_bank)
     }
