@@ -92,6 +92,7 @@ fn check_function(checker: &mut Checker, function: &ast::Function) {
         check_block(checker, block, &body);
         names::check(checker, &body, block);
     }
+    poll_cancellation();
     instructions::check(checker, &body);
     poll_cancellation();
 
@@ -113,11 +114,13 @@ fn check_function(checker: &mut Checker, function: &ast::Function) {
 
 fn check_data_flow(checker: &mut Checker, body: &Body, gives_advice: bool) {
     let lowered = ir::lower(body, checker.module);
+    poll_cancellation();
     let graph = lowered.graph();
     if gives_advice {
         unneeded::check(checker, body, &graph);
     }
     let Some(ssa) = lowered.ssa(&graph) else { return };
+    poll_cancellation();
     if gives_advice {
         unwritten::check(checker, body, &lowered, &ssa);
     }

@@ -14,13 +14,17 @@ use crate::model::ptx::{
     Body, Instruction, ModuleScope, Operand, OperandKind, Origin, RegisterId, Suffix, SymbolKind,
 };
 
-/// Each branch copies the set of written registers, so a function with more is not examined.
-const MOST_REGISTERS: usize = 4096;
+/// Each branch copies the set of written registers, so its size times their number must stay linear.
+fn is_cheap_to_examine(body: &Body) -> bool {
+    const REGISTERS_PER_INSTRUCTION: usize = 4096;
+    let branches = || body.instructions.iter().filter(|own| own.opcode() == "bra").count();
+    body.registers.len() <= REGISTERS_PER_INSTRUCTION
+        || branches() * body.registers.len() <= REGISTERS_PER_INSTRUCTION * body.instructions.len()
+}
 
 pub(super) fn needs_data_flow(module: &ModuleScope, body: &Body) -> bool {
     // Code that a person wrote also gets hints, which need its graph.
-    let is_examined =
-        module.is_generated && !module.is_ptxplus && body.registers.len() <= MOST_REGISTERS;
+    let is_examined = module.is_generated && !module.is_ptxplus && is_cheap_to_examine(body);
     let is_harmless = |instruction: &Instruction| {
         instruction.is_well_formed
             && !may_go_wrong(body, instruction)
@@ -32,7 +36,7 @@ pub(super) fn needs_data_flow(module: &ModuleScope, body: &Body) -> bool {
 }
 
 /// Whether the operand is no address, a global one in a 64-bit register, or an aligned place inside
-/// a parameter.
+/// a named parameter or variable.
 fn is_sound_address(
     body: &Body,
     instruction: &Instruction,
@@ -47,11 +51,20 @@ fn is_sound_address(
         (Space::Global, _, OperandKind::Register(register, _)) => {
             body[register].ty.is_some_and(|ty| ty.bits() == 64)
         }
-        (Space::Param, AccessSize::Bytes(size), OperandKind::Symbol(symbol)) => {
+        (
+            Space::Param | Space::Shared | Space::Local,
+            AccessSize::Bytes(size),
+            OperandKind::Symbol(symbol),
+        ) => {
             let (symbol, size) = (&body[symbol], u64::from(size));
-            let length = symbol.variable().and_then(|variable| variable.bytes()).unwrap_or(0);
+            let Some(variable) = symbol.variable().filter(|own| own.space == Some(access.space))
+            else {
+                return false;
+            };
+            let length = variable.bytes().unwrap_or(0);
             let is_inside = |offset: u64| offset.is_multiple_of(size) && offset + size <= length;
             let is_allowed = match instruction.opcode() {
+                "ld" | "st" if access.space != Space::Param => variable.alignment() >= size,
                 "st" => matches!(symbol.origin, Origin::Result | Origin::Body),
                 opcode => opcode == "ld",
             };
@@ -183,5 +196,10 @@ mod tests {
         assert!(needs("ld.param.u32 a, [data+-4];"));
         assert!(needs("mov.u32 a, 0; ld.global.u32 b, [a];"));
         assert!(needs("ld.shared.u32 a, [base];"));
+        let tile = |code: &str| needs(&format!(".shared .align 4 .b8 tile[16]; {code}"));
+        assert!(!tile("ld.shared.u32 a, [tile+12];"));
+        assert!(tile("ld.shared.u32 a, [tile+16];"));
+        assert!(tile("ld.shared.v2.u32 {a, b}, [tile];"));
+        assert!(tile("ld.local.u32 a, [tile];"));
     }
 }

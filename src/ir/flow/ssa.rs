@@ -48,6 +48,7 @@ impl Ssa {
         accesses: Accesses,
         is_initialized: impl Fn(RegisterId) -> bool,
     ) -> Option<Ssa> {
+        poll_cancellation();
         let (reads, writes) = (&accesses.reads.items, &accesses.writes.items);
         let mut budget = Budget::for_size(reads.len() + writes.len() + graph.block_count());
         let dominators = Dominators::new(&graph)?;
