@@ -6,6 +6,7 @@ mod mentions;
 mod modern;
 mod opaque;
 mod tesla;
+mod updates;
 
 pub use modern::describe_table;
 pub use tesla::{Conversion, Fault, Faults, Style, convert};

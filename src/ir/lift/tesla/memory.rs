@@ -8,6 +8,7 @@ use super::rule::{Operands, Result, Rule, general, mode_of};
 use crate::ir::access::{Access, Update};
 use crate::ir::function::Fidelity;
 use crate::ir::lift::generic::generic;
+use crate::ir::lift::updates::UPDATES;
 use crate::ir::mode::{B32, B64, B128, F32, Mode, U32};
 use crate::ir::operand::Operand;
 use crate::ir::operator::Computation::{Absolute, Move, ShiftLeft};
@@ -17,19 +18,6 @@ use crate::ir::value::{Value, ZERO};
 use crate::isa::Word;
 use crate::isa::ptx::Role;
 use crate::isa::sass::tesla::{self, Type};
-
-const UPDATES: &[(&str, Update)] = &[
-    ("ADD", Update::Add),
-    ("MIN", Update::Minimum),
-    ("MAX", Update::Maximum),
-    ("INC", Update::Increment),
-    ("DEC", Update::Decrement),
-    ("AND", Update::And),
-    ("OR", Update::Or),
-    ("XOR", Update::Xor),
-    ("EXCH", Update::Exchange),
-    ("CAS", Update::CompareAndSwap),
-];
 
 /// The type of a move of a whole element, and its number of registers.
 fn moved(of: Type) -> Result<(Mode, u32)> {

@@ -1,19 +1,7 @@
 //! Atomics and reductions.
 
 use crate::ir::lift::modern::prelude::*;
-
-pub(super) const UPDATES: &[(&str, Update)] = &[
-    ("ADD", Update::Add),
-    ("MIN", Update::Minimum),
-    ("MAX", Update::Maximum),
-    ("INC", Update::Increment),
-    ("DEC", Update::Decrement),
-    ("AND", Update::And),
-    ("OR", Update::Or),
-    ("XOR", Update::Xor),
-    ("EXCH", Update::Exchange),
-    ("CAS", Update::CompareAndSwap),
-];
+use crate::ir::lift::updates::UPDATES;
 
 const F16X2: Mode = Mode::of(Type::F16X2);
 const BF16X2: Mode = Mode::of(Type::named("bf16x2"));

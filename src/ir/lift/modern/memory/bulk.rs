@@ -1,9 +1,10 @@
 //! Bulk and tensor copies. Their operands lie in runs of uniform registers, and each is issued once for the warp.
 
 use crate::ir::lift::modern::prelude::*;
+use crate::ir::lift::updates::UPDATES;
 use ptxls_syntax::sass::{BaseForm, Prefix};
 
-use super::atomic::{UPDATES, data_modifiers, typed};
+use super::atomic::{data_modifiers, typed};
 
 const REPORT: &str = ".mbarrier::complete_tx::bytes";
 

@@ -1,8 +1,9 @@
 //! The barriers in shared memory that PTX calls `mbarrier`, and the stores that report to them.
 
 use super::access::sized;
-use super::atomic::{UPDATES, data_modifiers, typed};
+use super::atomic::{data_modifiers, typed};
 use crate::ir::lift::modern::prelude::*;
+use crate::ir::lift::updates::UPDATES;
 use ptxls_syntax::sass::{BaseForm, Prefix};
 
 /// `SYNCS`.
