@@ -40,6 +40,15 @@ test('the translation follows both cursors, and edits', function(editor)
   editor:expect(shown.window, '%ctaid.z', 2)
 end)
 
+test('the translation takes up PTX that a build writes later', function(editor)
+  editor:write('late.nvsass', 'code for sm_80\nFunction : late\n/*0000*/ MOV R0, c[0x0][0x160];\n')
+  editor:open('late.nvsass')
+  editor:type(':PtxPlus<CR>')
+  editor:expect(shown.window, '.entry late', 2)
+  editor:write('late.ptx', '.version 8.0\n.target sm_80\n.entry late(.param .u32 row_count) { ret; }\n')
+  editor:expect(shown.window, 'row_count', 2)
+end)
+
 test('the translation stays on its image when lines are added above', function(editor)
   local image = 'Fatbin elf code:\ncode for sm_80\nFunction : %s\n/*0000*/ EXIT;\n'
   editor:write('two.nvsass', image:format('first') .. image:format('second'))

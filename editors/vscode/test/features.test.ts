@@ -14,6 +14,7 @@ before(() =>
     files: {
       "theme.sass": ".version\n  color: red\n.visible .entry\n  margin: 0\n",
       "two.nvsass": image("first") + image("second"),
+      "late.nvsass": image("late"),
       "closed.sass": listing,
       "notes.md": `[PTXPlus](ptxls-ptxplus:/closed.sass.ptxplus?${encodeURIComponent(closedUri)})\n`,
       "book.ptx": '<?xml version="1.0"?>\n<pretext/>\n',
@@ -69,6 +70,14 @@ test("the translation follows both cursors, and edits", async () => {
   await keyboard.press("Shift+Control+ArrowRight");
   await keyboard.insertText("TID");
   await expectText(vscode.highlighted(1), /\$r2, %tid\.x/);
+});
+
+test("the translation takes up PTX that a build writes later", async () => {
+  await vscode.openListing("late.nvsass");
+  await vscode.run("PTX: Show PTXPlus translation");
+  await expectText(vscode.lines(1), /\.entry late/);
+  vscode.write("late.ptx", ".version 8.0\n.target sm_80\n.entry late(.param .u32 row_count) { ret; }\n");
+  await expectText(vscode.lines(1), /row_count/);
 });
 
 test("the translation stays on its image when lines are added above", async () => {
