@@ -62,7 +62,7 @@ fn open(path: &Path, arguments: &Arguments) -> Result<Input> {
     if fallback == ItemKind::Text && scan::sniff(&text).is_none() {
         bail!("{} is not PTX, a SASS listing or a cuobjdump dump", path.display());
     }
-    let mut config = host::config::load_for(path)?;
+    let mut config = host::config::load(host::config::find(path).as_deref())?;
     config.gpgpu_sim |= arguments.gpgpu_sim;
     let mut input = Input::new(path, &text, fallback, config, arguments.arch);
     input.add_companions(None, None)?;

@@ -19,8 +19,9 @@ pub fn find(file: &Path) -> Option<PathBuf> {
         .find(|candidate| candidate.is_file())
 }
 
-pub fn load_for(file: &Path) -> Result<Config> {
-    let Some(path) = find(file) else { return Ok(Config::default()) };
-    Config::parse(&text::decode(&text::read_text_bytes(&path)?).text)
+/// Reads the one that [`find`] gave. Without one, the settings are the defaults.
+pub fn load(found: Option<&Path>) -> Result<Config> {
+    let Some(path) = found else { return Ok(Config::default()) };
+    Config::parse(&text::decode(&text::read_text_bytes(path)?).text)
         .map_err(|error| anyhow!("{}: {}", path.display(), error.trim_end()))
 }

@@ -6,7 +6,7 @@ use ptxls_syntax::{ItemKind, Language, TextRange, TextSize, Tree};
 
 use super::Location;
 use crate::ir;
-use crate::model::ptx::ModuleScope;
+use crate::model::ptx::{Body, ModuleScope};
 use crate::model::sass::Listing;
 use crate::model::{self, Db, FileId, PlacedItem, Snapshot};
 
@@ -92,6 +92,12 @@ impl<'a> ItemInFile<'a> {
         ir::function_at(self.db, self.id(), 0)
     }
 
+    /// The PTX function that holds `offset`. It is kept for the next request.
+    pub(super) fn body_at(self, offset: TextSize) -> Option<&'a Body> {
+        let bodies = model::ptx::bodies(self.db, self.id());
+        Some(&bodies[model::ptx::body_position(bodies, offset)?])
+    }
+
     pub(super) fn image(self) -> model::Image {
         self.id().image(self.db)
     }
@@ -156,4 +162,14 @@ impl<'a> Cursor<'a> {
     pub fn is_in_sass_function(self) -> bool {
         self.item.placed.kind == ItemKind::SassFunction
     }
+}
+
+/// Those of `sorted` that lie in `range`, or touch it.
+pub(super) fn touching<T>(
+    sorted: &[T],
+    range: TextRange,
+    range_of: impl Fn(&T) -> TextRange,
+) -> &[T] {
+    let rest = &sorted[sorted.partition_point(|own| range_of(own).end() < range.start())..];
+    &rest[..rest.partition_point(|own| range_of(own).start() <= range.end())]
 }

@@ -77,10 +77,7 @@ impl Translation {
         let mut functions = snapshot.map_in_parallel(items, |db, &item| {
             let listing = &model::decode(db, item);
             let layout = &Layout::of_listing(db, image, listing);
-            let function = &match listing.is_tesla() {
-                true => ir::convert(listing, layout, options.style).function,
-                false => ir::lift(listing, layout),
-            };
+            let function = &ir::lift_in_style(listing, layout, options.style);
             let printed =
                 print_function(Printer { listing, function }, layout, item.text(db), options);
             (item, (listing.target, listing.generation), printed)

@@ -6,10 +6,13 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tower_lsp::lsp_types::Url;
 
+use super::document::OpenDocument;
+use super::settings::Settings;
 use super::state::State;
 use crate::host::companions::{self, Found, Loaded};
 use crate::host::stamp::Stamp;
 use crate::host::watch::Interests;
+use crate::model::Workspace;
 use crate::model::config::Config;
 use crate::model::links::{Mismatch, Provenance};
 use crate::model::{Content, FileId};
@@ -29,6 +32,13 @@ impl Held {
             Held::Loaded(stamp) => *stamp == found.stamp,
         }
     }
+}
+
+/// A request that this cancels is for an unchanged document, and so starts again.
+fn configure(workspace: &mut Workspace, settings: &Settings, document: &OpenDocument) {
+    let mut config = document.surroundings.config.clone();
+    config.gpgpu_sim |= settings.gpgpu_sim;
+    workspace.configure(document.file, Arc::new(config), settings.arch);
 }
 
 impl State {
@@ -57,15 +67,12 @@ impl State {
             self.complaints.extend(error.clone());
             seen.config_error = error;
         }
-        self.configure_all();
+        configure(&mut self.workspace, &self.settings, document);
     }
 
-    /// A request that this cancels is for an unchanged document, and so starts again.
     pub fn configure_all(&mut self) {
         for document in self.documents.values() {
-            let mut config = document.surroundings.config.clone();
-            config.gpgpu_sim |= self.settings.gpgpu_sim;
-            self.workspace.configure(document.file, Arc::new(config), self.settings.arch);
+            configure(&mut self.workspace, &self.settings, document);
         }
     }
 

@@ -101,7 +101,7 @@ fn survey(search: &mut Search, Errand { document, wanted, held }: Errand) -> Sur
     let config_file = config::find(&document);
     let read = companions.iter().map(|(found, _)| found.path.as_path());
     let interests = Interests::new(&document, wants_companions, read.chain(config_file.as_deref()));
-    Survey { config: config::load_for(&document), companions, interests }
+    Survey { config: config::load(config_file.as_deref()), companions, interests }
 }
 
 /// Stands for one opening of one document.

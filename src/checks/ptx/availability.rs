@@ -3,8 +3,8 @@
 use ptxls_syntax::TextRange;
 
 use super::checker::Checker;
-use crate::isa::Target;
-use crate::isa::ptx::{Platform, Requirement, Version, known_targets, lowest_version_for};
+use crate::isa::ptx::{Platform, Requirement, known_targets, lowest_version_for};
+use crate::isa::{Target, Version};
 use crate::model::diagnostic::{Code, Edit, Fix};
 
 /// Reports an unmet requirement, once in an item: one change to the header mends every use.

@@ -6,7 +6,8 @@ use super::availability;
 use super::checker::Checker;
 use super::operands::describe;
 use crate::checks::wording::plural;
-use crate::isa::ptx::{Requirement, Role, Space, TypeClass};
+use crate::isa::Space;
+use crate::isa::ptx::{Requirement, Role, TypeClass};
 use crate::model::diagnostic::Code;
 use crate::model::ptx::{
     Body, Call, Function, Instruction, Operand, OperandKind as Kind, Origin, SymbolKind, Variable,

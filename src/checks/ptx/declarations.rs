@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 
 use super::checker::Checker;
 use super::{availability, directives, initializers};
-use crate::isa::ptx::{Placement, Requirement, Space, Type, TypeClass};
+use crate::isa::Space;
+use crate::isa::ptx::{Placement, Requirement, Type, TypeClass};
 use crate::model::diagnostic::Code;
 use crate::model::ptx::{Body, Linkage, Meaning, Variable};
 

@@ -6,7 +6,8 @@ use super::checker::Checker;
 use super::declarations::{self, Site};
 use super::signatures::signature_difference;
 use super::{availability, directives};
-use crate::isa::ptx::{Placement, Requirement, Version};
+use crate::isa::Version;
+use crate::isa::ptx::{Placement, Requirement};
 use crate::model::diagnostic::Code;
 use crate::model::ptx::{Function, Linkage, Meaning};
 

@@ -6,8 +6,8 @@ use ptxls_syntax::{TextRange, TextSize};
 use super::availability;
 use super::checker::Checker;
 use crate::checks::wording::did_you_mean;
-use crate::isa::Target;
-use crate::isa::ptx::{Platform, Requirement, Version, known_targets, lowest_version_for};
+use crate::isa::ptx::{Platform, Requirement, known_targets, lowest_version_for};
+use crate::isa::{Target, Version};
 use crate::model::diagnostic::{Code, Fix, Severity};
 use crate::model::ptx::closest;
 

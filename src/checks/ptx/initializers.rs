@@ -6,7 +6,8 @@ use ptxls_syntax::{SyntaxKind as K, TextRange, Token};
 use super::availability;
 use super::checker::Checker;
 use crate::checks::wording::plural;
-use crate::isa::ptx::{Requirement, Space, Type, TypeClass};
+use crate::isa::Space;
+use crate::isa::ptx::{Requirement, Type, TypeClass};
 use crate::model::diagnostic::Code;
 use crate::model::ptx::{Body, Linkage, Meaning, SymbolKind, Variable};
 

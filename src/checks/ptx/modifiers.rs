@@ -5,9 +5,10 @@ use rustc_hash::FxHashMap;
 
 use super::checker::Checker;
 use crate::checks::wording::{did_you_mean, one_of};
+use crate::isa::Space;
 use crate::isa::ptx::{
-    Mismatch, Mnemonic, Opcode, Space, Type, is_ignored_when_stray, is_modifier,
-    is_ptxplus_modifier, is_rounding,
+    Mismatch, Mnemonic, Opcode, Type, is_ignored_when_stray, is_modifier, is_ptxplus_modifier,
+    is_rounding,
 };
 use crate::model::diagnostic::{Code, Diagnostic, Fix, Severity};
 use crate::model::ptx::{Instruction, closest};

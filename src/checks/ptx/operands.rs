@@ -5,7 +5,8 @@ use ptxls_syntax::ptx::Constant;
 
 use super::checker::Checker;
 use crate::checks::wording::{one_of, plural};
-use crate::isa::ptx::{Flag, Mnemonic, OperandSpec, Shape, Signature, Space, Type, TypeClass};
+use crate::isa::Space;
+use crate::isa::ptx::{Flag, Mnemonic, OperandSpec, Shape, Signature, Type, TypeClass};
 use crate::model::diagnostic::{Code, Fix, Severity};
 use crate::model::ptx::{
     Body, Instruction, Malformation, Misfit, Operand, OperandKind as Kind, Problem, Suffix,

@@ -1,7 +1,8 @@
 //! What `ld.param` and `st.param` may do to each kind of parameter.
 
 use super::checker::Checker;
-use crate::isa::ptx::{Mnemonic, Space};
+use crate::isa::Space;
+use crate::isa::ptx::Mnemonic;
 use crate::model::diagnostic::{Code, Severity};
 use crate::model::ptx::{Body, Instruction, Origin};
 

@@ -1,6 +1,6 @@
 //! Compares two declarations of a function, which a second declaration and `.alias` both need.
 
-use crate::isa::ptx::Space;
+use crate::isa::Space;
 use crate::model::ptx::{Function, Variable};
 
 /// Completes "they differ in …".

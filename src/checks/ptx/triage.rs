@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::spaces::may_go_wrong;
-use crate::isa::ptx::{AccessSize, OperandSpec, Space};
+use crate::isa::Space;
+use crate::isa::ptx::{AccessSize, OperandSpec};
 use crate::model::ptx::{
     Body, Instruction, ModuleScope, Operand, OperandKind, Origin, RegisterId, Suffix, SymbolKind,
 };

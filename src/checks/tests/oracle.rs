@@ -8,11 +8,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::process::{Command, Output};
 
 use super::{diagnose, errors};
-use crate::isa::Target;
 use crate::isa::ptx::{
     Flag, Form, Mnemonic, Opcode, OperandSpec, Platform, Shape, Signature, SpecialRegister, Type,
-    TypeClass, Version, known_targets, lowest_version_for,
+    TypeClass, known_targets, lowest_version_for,
 };
+use crate::isa::{Target, Version};
 use crate::model::diagnostic::Code;
 
 const GLOBALS: &str =

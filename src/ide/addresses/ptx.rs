@@ -11,10 +11,12 @@ use smol_str::SmolStr;
 use super::declarations::declaration;
 use super::named::{Named, describe_pointer};
 use crate::analysis::pointers::{Base, Pointers};
+use crate::ide::item::touching;
 use crate::ide::markdown::code;
 use crate::ide::{Cursor, Hover, InlayHint, ItemInFile, Location};
 use crate::ir::{File, Register};
-use crate::isa::ptx::{Space, Type};
+use crate::isa::Space;
+use crate::isa::ptx::Type;
 use crate::model;
 use crate::model::memory::{Region, RegionKind, region_at, simulator};
 use crate::model::ptx::{Body, Instruction, Operand, OperandKind, Symbol};
@@ -158,11 +160,7 @@ impl BodyAddresses<'_> {
     }
 
     fn all(&self, range: TextRange) -> impl Iterator<Item = Named> {
-        let rest = &self.body.instructions
-            [self.body.instructions.partition_point(|it| it.range.end() < range.start())..];
-        let instructions =
-            rest.iter().take_while(move |instruction| instruction.range.start() <= range.end());
-        instructions.flat_map(|instruction| {
+        touching(&self.body.instructions, range, |it| it.range).iter().flat_map(|instruction| {
             self.body[instruction.operands]
                 .iter()
                 .filter_map(|operand| self.name(instruction, operand))

@@ -3,7 +3,7 @@
 use ptxls_syntax::TextRange;
 use ptxls_syntax::ptx::Statement;
 
-use super::names::{Named, Names};
+use super::names::Named;
 use super::navigation::item_at;
 use super::outline::function_symbol;
 use crate::ide::{Calls, Cursor, ItemInFile, Symbol};
@@ -30,8 +30,7 @@ pub fn incoming_calls(cursor: Cursor) -> Vec<Calls> {
 }
 
 pub fn outgoing_calls(Cursor { item, offset }: Cursor) -> Vec<Calls> {
-    let mut sites: Vec<_> =
-        Names::of(item).body_at(offset).into_iter().flat_map(call_sites).collect();
+    let mut sites: Vec<_> = item.body_at(offset).into_iter().flat_map(call_sites).collect();
     sites.sort_by_key(|(callee, _)| *callee);
     let calls = sites.chunk_by(|a, b| a.0 == b.0).filter_map(|group| {
         let sites = group.iter().map(|(_, site)| item.absolute(*site)).collect();

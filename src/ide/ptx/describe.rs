@@ -1,7 +1,8 @@
 //! The words for declarations and instructions that hover, completion and signature help share.
 
 use crate::ide::markdown::prose;
-use crate::isa::ptx::{OperandSpec, Requirement, Role, Shape, Version};
+use crate::isa::Version;
+use crate::isa::ptx::{OperandSpec, Requirement, Role, Shape};
 use crate::model::ptx::{Function, Linkage, SymbolKind, Variable};
 
 /// As it would be written.

@@ -6,7 +6,7 @@ use ptxls_syntax::ptx::{self as ast, Statement};
 use ptxls_syntax::{Node, SyntaxKind as K, TextRange, Token, Tree};
 use rustc_hash::FxHashMap;
 
-use super::referent::{Referent, Use, declares, is_visible};
+use super::referent::{Referent, Use, declares, in_order, is_visible};
 use crate::ide::Access;
 use crate::model::ptx::{
     Body, ModuleScope, OperandKind, Origin, SymbolId, SymbolKind, split_numbered,
@@ -32,11 +32,7 @@ impl Mentions {
                 statement => collector.statement(statement, node),
             }
         }
-        let mut mentions = collector.mentions;
-        // Of two at one place, the first is kept.
-        mentions.uses.sort_by_key(|own| own.range.start());
-        mentions.uses.dedup_by_key(|own| own.range);
-        mentions
+        Mentions { uses: in_order(collector.mentions.uses), ..collector.mentions }
     }
 }
 

@@ -3,7 +3,8 @@
 use ptxls_syntax::{Language, TextRange, TextSize, Tree};
 
 use super::mentions::Mentions;
-use super::referent::{Referent, Use, count_of};
+use super::referent::{Referent, Use, count_of, in_order};
+use crate::ide::item::touching;
 use crate::ide::{Access, Cursor, ItemInFile};
 use crate::isa::ptx::Role;
 use crate::model::ptx::{
@@ -143,10 +144,6 @@ impl<'a> Names<'a> {
         Some(Use { range, access, is_declaration: false, referent })
     }
 
-    pub fn body_at(self, offset: TextSize) -> Option<&'a Body> {
-        Some(&self.bodies[model::ptx::body_position(self.bodies, offset)?])
-    }
-
     pub fn symbol(self, referent: &Referent) -> Option<&'a Symbol> {
         match referent {
             Referent::Local { function, symbol } => Some(&self.bodies[*function][*symbol]),
@@ -161,19 +158,6 @@ impl<'a> Names<'a> {
             _ => Some(self.symbol(referent)?.kind.clone()),
         }
     }
-}
-
-/// Those of `sorted` that lie in `range`, or touch it.
-fn touching<T>(sorted: &[T], range: TextRange, range_of: impl Fn(&T) -> TextRange) -> &[T] {
-    let rest = &sorted[sorted.partition_point(|own| range_of(own).end() < range.start())..];
-    &rest[..rest.partition_point(|own| range_of(own).start() <= range.end())]
-}
-
-/// Of two uses at one place, the first is kept.
-fn in_order(mut uses: Vec<Use>) -> Vec<Use> {
-    uses.sort_by_key(|own| own.range.start());
-    uses.dedup_by_key(|own| own.range);
-    uses
 }
 
 impl<'a> Named<'a> {

@@ -3,7 +3,7 @@
 use ptxls_syntax::ptx::{self, Block, Declaration, Function, Statement};
 
 use crate::ide::{ItemInFile, Symbol, SymbolKind};
-use crate::isa::ptx::Space;
+use crate::isa::Space;
 use crate::model::demangle;
 use crate::model::ptx::Variable;
 

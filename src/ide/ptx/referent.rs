@@ -15,6 +15,13 @@ pub(super) struct Use {
     pub referent: Referent,
 }
 
+/// Of two uses at one place, the first is kept.
+pub(super) fn in_order(mut uses: Vec<Use>) -> Vec<Use> {
+    uses.sort_by_key(|own| own.range.start());
+    uses.dedup_by_key(|own| own.range);
+    uses
+}
+
 /// All members of `%r<N>` share one.
 #[derive(Clone, PartialEq, Eq)]
 pub(super) enum Referent {

@@ -5,7 +5,8 @@ use ptxls_syntax::{SyntaxKind as K, TextRange, TextSize};
 use super::names::{Named, Names, for_each_mention};
 use super::referent::{Referent, count_of};
 use crate::ide::{Cursor, ItemInFile, TextEdit};
-use crate::isa::ptx::{Space, SpecialRegister};
+use crate::isa::Space;
+use crate::isa::ptx::SpecialRegister;
 use crate::model::ptx::{Linkage, NameFault, Symbol, SymbolKind, split_numbered};
 
 pub fn prepare_rename(cursor: Cursor) -> Result<TextRange, String> {

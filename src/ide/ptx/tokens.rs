@@ -8,7 +8,8 @@ use ptxls_syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 use super::names::Names;
 use super::referent::Use;
 use crate::ide::{ItemInFile, SemanticToken, TokenKind};
-use crate::isa::ptx::{Opcode, Space, Type};
+use crate::isa::Space;
+use crate::isa::ptx::{Opcode, Type};
 use crate::model::ptx::{Origin, SymbolKind};
 
 pub fn semantic_tokens(item: ItemInFile, range: TextRange) -> Vec<SemanticToken> {

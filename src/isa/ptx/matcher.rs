@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::operand::Bindings;
-use super::{Form, Opcode, OperandSpec, Platform, Requirement, Space, Type, is_modifier};
+use super::{Form, Opcode, OperandSpec, Platform, Requirement, Type, is_modifier};
+use crate::isa::Space;
 
 /// An opcode with its modifiers, such as `ld.global.v2.f32`, and what the tables say of it.
 #[derive(Debug)]

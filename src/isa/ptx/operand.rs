@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::{Requirement, Space, Type};
+use super::{Requirement, Type};
+use crate::isa::Space;
 
 #[derive(Clone, Debug)]
 pub struct OperandSpec {

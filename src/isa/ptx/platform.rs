@@ -2,8 +2,7 @@
 
 use smallvec::SmallVec;
 
-pub use crate::isa::Version;
-use crate::isa::{ARCHITECTURES, Target, TargetSuffix};
+use crate::isa::{ARCHITECTURES, Target, TargetSuffix, Version};
 
 const FIRST_WITH_FAMILIES: Version = Version(8, 8);
 

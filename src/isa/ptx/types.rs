@@ -5,8 +5,6 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-pub use crate::isa::Space;
-
 /// A type such as `.u32`, as a position in the table below.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Type(u8);

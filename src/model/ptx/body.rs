@@ -9,9 +9,8 @@ use ptxls_syntax::{TextRange, TextSize};
 use smol_str::SmolStr;
 
 use super::{Function, Variable};
-use crate::isa::ptx::{
-    Mnemonic, OperandSpec, Role, Shape, Signature, Space, SpecialRegister, Type,
-};
+use crate::isa::Space;
+use crate::isa::ptx::{Mnemonic, OperandSpec, Role, Shape, Signature, SpecialRegister, Type};
 
 #[derive(Debug, Default)]
 pub struct Body {

@@ -3,7 +3,8 @@
 use ptxls_syntax::ptx as ast;
 use smallvec::SmallVec;
 
-use crate::isa::ptx::{Space, Type};
+use crate::isa::Space;
+use crate::isa::ptx::Type;
 
 /// A part that is missing or wrong is `None`, and then fits every use.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

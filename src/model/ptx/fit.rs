@@ -7,7 +7,8 @@ use ptxls_syntax::ptx::Constant;
 use super::{
     Body, Instruction, ModuleScope, Operand, OperandKind as Kind, Origin, Suffix, SymbolKind,
 };
-use crate::isa::ptx::{Access, Flag, OperandSpec, Shape, Signature, Space, Type, TypeClass};
+use crate::isa::Space;
+use crate::isa::ptx::{Access, Flag, OperandSpec, Shape, Signature, Type, TypeClass};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Misfit<'a> {

@@ -5,8 +5,8 @@ use smol_str::SmolStr;
 
 use super::summary::SummaryEntry;
 use super::{Linkage, Meaning, Summary, split_numbered};
-use crate::isa::Target;
-use crate::isa::ptx::{Platform, Version, lowest_version_for};
+use crate::isa::ptx::{Platform, lowest_version_for};
+use crate::isa::{Target, Version};
 
 /// Where a statement stands in its module. PTX wants a name declared before it is used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

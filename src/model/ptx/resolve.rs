@@ -11,7 +11,8 @@ use super::{
     Body, Function, Instruction, Malformation, ModuleScope, Operand, OperandKind, Operands, Origin,
     Place, Suffix, SymbolKind, Variable, fit,
 };
-use crate::isa::ptx::{Mnemonic, Space};
+use crate::isa::Space;
+use crate::isa::ptx::Mnemonic;
 use crate::model::poll_cancellation;
 
 struct Resolver<'t> {

@@ -11,7 +11,8 @@ use super::{
     Body, Clue, Meaning, ModuleScope, NameFault, Origin, Place, Register, RegisterId, Symbol,
     SymbolId, SymbolKind, split_numbered,
 };
-use crate::isa::ptx::{Space, SpecialRegister};
+use crate::isa::Space;
+use crate::isa::ptx::SpecialRegister;
 
 #[derive(Clone, Copy)]
 pub(super) enum Binding {

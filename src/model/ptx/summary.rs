@@ -8,7 +8,7 @@ use ptxls_syntax::{Node, SyntaxKind as K, Token, Tree};
 use smol_str::SmolStr;
 
 use super::{Function, Variable};
-use crate::isa::ptx::Version;
+use crate::isa::Version;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Summary {

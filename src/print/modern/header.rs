@@ -33,7 +33,7 @@ pub(in crate::print) fn module_header(
 
     let data =
         banks.iter().filter_map(|bank| bank.1).chain(variables.iter().map(|variable| variable.1));
-    let mut named = requirements.clone();
+    let mut named = requirements;
     for relocation in data.flat_map(Data::relocations) {
         named.insert(Requirement::Variable(identifier(&relocation.symbol)));
     }

@@ -35,14 +35,6 @@ pub fn lines(tree: &Tree) -> impl Iterator<Item = Line<'_>> {
     tree.root().children_with_trivia().filter_map(Line::from_element)
 }
 
-/// The lines that `range` touches. The others cost next to nothing.
-pub fn lines_in(tree: &Tree, range: TextRange) -> impl Iterator<Item = Line<'_>> {
-    let elements = tree.root().children_with_trivia();
-    elements
-        .filter(move |element| element.range().intersect(range).is_some())
-        .filter_map(Line::from_element)
-}
-
 impl<'t> Line<'t> {
     fn from_element(element: Element<'t>) -> Option<Line<'t>> {
         let node = match element {

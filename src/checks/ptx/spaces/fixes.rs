@@ -2,7 +2,8 @@
 
 use ptxls_syntax::TextRange;
 
-use crate::isa::ptx::{Mnemonic, Platform, Space, Type};
+use crate::isa::Space;
+use crate::isa::ptx::{Mnemonic, Platform, Type};
 use crate::model::diagnostic::{Edit, Fix};
 use crate::model::ptx::{Body, Instruction, Operand, OperandKind};
 

@@ -4,8 +4,7 @@ use ptxls_syntax::ptx::{Declaration, Function};
 use smol_str::SmolStr;
 
 use crate::checks::ptx::checker::Checker;
-use crate::isa::ptx::Space;
-use crate::isa::{CONSTANT_BYTES, Generation};
+use crate::isa::{CONSTANT_BYTES, Generation, Space};
 use crate::model::diagnostic::{Code, Severity};
 use crate::model::ptx::{Body, Linkage, Meaning, ModuleScope, Origin, Variable};
 

@@ -3,7 +3,7 @@
 use crate::analysis::pointers::Fact;
 use crate::checks::shared_memory::past_shared_memory;
 use crate::checks::wording::{bytes, signed_hex};
-use crate::isa::ptx::Space;
+use crate::isa::Space;
 use crate::model::diagnostic::{Code, Diagnostic};
 use crate::model::ptx::{Body, Instruction, ModuleScope, Operand, OperandKind, Origin};
 

@@ -6,9 +6,8 @@ use super::super::typing::Typing;
 use super::menu::Menu;
 use crate::ide::CompletionKind;
 use crate::ide::markdown::prose;
-use crate::isa::ptx::{
-    Directive, Placement, Space, Type, TypeClass, Version, known_targets, lowest_version_for,
-};
+use crate::isa::ptx::{Directive, Placement, Type, TypeClass, known_targets, lowest_version_for};
+use crate::isa::{Space, Version};
 
 const HEADER: &str = ".version ${1:8.0}\n.target ${2:sm_80}\n.address_size 64\n\n";
 

@@ -5,24 +5,7 @@ use ptxls_syntax::sass;
 use super::formula::{A, B, C};
 use super::prelude::*;
 use super::sources::data_register;
-
-/// The first six apply to integers too.
-pub(super) const TESTS: &[(&str, Test)] = &[
-    ("EQ", Equal),
-    ("NE", NotEqual),
-    ("LT", Less),
-    ("LE", LessOrEqual),
-    ("GT", Greater),
-    ("GE", GreaterOrEqual),
-    ("EQU", EqualOrUnordered),
-    ("NEU", NotEqualOrUnordered),
-    ("LTU", LessOrUnordered),
-    ("LEU", LessOrEqualOrUnordered),
-    ("GTU", GreaterOrUnordered),
-    ("GEU", GreaterOrEqualOrUnordered),
-    ("NUM", Ordered),
-    ("NAN", Unordered),
-];
+use crate::ir::lift::modifiers::TESTS;
 
 /// Where a comparison's outcome goes.
 enum Outcome {

@@ -8,7 +8,7 @@ use super::rule::{Operands, Result, Rule, general, mode_of};
 use crate::ir::access::{Access, Update};
 use crate::ir::function::Fidelity;
 use crate::ir::lift::generic::generic;
-use crate::ir::lift::updates::UPDATES;
+use crate::ir::lift::modifiers::UPDATES;
 use crate::ir::mode::{B32, B64, B128, F32, Mode, U32};
 use crate::ir::operand::Operand;
 use crate::ir::operator::Computation::{Absolute, Move, ShiftLeft};

@@ -10,13 +10,13 @@ use crate::ir::function::{Condition, Fidelity, Guard};
 use crate::ir::lift::generic::roles;
 use crate::ir::lift::lifter::Lifter;
 use crate::ir::lift::mentions::Mentions;
+use crate::ir::lift::modifiers::TESTS;
 use crate::ir::mode::{Adjustment, F32, Mode, Rounding};
 use crate::ir::operand::Operand;
 use crate::ir::operator::{Operator, Test};
 use crate::ir::register::{File, Register};
 use crate::ir::symbol::SymbolKind;
 use crate::ir::value::{Side, Value, ZERO};
-use crate::ir::words::Spelled;
 use crate::isa::ptx::{self, Role, TypeClass};
 use crate::isa::sass::tesla::{self, Type};
 use crate::isa::{Space, Word};
@@ -69,10 +69,11 @@ pub(super) fn mode_of(Type { class, bits }: Type) -> Result<Mode> {
 }
 
 pub(super) fn comparison(word: &str) -> Result<Test> {
-    let test = Test::ALL
+    TESTS
         .iter()
-        .find(|test| test.word().bytes().map(|byte| byte.to_ascii_uppercase()).eq(word.bytes()));
-    test.copied().ok_or_else(|| format_smolstr!("the condition `{word}` is unknown"))
+        .find(|row| row.0 == word)
+        .map(|row| row.1)
+        .ok_or_else(|| format_smolstr!("the condition `{word}` is unknown"))
 }
 
 impl<'a, 'l> Rule<'a, 'l> {

@@ -2,10 +2,10 @@
 
 use ptxls_syntax::sass::{self, OperandKind};
 
-use crate::ir::lift::modern::compare::TESTS;
 use crate::ir::lift::modern::formula::{A, B, C};
 use crate::ir::lift::modern::prelude::*;
 use crate::ir::lift::modern::sources::data_register;
+use crate::ir::lift::modifiers::TESTS;
 
 const MINUS_ZEROS: u32 = 0x8000_8000;
 const SIGN: u32 = 0x8000;

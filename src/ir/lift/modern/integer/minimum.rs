@@ -1,9 +1,9 @@
 //! Minimum, maximum and absolute value, and the packed integers that share their opcodes.
 
 use super::add;
-use crate::ir::lift::modern::compare::TESTS;
 use crate::ir::lift::modern::formula::{A, B};
 use crate::ir::lift::modern::prelude::*;
+use crate::ir::lift::modifiers::TESTS;
 
 const TYPES: &[(&str, Mode)] = &[
     ("U32", U32),

@@ -1,7 +1,7 @@
 //! The video instructions, which pick bytes or halves and can chain a second operation.
 
-use crate::ir::lift::modern::compare::TESTS;
 use crate::ir::lift::modern::prelude::*;
+use crate::ir::lift::modifiers::TESTS;
 use crate::ir::operand::Selector;
 
 const SOURCE_TYPES: &[(&str, Mode)] =

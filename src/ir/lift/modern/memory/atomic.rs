@@ -1,7 +1,7 @@
 //! Atomics and reductions.
 
 use crate::ir::lift::modern::prelude::*;
-use crate::ir::lift::updates::UPDATES;
+use crate::ir::lift::modifiers::UPDATES;
 
 const F16X2: Mode = Mode::of(Type::F16X2);
 const BF16X2: Mode = Mode::of(Type::named("bf16x2"));

@@ -1,7 +1,7 @@
 //! Bulk and tensor copies. Their operands lie in runs of uniform registers, and each is issued once for the warp.
 
 use crate::ir::lift::modern::prelude::*;
-use crate::ir::lift::updates::UPDATES;
+use crate::ir::lift::modifiers::UPDATES;
 use ptxls_syntax::sass::{BaseForm, Prefix};
 
 use super::atomic::{data_modifiers, typed};

@@ -5,7 +5,7 @@ use ptxls_syntax::sass::{Address, BaseForm, OperandKind, Prefix, RegisterClass};
 use super::atomic::{data_modifiers, typed};
 use crate::ir::lift::modern::prelude::*;
 use crate::ir::lift::modern::sources::data_register;
-use crate::ir::lift::updates::UPDATES;
+use crate::ir::lift::modifiers::UPDATES;
 use crate::isa::sass::{geometry, texture};
 
 /// The handle: a register, or the index of a word in a constant bank.

@@ -3,7 +3,7 @@
 use super::access::sized;
 use super::atomic::{data_modifiers, typed};
 use crate::ir::lift::modern::prelude::*;
-use crate::ir::lift::updates::UPDATES;
+use crate::ir::lift::modifiers::UPDATES;
 use ptxls_syntax::sass::{BaseForm, Prefix};
 
 /// `SYNCS`.
