@@ -15,6 +15,7 @@ mod images;
 mod inputs;
 pub mod links;
 pub mod memory;
+pub mod origin;
 pub mod ptx;
 mod queries;
 pub mod sass;

@@ -154,11 +154,12 @@ fn elf_sections(db: &dyn Db, image: Image) -> FxHashMap<SmolStr, Item> {
 #[salsa::tracked(returns(ref))]
 pub fn line_tables(db: &dyn Db, image: Image) -> [LineTable; 2] {
     let text = |name: &str| Some(elf_section(db, image, name)?.text(db));
+    let strings = text(".debug_str").unwrap_or_default();
     [".debug_line", ".nv_debug_line_sass"].map(|name| {
         let relocations = text(&format!(".rel{name}")).or_else(|| text(&format!(".rela{name}")));
         text(name)
             .zip(relocations)
-            .map(|(program, relocations)| LineTable::new(program, relocations))
+            .map(|(program, relocations)| LineTable::new(program, relocations, strings))
             .unwrap_or_default()
     })
 }

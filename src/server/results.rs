@@ -166,7 +166,7 @@ pub(super) fn related_lines(view: &View, related: ide::RelatedLines) -> Vec<Rela
     let of_kind = |kind, locations| {
         view.locations(locations).into_iter().map(move |location| RelatedLine { kind, location })
     };
-    let source = related.source.and_then(|source| view.source_location(&source));
+    let source = related.source.iter().filter_map(|source| view.source_location(source));
     let source = source.map(|location| RelatedLine { kind: LineKind::Source, location });
     of_kind(LineKind::Sass, related.sass)
         .chain(of_kind(LineKind::Ptx, related.ptx))

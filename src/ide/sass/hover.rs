@@ -41,7 +41,7 @@ pub fn hover(Cursor { item, offset }: Cursor) -> Option<Hover> {
         markdown.paragraph(format!("**Scheduling:** {}.", phrases.join("; ")));
     }
     if let Some(source) = lines::source_of_instruction(item, listing, index) {
-        markdown.paragraph(format!("**Source:** {}", code(&source.to_string())));
+        markdown.paragraph(format!("**Source:** {}", source.markdown()));
     }
     add_notes(&mut markdown, item, listing);
     let range = if syntax.code_range.contains_inclusive(offset) {

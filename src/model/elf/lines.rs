@@ -1,44 +1,75 @@
-//! Line information, from the programs that `cuobjdump -elf` prints in words.
+//! Line tables, which say where each address of a function came from.
 
 use ptxls_syntax::elf::{self, Section, number};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use crate::model::origin::{Frame, Origin};
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LineTable {
-    files: FxHashMap<u64, String>,
-    by_function: FxHashMap<SmolStr, Vec<Row>>,
+    /// Each function's addresses in order, with the origin that holds from there on.
+    by_function: FxHashMap<SmolStr, Vec<(u64, Option<Origin>)>>,
 }
 
+/// A row that a DWARF line program emits, with NVIDIA's additions for inlined code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Row {
-    address: u64,
-    file: u64,
-    line: u64,
+pub struct LineRow {
+    pub address: u64,
+    pub file: u64,
+    pub line: u64,
+    /// The row of the call that this was inlined at, counted from 1 in its sequence, or else 0.
+    pub context: u64,
+    /// Where the inlined function's name starts in `.debug_str`.
+    pub function_offset: u64,
 }
 
-const FIRST_ROW: Row = Row { address: 0, file: 1, line: 1 };
+impl LineRow {
+    /// The state at the start of a sequence.
+    pub const FIRST: LineRow =
+        LineRow { address: 0, file: 1, line: 1, context: 0, function_offset: 0 };
+}
+
+/// What the numbers in a row stand for.
+#[derive(Default)]
+pub struct LineNames {
+    pub files: FxHashMap<u64, SmolStr>,
+    /// By [`LineRow::function_offset`].
+    pub functions: FxHashMap<u64, SmolStr>,
+}
 
 impl LineTable {
-    /// Each sequence of `program` is for the function that the next of its `relocations` names.
-    pub fn new(program: &str, relocations: &str) -> LineTable {
+    /// Reads the sections as `cuobjdump -elf` prints them. Each sequence of `program` is for the
+    /// function that the next of its `relocations` names. `strings` is `.debug_str`.
+    pub fn new(program: &str, relocations: &str, strings: &str) -> LineTable {
         let relocations = elf::parse(relocations);
         let mut functions: Vec<_> = Section::new(&relocations).relocation_rows().collect();
         functions.sort_by_key(|relocation| relocation.offset);
         let mut functions = functions.into_iter();
-        let mut table = LineTable::default();
+        let (mut table, mut names) = (LineTable::default(), LineNames::default());
         let (mut folders, mut is_listing_folders) = (vec![""], false);
-        let (mut rows, mut row) = (Vec::new(), FIRST_ROW);
+        let (mut rows, mut row) = (Vec::new(), LineRow::FIRST);
         for line in program.lines().map(str::trim) {
             let words: Vec<&str> = line.split_whitespace().collect();
             let at = |index: usize| words.get(index).copied().and_then(number);
             match words[..] {
-                ["The", table, ..] => is_listing_folders = table == "Directory",
+                ["The", table, ..] => {
+                    is_listing_folders = table == "Directory";
+                    // A linked cubin has one program for each of its objects.
+                    folders.truncate(if is_listing_folders { 1 } else { folders.len() });
+                }
                 [_, ..] if is_listing_folders => folders.push(line),
+                ["Offset", "in", ".debug_str:", ..] => {
+                    names.functions = strings_from(strings, at(3).unwrap_or(0));
+                }
                 ["Set", "File", "Name", ..] => row.file = at(5).unwrap_or(0),
                 ["Advance", "Line", ..] => row.line = at(5).unwrap_or(0),
                 ["Advance", "PC", .., address] => {
                     row.address = number(address).unwrap_or(row.address)
+                }
+                ["Extended", _, _, "Set", "context", ..] => {
+                    row.context = at(6).unwrap_or(0);
+                    row.function_offset = at(11).unwrap_or(u64::MAX);
                 }
                 ["Special", ..] => {
                     (row.address, row.line) = (at(8).unwrap_or(row.address), at(14).unwrap_or(0));
@@ -46,19 +77,15 @@ impl LineTable {
                 }
                 ["Copy"] => rows.push(row),
                 [.., "End", "of", "Sequence"] => {
-                    let rows = std::mem::take(&mut rows);
-                    table.by_function.extend(
-                        functions.next().map(|function| (function.symbol.text.into(), rows)),
-                    );
-                    row = FIRST_ROW;
+                    if let Some(function) = functions.next() {
+                        table.add_sequence(function.symbol.text.into(), &rows, &names);
+                    }
+                    (rows, row) = (Vec::new(), LineRow::FIRST);
                 }
                 [_, _, _, _, ref name @ ..] if let (Some(entry), Some(folder)) = (at(0), at(1)) => {
                     let folder = folders.get(folder as usize).filter(|folder| !folder.is_empty());
-                    table.files.insert(
-                        entry,
-                        folder.map_or(String::new(), |folder| format!("{folder}/"))
-                            + &name.join(" "),
-                    );
+                    let folder = folder.map_or(String::new(), |folder| format!("{folder}/"));
+                    names.files.insert(entry, (folder + &name.join(" ")).into());
                 }
                 _ => {}
             }
@@ -66,11 +93,38 @@ impl LineTable {
         table
     }
 
-    /// The file, which is empty for the cubin's own PTX, and the line.
-    pub fn line_at(&self, function: &str, address: u64) -> Option<(&str, u32)> {
-        let rows = self.by_function.get(function)?;
-        let row = rows[..rows.partition_point(|row| row.address <= address)].last()?;
-        let line = u32::try_from(row.line).ok().filter(|&line| line > 0)?;
-        Some((self.files.get(&row.file).map_or("", String::as_str), line))
+    /// Adds all the rows of one function, in the order of its program.
+    pub fn add_sequence(&mut self, function: SmolStr, rows: &[LineRow], names: &LineNames) {
+        let mut origins: Vec<(u64, Option<Origin>)> = Vec::with_capacity(rows.len());
+        for row in rows {
+            let call = usize::try_from(row.context).ok().and_then(|row| row.checked_sub(1));
+            let caller = call.and_then(|index| origins.get(index)?.1.clone());
+            let origin = match u32::try_from(row.line) {
+                Ok(line @ 1..) => {
+                    let path = names.files.get(&row.file).cloned().unwrap_or_default();
+                    let function = call.and(names.functions.get(&row.function_offset)).cloned();
+                    Some(Origin::new(Frame { path, line, function }, caller))
+                }
+                // Code that has no line of its own still belongs to its call.
+                _ => caller,
+            };
+            origins.push((row.address, origin));
+        }
+        self.by_function.insert(function, origins);
     }
+
+    /// In the table of the cubin's own PTX, paths are empty.
+    pub fn origin_at(&self, function: &str, address: u64) -> Option<&Origin> {
+        let rows = self.by_function.get(function)?;
+        rows[..rows.partition_point(|row| row.0 <= address)].last()?.1.as_ref()
+    }
+}
+
+/// The strings of a printed `.debug_str`, one to a line, by their offsets from `base`.
+fn strings_from(section: &str, base: u64) -> FxHashMap<u64, SmolStr> {
+    let strings = section.lines().skip_while(|line| !line.contains(".debug_str")).skip(1);
+    let placed = strings.scan(0, |end: &mut u64, string| {
+        Some((std::mem::replace(end, *end + string.len() as u64 + 1), string))
+    });
+    placed.filter_map(|(offset, string)| Some((offset.checked_sub(base)?, string.into()))).collect()
 }

@@ -3,7 +3,6 @@
 use ptxls_syntax::sass::{self, Line};
 use ptxls_syntax::{TextRange, TextSize, Tree};
 use rustc_hash::FxHashMap;
-use smol_str::SmolStr;
 
 use super::infer::infer_target;
 use super::listing::{Callee, Listed, Listing};
@@ -12,6 +11,7 @@ use super::stack::popped_targets;
 use crate::isa::sass::{Flow, Opcode, Pushed, tesla};
 use crate::isa::{Generation, Target};
 use crate::model::elf::{Elf, FunctionInfo};
+use crate::model::origin::{Frame, Origin};
 
 /// The function that a line starts.
 pub fn function_name<'t>(line: &Line<'t>) -> Option<(&'t str, TextRange)> {
@@ -37,7 +37,11 @@ struct Reader<'t> {
     evidence: Vec<Evidence>,
     /// The last scheduling word, and how many instructions came after it.
     scheduling_word: Option<(u64, usize)>,
-    source_line: Option<(SmolStr, u32)>,
+    origin: Option<Origin>,
+    /// What the comments since the last instruction say, innermost first.
+    frames: Vec<Frame>,
+    /// Whether the last of those comments named a call, which the next comment then repeats.
+    is_chain_open: bool,
     ptx_line: Option<u32>,
     function_symbols: Vec<&'t str>,
 }
@@ -61,7 +65,9 @@ impl Listing {
             generation: target.and_then(Target::generation),
             evidence: Vec::new(),
             scheduling_word: None,
-            source_line: None,
+            origin: None,
+            frames: Vec::new(),
+            is_chain_open: false,
             ptx_line: None,
             function_symbols: Vec::new(),
         };
@@ -186,10 +192,13 @@ impl<'t> Reader<'t> {
                     .labels
                     .insert(label.text.into(), (listing.instructions.len(), label.range()));
             }
-            Line::SourceLine { file, line } if file.text.starts_with(".nv_debug_ptx_txt") => {
+            Line::SourceLine { file, line, .. } if file.text.starts_with(".nv_debug_ptx_txt") => {
                 self.ptx_line = Some(line)
             }
-            Line::SourceLine { file, line } => self.source_line = Some((file.text.into(), line)),
+            Line::SourceLine { file, line, inlined_at } => {
+                let calls = inlined_at.iter().map(|(file, line)| Frame::new(file.text, *line));
+                self.read_frames(Frame::new(file.text, line), calls.collect())
+            }
             Line::Directive(directive) => self.read_directive(directive),
             Line::Encoding(word, range) => self.read_encoding(word, range),
             Line::Instruction(syntax) => self.read_instruction(syntax),
@@ -197,7 +206,18 @@ impl<'t> Reader<'t> {
         }
     }
 
+    fn read_frames(&mut self, frame: Frame, calls: Vec<Frame>) {
+        if !self.is_chain_open || self.frames.last() != Some(&frame) {
+            self.frames = vec![frame];
+        }
+        self.is_chain_open = !calls.is_empty();
+        self.frames.extend(calls);
+    }
+
     fn read_instruction(&mut self, syntax: sass::Instruction) {
+        if !self.frames.is_empty() {
+            self.origin = Origin::from_frames(self.frames.drain(..));
+        }
         self.evidence.push(Evidence { second_word: None, word_above: self.scheduling_word });
         self.scheduling_word = self.scheduling_word.map(|(word, since)| (word, since + 1));
         self.listing.instructions.push(Listed {
@@ -211,7 +231,7 @@ impl<'t> Reader<'t> {
             indirect_targets: Vec::new(),
             popped_target: None,
             is_spill: syntax.annotations.iter().any(|text| text == "SpillRefill"),
-            source_line: self.source_line.clone(),
+            origin: self.origin.clone(),
             ptx_line: self.ptx_line,
             syntax,
         });

@@ -8,6 +8,7 @@ use smol_str::SmolStr;
 use super::scheduling::Scheduling;
 use crate::isa::sass::{Flow, Opcode, tesla};
 use crate::isa::{Generation, Target};
+use crate::model::origin::Origin;
 
 pub struct Listing {
     /// Pasted lines have no name.
@@ -48,8 +49,8 @@ pub struct Listed {
     /// For a `SYNC`, a `BRK` or a `CONT`, the instruction at the address that it pops.
     pub popped_target: Option<usize>,
     pub is_spill: bool,
-    /// The file and line that it was compiled from.
-    pub source_line: Option<(SmolStr, u32)>,
+    /// What the listing's comments say that it was compiled from.
+    pub origin: Option<Origin>,
     /// Its line in the PTX that the cubin embeds.
     pub ptx_line: Option<u32>,
 }

@@ -191,6 +191,21 @@ impl<'t> Section<'t> {
         self.node.child_tokens().nth(1).filter(|name| matches!(name.kind, K::Name | K::DotName))
     }
 
+    /// Each label, with the numbers between it and the next as bytes.
+    pub fn labelled_bytes(self) -> Vec<(&'t str, Vec<u8>)> {
+        let mut labelled: Vec<(&str, Vec<u8>)> = Vec::new();
+        for token in self.node.child_tokens().skip(2) {
+            match (token.kind, labelled.last_mut()) {
+                (K::Name, _) => labelled.push((token.text, Vec::new())),
+                (K::Integer, Some((_, bytes))) => {
+                    bytes.extend(integer_value(token.text).map(|value| value as u8))
+                }
+                _ => {}
+            }
+        }
+        labelled
+    }
+
     /// Each label or variable that the section names, and whether it is defined there.
     pub fn names(self) -> impl Iterator<Item = (Token<'t>, bool)> {
         let tokens = self.node.child_tokens().skip(2);

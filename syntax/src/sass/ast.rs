@@ -15,10 +15,12 @@ pub enum Line<'t> {
     Instruction(Instruction),
     /// A line that holds only an encoding: an instruction's second word, or a scheduling word.
     Encoding(u64, TextRange),
-    /// `//## File "a.cu", line 4`.
+    /// `//## File "a.cu", line 4`, perhaps with `inlined at "b.cu", line 9`.
     SourceLine {
         file: Token<'t>,
         line: u32,
+        /// The file and line of each call, innermost first.
+        inlined_at: Vec<(Token<'t>, u32)>,
     },
     /// Any other comment, such as maxas's `# Arch: sm_50`.
     Comment(Token<'t>),
@@ -65,9 +67,14 @@ impl<'t> Line<'t> {
         if let Some(name) = comment.text.strip_prefix("# Kernel:") {
             return Some(Line::FunctionName(comment.narrow(name.trim())));
         }
-        let (file, rest) = comment.text.strip_prefix("//## File \"")?.split_once("\", line ")?;
-        let line = rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
-        Some(Line::SourceLine { file: comment.narrow(file), line })
+        let places = comment.text.strip_prefix("//## File \"")?.split(" inlined at \"");
+        let mut places = places.map_while(|place| {
+            let (file, rest) = place.split_once("\", line ")?;
+            let line = rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
+            Some((comment.narrow(file), line))
+        });
+        let (file, line) = places.next()?;
+        Some(Line::SourceLine { file, line, inlined_at: places.collect() })
     }
 }
 

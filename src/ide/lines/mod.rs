@@ -1,13 +1,20 @@
 //! Jumps between SASS, PTX and source, by line information.
 
-use ptxls_syntax::ptx::{self, Directive, Statement};
-use ptxls_syntax::sass::{self, Line};
-use ptxls_syntax::{ItemKind, Language, Node, SyntaxKind, TextRange, TextSize};
-use rustc_hash::FxHashMap;
+mod chain;
+mod locations;
+#[cfg(test)]
+mod tests;
 
+use ptxls_syntax::ptx::{self, Statement};
+use ptxls_syntax::sass::{self, Line};
+use ptxls_syntax::{ItemKind, Language, TextRange, TextSize};
+
+pub use self::chain::InliningChain;
+use self::locations::{kept_locations, locations};
 use super::{Cursor, ItemInFile, Location, SourceLine};
+use crate::model::origin::{Frame, Origin, path_parts};
 use crate::model::sass::Listing;
-use crate::model::{self, Db, FileId, Image, Item, Snapshot};
+use crate::model::{self, FileId, Snapshot};
 
 /// The lines that were compiled to or from some line.
 #[derive(Default)]
@@ -15,18 +22,8 @@ pub struct RelatedLines {
     /// The first instruction of each run.
     pub sass: Vec<Location>,
     pub ptx: Vec<Location>,
-    pub source: Option<SourceLine>,
-}
-
-impl SourceLine {
-    fn new((path, line): (&str, u32)) -> SourceLine {
-        SourceLine { path: path.to_owned(), line }
-    }
-
-    /// Folders differ between machines, so only the file's name is compared.
-    fn is_same(&self, (path, line): (&str, u32)) -> bool {
-        line == self.line && path.rsplit(['/', '\\']).next() == self.path.rsplit(['/', '\\']).next()
-    }
+    /// The line itself, and then each call that it was inlined at.
+    pub source: Vec<SourceLine>,
 }
 
 /// What a listing's comments, or else its ELF, say about its instructions.
@@ -36,19 +33,21 @@ struct Origins<'a> {
 }
 
 impl<'a> Origins<'a> {
-    fn in_table(&self, table: usize, index: usize) -> Option<(&'a str, u32)> {
+    fn in_table(&self, table: usize, index: usize) -> Option<&'a Origin> {
         let tables = model::line_tables(self.item.db, self.item.image());
         tables[table]
-            .line_at(self.listing.name.as_deref()?, self.listing.instructions[index].address)
+            .origin_at(self.listing.name.as_deref()?, self.listing.instructions[index].address)
     }
 
-    fn source(&self, index: usize) -> Option<(&'a str, u32)> {
-        let stated = self.listing.instructions[index].source_line.as_ref();
-        stated.map(|(path, line)| (path.as_str(), *line)).or_else(|| self.in_table(0, index))
+    /// A table knows more than comments do: the functions' names, and the calls that `-g` omits.
+    fn source(&self, index: usize) -> Option<&'a Origin> {
+        let stated = self.listing.instructions[index].origin.as_ref();
+        fuller(stated, self.in_table(0, index))
     }
 
     fn ptx_line(&self, index: usize) -> Option<u32> {
-        self.listing.instructions.get(index)?.ptx_line.or_else(|| Some(self.in_table(1, index)?.1))
+        let stated = self.listing.instructions.get(index)?.ptx_line;
+        stated.or_else(|| Some(self.in_table(1, index)?.innermost().line))
     }
 
     /// The listing's PTX function, and what to add to a PTX line's number to get its line in that file.
@@ -97,16 +96,32 @@ impl<'a> Origins<'a> {
     }
 }
 
-/// The source line of an instruction, through its PTX if need be.
+/// `other` if it says all that `own` does, and otherwise `own`.
+fn fuller<'a>(own: Option<&'a Origin>, other: Option<&'a Origin>) -> Option<&'a Origin> {
+    let covers = |other: &&Origin| {
+        own.is_none_or(|own| {
+            own.agrees_with(other) && other.frames().count() >= own.frames().count()
+        })
+    };
+    other.filter(covers).or(own)
+}
+
+fn origin_of_instruction<'a>(origins: &Origins<'a>, index: usize) -> Option<&'a Origin> {
+    let own = origins.source(index);
+    if own.is_some() && origins.in_table(0, index).is_some() {
+        return own;
+    }
+    fuller(own, origins.ptx_cursor(index).and_then(|(ptx, line)| origin_of_ptx(ptx, line.end())))
+}
+
+/// The source lines of an instruction, through its PTX if need be.
 pub(super) fn source_of_instruction(
     item: ItemInFile,
     listing: &Listing,
     index: usize,
-) -> Option<SourceLine> {
-    let origins = Origins { item, listing };
-    let through_ptx =
-        || origins.ptx_cursor(index).and_then(|(ptx, line)| source_of_ptx(ptx, line.end()));
-    origins.source(index).map(SourceLine::new).or_else(through_ptx)
+) -> Option<InliningChain> {
+    let owner = listing.callee_of(index).map(|callee| callee.name()).or(listing.name.as_deref());
+    Some(InliningChain::new(origin_of_instruction(&Origins { item, listing }, index)?, owner))
 }
 
 pub fn related_lines(cursor: Cursor) -> RelatedLines {
@@ -121,18 +136,24 @@ fn related_to_sass(Cursor { item, offset }: Cursor) -> Option<RelatedLines> {
     let listing = item.listing();
     let index = super::sass::place::instruction_on_line(item, listing, offset)?;
     let origins = Origins { item, listing };
-    let source = source_of_instruction(item, listing, index);
-    let ptx = match (origins.ptx_cursor(index), &source, origins.ptx_function()) {
+    let source = origin_of_instruction(&origins, index);
+    let ptx = match (origins.ptx_cursor(index), source, origins.ptx_function()) {
         (Some((ptx, line)), _, _) => vec![ptx.location(line)],
-        (None, Some(source), Some((function, _))) => ptx_of_source(function, source),
+        (None, Some(source), Some((function, _))) => {
+            runs_in_ptx(function, |own| own.agrees_with(source))
+        }
         _ => Vec::new(),
     };
-    Some(RelatedLines { sass: Vec::new(), ptx, source })
+    Some(RelatedLines { sass: Vec::new(), ptx, source: lines_of(source) })
+}
+
+fn lines_of(origin: Option<&Origin>) -> Vec<SourceLine> {
+    origin.into_iter().flat_map(Origin::frames).map(SourceLine::of).collect()
 }
 
 fn related_to_ptx(Cursor { item, offset }: Cursor) -> RelatedLines {
     let line = item.line_of(offset);
-    let source = source_of_ptx(item, item.line(line).map_or(offset, |line| line.end()));
+    let source = origin_of_ptx(item, item.line(line).map_or(offset, |line| line.end()));
     let is_compiled_from_here =
         |listing: &ItemInFile| listing.image().sources(item.db).ptx == Some(item.image());
     let functions = &item.id().summary(item.db).functions;
@@ -157,24 +178,30 @@ fn related_to_ptx(Cursor { item, offset }: Cursor) -> RelatedLines {
                 .map(|(_, shift)| i64::from(item.placed.first_line + line) - shift);
             let exact = origins
                 .runs(|index| wanted.is_some() && origins.ptx_line(index).map(i64::from) == wanted);
-            match &source {
+            match source {
                 Some(source) if exact.is_empty() => origins
-                    .runs(|index| origins.source(index).is_some_and(|own| source.is_same(own))),
+                    .runs(|index| origins.source(index).is_some_and(|own| source.agrees_with(own))),
                 _ => exact,
             }
         });
-    RelatedLines { sass: sass.collect(), ptx: Vec::new(), source }
+    RelatedLines { sass: sass.collect(), ptx: Vec::new(), source: lines_of(source) }
 }
 
-/// The SASS and the PTX, in any open file, that a source line was compiled to.
+/// The SASS and the PTX, in any open file, that a source line was compiled to. That includes the
+/// code of the functions that were inlined at it.
 pub fn lines_of_source(snapshot: &Snapshot, source: &SourceLine) -> RelatedLines {
+    let is_wanted = |frame: &Frame| {
+        frame.line == source.line
+            && path_parts(&frame.path).next_back() == path_parts(&source.path).next_back()
+    };
+    let passes_through = |origin: &Origin| origin.frames().any(is_wanted);
     let sass = items_of_kind(snapshot, ItemKind::SassFunction).flat_map(|item| {
         let origins = Origins { item, listing: &model::decode(item.db, item.id()) };
-        origins.runs(|index| origins.source(index).is_some_and(|own| source.is_same(own)))
+        origins.runs(|index| origins.source(index).is_some_and(passes_through))
     });
-    let ptx =
-        items_of_kind(snapshot, ItemKind::PtxFunction).flat_map(|item| ptx_of_source(item, source));
-    RelatedLines { sass: sass.collect(), ptx: ptx.collect(), source: None }
+    let ptx = items_of_kind(snapshot, ItemKind::PtxFunction)
+        .flat_map(|item| runs_in_ptx(item, passes_through));
+    RelatedLines { sass: sass.collect(), ptx: ptx.collect(), source: Vec::new() }
 }
 
 fn items_of_kind(snapshot: &Snapshot, kind: ItemKind) -> impl Iterator<Item = ItemInFile<'_>> {
@@ -182,93 +209,50 @@ fn items_of_kind(snapshot: &Snapshot, kind: ItemKind) -> impl Iterator<Item = It
     items.filter(move |item| item.placed.kind == kind)
 }
 
-/// The directives with this keyword, at any depth.
-fn directives<'t>(node: Node<'t>, keyword: &str, found: &mut Vec<Directive<'t>>) {
-    for child in node.child_nodes() {
-        match child.kind() {
-            SyntaxKind::Function | SyntaxKind::Block => directives(child, keyword, found),
-            SyntaxKind::Directive => match Statement::from_node(child) {
-                Statement::Directive(directive) if directive.keyword.text == keyword => {
-                    found.push(directive)
-                }
-                _ => {}
-            },
-            _ => {}
-        }
-    }
-}
-
-/// The path of each `.file`.
-fn source_files(db: &dyn Db, image: Image) -> FxHashMap<u64, String> {
-    let mut items: Vec<u32> =
-        model::module_scope(db, image).files.values().map(|place| place.item).collect();
-    items.sort_unstable();
-    items.dedup();
-    let mut paths = FxHashMap::default();
-    for position in items {
-        let mut files = Vec::new();
-        directives(model::tree(db, image.items(db)[position as usize]).root(), ".file", &mut files);
-        paths.extend(files.iter().filter_map(|file| {
-            Some((
-                file.number(0)?,
-                file.strings().collect::<Vec<_>>().join("/").replace("\\\\", "\\"),
-            ))
-        }));
-    }
-    paths
-}
-
-/// Each `.loc` of a PTX item.
-fn locations(db: &dyn Db, item: Item) -> Vec<(TextRange, SourceLine)> {
-    if !item.text(db).contains(".loc") {
-        return Vec::new();
-    }
-    let (tree, files) = (model::parse(db, item), source_files(db, item.image(db)));
-    let mut found = Vec::new();
-    directives(tree.root(), ".loc", &mut found);
-    let location = |directive: &Directive| {
-        let line = u32::try_from(directive.number(1)?).ok().filter(|&line| line > 0)?;
-        let range = directive
-            .keyword
-            .range()
-            .cover(directive.arguments.get(2).unwrap_or(&directive.arguments[1]).range());
-        Some((range, SourceLine::new((files.get(&directive.number(0)?)?, line))))
-    };
-    found.iter().filter_map(location).collect()
-}
-
-#[salsa::tracked(returns(deref), lru = 8, no_eq)]
-fn kept_locations(db: &dyn Db, item: Item) -> Vec<(TextRange, SourceLine)> {
-    locations(db, item)
-}
-
-/// The line that the last `.loc` above names, or in a function's opening lines, the line of its first.
-pub(super) fn source_of_ptx(item: ItemInFile, offset: TextSize) -> Option<SourceLine> {
+/// What the last `.loc` above says, or in a function's opening lines, what its first does.
+fn origin_of_ptx(item: ItemInFile<'_>, offset: TextSize) -> Option<&Origin> {
     let locations =
         (item.language() == Language::Ptx).then(|| kept_locations(item.db, item.id()))?;
     let above = locations.partition_point(|(range, _)| range.start() <= offset);
-    locations.get(above.saturating_sub(1)).map(|(_, source)| source.clone())
+    locations.get(above.saturating_sub(1)).map(|(_, origin)| origin)
 }
 
-fn ptx_of_source(item: ItemInFile, source: &SourceLine) -> Vec<Location> {
-    let matching = locations(item.db, item.id())
-        .into_iter()
-        .filter(|(_, own)| source.is_same((&own.path, own.line)));
-    matching.map(|(range, _)| item.location(range)).collect()
+/// The source lines of the PTX at `offset`.
+pub(super) fn source_of_ptx(item: ItemInFile, offset: TextSize) -> Option<InliningChain> {
+    let owner = match &item.id().summary(item.db).functions[..] {
+        [only] => Some(only.as_str()),
+        _ => None,
+    };
+    Some(InliningChain::new(origin_of_ptx(item, offset)?, owner))
+}
+
+/// The first `.loc` of each run of wanted ones.
+fn runs_in_ptx(item: ItemInFile, is_wanted: impl Fn(&Origin) -> bool) -> Vec<Location> {
+    let locations = locations(item.db, item.id());
+    let runs = locations.chunk_by(|left, right| is_wanted(&left.1) == is_wanted(&right.1));
+    runs.filter(|run| is_wanted(&run[0].1)).map(|run| item.location(run[0].0)).collect()
 }
 
 /// The text of an item that names a source line.
 fn links(item: ItemInFile) -> Vec<(TextRange, SourceLine)> {
     match item.language() {
-        Language::Ptx => locations(item.db, item.id()),
+        Language::Ptx => {
+            let locations = locations(item.db, item.id()).into_iter();
+            locations.map(|(range, origin)| (range, SourceLine::of(origin.innermost()))).collect()
+        }
         Language::Sass if item.text().contains("//## File") => {
-            let link = |line: Line| match line {
-                Line::SourceLine { file, line } if !file.text.starts_with(".nv_debug_ptx_txt") => {
-                    Some((file.range(), SourceLine::new((file.text, line))))
+            let tree = item.parse();
+            let places = sass::lines(&tree).flat_map(|line| match line {
+                Line::SourceLine { file, line, inlined_at }
+                    if !file.text.starts_with(".nv_debug_ptx_txt") =>
+                {
+                    [vec![(file, line)], inlined_at].concat()
                 }
-                _ => None,
-            };
-            sass::lines(&item.parse()).filter_map(link).collect()
+                _ => Vec::new(),
+            });
+            let links = places
+                .map(|(file, line)| (file.range(), SourceLine { path: file.text.into(), line }));
+            links.collect()
         }
         _ => Vec::new(),
     }
@@ -288,5 +272,8 @@ pub fn source_link_at(Cursor { item, offset }: Cursor) -> Option<SourceLine> {
     let line = item.line(item.line_of(offset)).filter(|&line| {
         [".loc", "//## File"].iter().any(|start| item.text()[line].starts_with(start))
     })?;
-    links(item).into_iter().find(|(range, _)| line.contains_range(*range)).map(|(_, source)| source)
+    // A comment that names a call too has two links.
+    let on_line = links(item).into_iter().filter(|(range, _)| line.contains_range(*range));
+    let nearest = on_line.reduce(|best, next| if next.0.start() <= offset { next } else { best });
+    nearest.map(|(_, source)| source)
 }

@@ -1,0 +1,78 @@
+//! Where in the source an instruction came from, through every call that was inlined.
+
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+/// A line of source, and the call that its function was inlined at, and so on outwards.
+///
+/// Each origin shares its caller with the others of that call, so a function's origins take linear space.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Origin(Arc<Link>);
+
+#[derive(Debug, PartialEq, Eq)]
+struct Link {
+    frame: Frame,
+    caller: Option<Origin>,
+    depth: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Frame {
+    /// As the compiler recorded it, perhaps on another machine.
+    pub path: SmolStr,
+    /// From 1.
+    pub line: u32,
+    /// The symbol of the function that holds the line, if the line information names it.
+    pub function: Option<SmolStr>,
+}
+
+/// Dropping a chain recurses. No compiler inlines nearly this deep.
+const MAX_DEPTH: u32 = 1000;
+
+impl Origin {
+    pub fn new(frame: Frame, caller: Option<Origin>) -> Origin {
+        let caller = caller.filter(|caller| caller.0.depth < MAX_DEPTH);
+        let depth = caller.as_ref().map_or(1, |caller| caller.0.depth + 1);
+        Origin(Arc::new(Link { frame, caller, depth }))
+    }
+
+    /// The frames are given innermost first.
+    pub fn from_frames(frames: impl DoubleEndedIterator<Item = Frame>) -> Option<Origin> {
+        frames.rev().fold(None, |caller, frame| Some(Origin::new(frame, caller)))
+    }
+
+    pub fn innermost(&self) -> &Frame {
+        &self.0.frame
+    }
+
+    /// Innermost first.
+    pub fn frames(&self) -> impl Iterator<Item = &Frame> {
+        let origins = std::iter::successors(Some(self), |origin| origin.0.caller.as_ref());
+        origins.map(Origin::innermost)
+    }
+
+    pub fn is_inlined(&self) -> bool {
+        self.0.caller.is_some()
+    }
+
+    /// Whether both name the same lines as far as both go. Some tools print only the innermost.
+    pub fn agrees_with(&self, other: &Origin) -> bool {
+        self.frames().zip(other.frames()).all(|(own, other)| own.is_same_line(other))
+    }
+}
+
+impl Frame {
+    pub fn new(path: impl Into<SmolStr>, line: u32) -> Frame {
+        Frame { path: path.into(), line, function: None }
+    }
+
+    pub fn is_same_line(&self, other: &Frame) -> bool {
+        self.line == other.line && path_parts(&self.path).eq(path_parts(&other.path))
+    }
+}
+
+/// The folders and the name in a recorded path, which may be spelled for Windows.
+pub fn path_parts(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."))
+}
