@@ -14,6 +14,7 @@ use super::output::{Format, Outcome, printable, report};
 use super::progress;
 use crate::checks::plural;
 use crate::host::{self, text};
+use crate::ide::{self, InliningChain};
 use crate::isa::Target;
 use crate::model::PlacedItem;
 use crate::model::diagnostic::{Diagnostic, Severity};
@@ -97,10 +98,12 @@ fn check(
         for diagnostic in diagnostics {
             counts[0] += usize::from(diagnostic.severity == Severity::Error);
             counts[1] += usize::from(diagnostic.severity == Severity::Warning);
+            let chain = ide::diagnostics::source_of(&snapshot, input.file, placed, diagnostic);
             match format {
-                Format::Text => writeln!(output, "{}\n", source.render(diagnostic))?,
+                Format::Text => writeln!(output, "{}\n", source.render(diagnostic, chain))?,
                 Format::Json => {
-                    writeln!(output, "{}", serde_json::to_string(&source.record(diagnostic))?)?
+                    let record = source.record(diagnostic, chain);
+                    writeln!(output, "{}", serde_json::to_string(&record)?)?
                 }
             }
         }
@@ -124,10 +127,20 @@ struct Record<'a> {
     severity: &'static str,
     code: &'static str,
     message: &'a str,
+    /// The line that the code was compiled from, as `FILE:LINE`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<String>,
+    /// That line and each call that it was inlined at, if there is such a call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inlined: Option<InliningChain>,
 }
 
 impl Source<'_> {
-    fn record<'a>(&'a self, diagnostic: &'a Diagnostic) -> Record<'a> {
+    fn record<'a>(
+        &'a self,
+        diagnostic: &'a Diagnostic,
+        chain: Option<InliningChain>,
+    ) -> Record<'a> {
         let position = self.lines.line_col(diagnostic.range.start());
         let column =
             self.lines.to_wide(WideEncoding::Utf32, position).map_or(position.col, |wide| wide.col);
@@ -138,10 +151,12 @@ impl Source<'_> {
             severity: diagnostic.severity.name(),
             code: diagnostic.code.name(),
             message: &diagnostic.message,
+            source: chain.as_ref().map(InliningChain::to_string),
+            inlined: chain.filter(InliningChain::is_inlined),
         }
     }
 
-    fn render(&self, diagnostic: &Diagnostic) -> String {
+    fn render(&self, diagnostic: &Diagnostic, chain: Option<InliningChain>) -> String {
         let level = match diagnostic.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
@@ -156,6 +171,10 @@ impl Source<'_> {
             group = group.element(
                 snippet.annotation(AnnotationKind::Context.span(span).label(label.as_str())),
             );
+        }
+        if let Some(chain) = chain {
+            let note = format!("compiled from {}", printable(&chain.text()));
+            group = group.element(Level::NOTE.message(note));
         }
         for fix in &diagnostic.fixes {
             group = group.element(Level::HELP.message(printable(&fix.title)));

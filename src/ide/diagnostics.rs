@@ -4,7 +4,7 @@ use ptxls_syntax::ptx::{self, Statement};
 use ptxls_syntax::{ItemKind, TextRange};
 use rustc_hash::FxHashMap;
 
-use super::{ItemInFile, TextEdit};
+use super::{InliningChain, ItemInFile, TextEdit, lines};
 use crate::model::diagnostic::{Diagnostic, Edit, Severity};
 use crate::model::{FileId, Item, PlacedItem, Revision, Snapshot};
 
@@ -69,6 +69,25 @@ impl Findings {
         diagnostics.sort_by_key(|(_, diagnostic)| diagnostic.severity);
         diagnostics.truncate(MAX_DIAGNOSTICS);
         Report { left_out: total - diagnostics.len(), diagnostics }
+    }
+}
+
+/// The source lines that the code with a finding was compiled from.
+pub fn source_of(
+    snapshot: &Snapshot,
+    file: FileId,
+    placed: &PlacedItem,
+    diagnostic: &Diagnostic,
+) -> Option<InliningChain> {
+    let item = ItemInFile { snapshot, db: snapshot.db(), file, placed };
+    let offset = diagnostic.range.start();
+    match placed.kind {
+        ItemKind::PtxFunction => lines::source_of_ptx(item, offset),
+        ItemKind::SassFunction => {
+            let listing = item.listing();
+            lines::source_of_instruction(item, listing, listing.index_at_offset(offset)?)
+        }
+        _ => None,
     }
 }
 

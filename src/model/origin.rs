@@ -52,10 +52,6 @@ impl Origin {
         origins.map(Origin::innermost)
     }
 
-    pub fn is_inlined(&self) -> bool {
-        self.0.caller.is_some()
-    }
-
     /// Whether both name the same lines as far as both go. Some tools print only the innermost.
     pub fn agrees_with(&self, other: &Origin) -> bool {
         self.frames().zip(other.frames()).all(|(own, other)| own.is_same_line(other))

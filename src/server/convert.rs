@@ -25,6 +25,10 @@ pub(super) fn diagnostic(
         location: Location::new(view.uri().clone(), view.range(placed.absolute(*range))),
         message: message.clone(),
     });
+    let message = match ide::diagnostics::source_of(&view.snapshot, view.file, placed, diagnostic) {
+        Some(chain) => format!("{}\ncompiled from {}", diagnostic.message, chain.text()),
+        None => diagnostic.message.clone(),
+    };
     Diagnostic {
         range: view.range(placed.absolute(diagnostic.range)),
         severity: Some(match diagnostic.severity {
@@ -35,7 +39,7 @@ pub(super) fn diagnostic(
         }),
         code: Some(NumberOrString::String(diagnostic.code.name().to_owned())),
         source: Some("ptxls".to_owned()),
-        message: diagnostic.message.clone(),
+        message,
         related_information: (!diagnostic.related.is_empty()).then(|| related.collect()),
         tags: diagnostic.code.marks_unneeded_code().then(|| vec![DiagnosticTag::UNNECESSARY]),
         ..Diagnostic::default()

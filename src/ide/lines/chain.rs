@@ -14,7 +14,7 @@ use crate::model::origin::{Frame, Origin, path_parts};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InliningChain {
     /// Innermost first, and never empty.
-    frames: Vec<Frame>,
+    pub frames: Vec<Frame>,
 }
 
 /// A frame in JSON.
@@ -37,18 +37,8 @@ impl InliningChain {
         InliningChain { frames }
     }
 
-    /// Innermost first.
-    pub fn frames(&self) -> &[Frame] {
-        &self.frames
-    }
-
     pub fn is_inlined(&self) -> bool {
         self.frames.len() > 1
-    }
-
-    /// Innermost first.
-    pub fn lines(&self) -> Vec<SourceLine> {
-        self.frames.iter().map(SourceLine::of).collect()
     }
 
     /// Every frame, on one line.

@@ -107,7 +107,6 @@ fn instruction(item: ItemInFile, listing: &Listing, index: usize) -> Match {
         format!("{}+{:#x}", demangle::qualified_name(symbol), listed.address.wrapping_sub(start));
     Match {
         symbol: symbol.to_owned(),
-        source: lines::source_of_instruction(item, listing, index).map(|source| source.to_string()),
         location: Some(item.location(listed.syntax.code_range)),
         ..Match::in_function(
             item,
@@ -116,6 +115,7 @@ fn instruction(item: ItemInFile, listing: &Listing, index: usize) -> Match {
             listed.syntax.code(item.text()),
         )
     }
+    .compiled_from(lines::source_of_instruction(item, listing, index))
 }
 
 /// A function as the simulator counts it.
@@ -208,7 +208,6 @@ impl Counted<'_> {
             Source::Sass(index) => instruction(item, item.listing(), index),
             Source::Ptx(range) => Match {
                 symbol: self.name.clone(),
-                source: lines::source_of_ptx(item, range.start()).map(|source| source.to_string()),
                 location: Some(item.location(range)),
                 ..Match::in_function(
                     item,
@@ -216,7 +215,8 @@ impl Counted<'_> {
                     format!("{}+{start:#x}", demangle::qualified_name(&self.name)),
                     item.text()[range].split_whitespace().collect::<Vec<_>>().join(" "),
                 )
-            },
+            }
+            .compiled_from(lines::source_of_ptx(item, range.start())),
         };
         vec![(offset.saturating_sub(start + size - 1), found)]
     }

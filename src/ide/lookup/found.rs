@@ -1,6 +1,6 @@
 //! A variable or an instruction that lies at, or near, an address.
 
-use crate::ide::{ItemInFile, Location};
+use crate::ide::{InliningChain, ItemInFile, Location};
 use crate::model::demangle;
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -16,6 +16,9 @@ pub struct Match {
     /// The source line, as `FILE:LINE`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// That line and each call that it was inlined at, if there is such a call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inlined: Option<InliningChain>,
     pub inferred: bool,
     #[serde(skip)]
     pub location: Option<Location>,
@@ -25,6 +28,11 @@ pub struct Match {
 pub(super) type Candidates = Vec<(u64, Match)>;
 
 impl Match {
+    pub(super) fn compiled_from(self, chain: Option<InliningChain>) -> Match {
+        let source = chain.as_ref().map(InliningChain::to_string);
+        Match { source, inlined: chain.filter(InliningChain::is_inlined), ..self }
+    }
+
     pub(super) fn in_function(
         item: ItemInFile,
         function: Option<&str>,
@@ -38,6 +46,7 @@ impl Match {
             function: function.filter(|symbol| !symbol.is_empty()).map(demangle::signature),
             target: item.image().target(item.db).map(|target| target.to_string()),
             source: None,
+            inlined: None,
             inferred: false,
             location: None,
         }
