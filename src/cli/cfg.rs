@@ -5,7 +5,9 @@ use std::io::{self, Write};
 use anyhow::{Result, bail};
 use ptxls_syntax::{ItemKind, Language};
 
-use super::input::{Source, choose_function};
+use super::binary::Focus;
+use super::function_name::choose_function;
+use super::input::Source;
 use super::output::Outcome;
 use crate::ide::graph;
 
@@ -19,7 +21,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
-    let input = arguments.source.open()?;
+    let focus = Focus { function: arguments.function.as_deref(), ..Focus::default() };
+    let input = arguments.source.open(focus)?;
     let snapshot = input.workspace.snapshot();
     let db = snapshot.db();
     let mut items = input.functions(arguments.source.arch)?;

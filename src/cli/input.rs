@@ -6,13 +6,15 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use ptxls_syntax::{ItemKind, Language};
 
+use super::binary::{self, Focus};
 use super::output::tell;
 use crate::host::companions::{Loaded, Search, Wanted};
-use crate::host::{self, disassemble, text};
+use crate::host::disassemble::{Binary, Disassembly};
+use crate::host::{self, text};
 use crate::isa::Target;
 use crate::model::config::Config;
 use crate::model::links::{self, Role};
-use crate::model::{Companion, Content, Db, FileId, Image, Item, Workspace, demangle, elf};
+use crate::model::{Companion, Content, FileId, Image, Item, Workspace, elf};
 
 #[derive(clap::Args, Default)]
 pub struct Source {
@@ -34,19 +36,23 @@ pub struct Input {
     pub file: FileId,
     /// Where each open file came from.
     pub paths: Vec<(FileId, PathBuf)>,
+    /// Whether it holds only the images in focus, so that their numbers no longer apply.
+    pub is_in_focus: bool,
+    /// Whether code is missing because a disassembler failed on it.
+    pub is_incomplete: bool,
 }
 
 impl Source {
-    /// Disassembles a binary, and refuses what is in none of our languages.
-    pub fn open(&self) -> Result<Input> {
+    /// Disassembles what is in focus of a binary, and refuses what is in none of our languages.
+    pub fn open(&self, focus: Focus) -> Result<Input> {
+        if host::is_binary_file(&self.file) {
+            return self.open_binary(focus);
+        }
         let bytes = text::read_bytes(&self.file)?;
-        let text = match text::is_binary(&bytes) {
-            true if self.file == Path::new("-") => {
-                bail!("a binary cannot be piped in; give its path")
-            }
-            true => disassemble::disassemble(&self.file, None)?.into(),
-            false => text::decode(&bytes).text,
-        };
+        if text::is_binary(&bytes) {
+            bail!("a binary cannot be piped in; give its path");
+        }
+        let text = text::decode(&bytes).text;
         let mut input = Input::new(
             &self.file,
             &text,
@@ -58,6 +64,17 @@ impl Source {
             bail!("{}: {}", self.file.display(), crate::checks::DECUDA_MESSAGE);
         }
         input.add_companions(self.ptx.as_deref(), self.elf.as_deref())?;
+        Ok(input)
+    }
+
+    fn open_binary(&self, focus: Focus) -> Result<Input> {
+        let binary = Binary::open(&self.file)?;
+        let Disassembly { text, cubins, is_incomplete, .. } =
+            binary::disassemble(&binary, self.arch, focus)?;
+        let mut input = Input::new(&self.file, &text, ItemKind::Text, Config::default(), self.arch);
+        (input.is_in_focus, input.is_incomplete) = (binary.is_understood(), is_incomplete);
+        let cubins = Companion::disassembled(&self.file, cubins);
+        input.link(self.ptx.as_deref(), self.elf.as_deref(), Some(cubins))?;
         Ok(input)
     }
 
@@ -88,11 +105,22 @@ impl Input {
         let mut workspace = Workspace::default();
         let file = workspace.open(text, fallback);
         workspace.configure(file, Arc::new(config), target);
-        Input { workspace, file, paths: vec![(file, path.to_owned())] }
+        let paths = vec![(file, path.to_owned())];
+        Input { workspace, file, paths, is_in_focus: false, is_incomplete: false }
     }
 
     /// Looks beside the file for those that are not given.
     pub fn add_companions(&mut self, ptx: Option<&Path>, elf: Option<&Path>) -> Result<()> {
+        self.link(ptx, elf, None)
+    }
+
+    /// `cubins` are those that the file was disassembled from.
+    fn link(
+        &mut self,
+        ptx: Option<&Path>,
+        elf: Option<&Path>,
+        cubins: Option<Companion>,
+    ) -> Result<()> {
         let mut wanted = Wanted::of(&self.workspace.snapshot(), self.file);
         let mut companions = Vec::new();
         for (role, path) in [(Role::Ptx, ptx), (Role::Elf, elf)] {
@@ -103,6 +131,10 @@ impl Input {
             }
             companions.push(Companion::named(role, path, self.open_companion(path, loaded)));
             wanted.roles.retain(|&other| other != role);
+        }
+        if let Some(cubins) = cubins {
+            companions.push(cubins);
+            wanted.roles.retain(|&role| role != Role::Elf);
         }
         let listing = self.paths[0].1.clone();
         if listing != Path::new("-") {
@@ -161,38 +193,6 @@ impl Input {
             .items()
             .iter()
             .any(|placed| placed.kind.language() == language)
-    }
-}
-
-/// The one symbol among `items` that a mangled or plain name means.
-pub fn choose_function(
-    db: &dyn Db,
-    items: impl Iterator<Item = Item>,
-    name: &str,
-) -> Result<smol_str::SmolStr> {
-    let mut symbols: Vec<_> = items.flat_map(|item| item.summary(db).functions.iter()).collect();
-    symbols.sort();
-    symbols.dedup();
-    if let Some(&exact) = symbols.iter().find(|&&symbol| symbol == name) {
-        return Ok(exact.clone());
-    }
-    let matches: Vec<_> =
-        symbols.iter().copied().filter(|symbol| demangle::is_called(symbol, name)).collect();
-    let list = |symbols: &[&smol_str::SmolStr]| {
-        const LONGEST: usize = 40;
-        let line = |symbol: &&smol_str::SmolStr| match demangle::signature(symbol) {
-            signature if signature == symbol.as_str() => format!("\n  {symbol}"),
-            signature => format!("\n  {symbol}  {signature}"),
-        };
-        let rest =
-            (symbols.len() > LONGEST).then(|| format!("\n  and {} more", symbols.len() - LONGEST));
-        symbols.iter().take(LONGEST).map(line).chain(rest).collect::<String>()
-    };
-    match matches[..] {
-        [only] => Ok(only.clone()),
-        [] if symbols.is_empty() => bail!("no function is called `{name}`: the input names none"),
-        [] => bail!("no function is called `{name}`; there are:{}", list(&symbols)),
-        _ => bail!("`{name}` is ambiguous; it could be:{}", list(&matches)),
     }
 }
 

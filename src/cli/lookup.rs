@@ -5,7 +5,9 @@ use std::io::{self, Write};
 use anyhow::{Result, anyhow};
 use serde::Serialize;
 
-use super::input::{Input, Source, choose_function};
+use super::binary::Focus;
+use super::function_name::choose_function;
+use super::input::{Input, Source};
 use super::output::{Format, Outcome, printable, tell};
 use crate::ide::lookup::{self, Match, Scope};
 use crate::model::{self, Snapshot};
@@ -46,7 +48,9 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     let without_code = || {
         arguments.source.open_cubin_without_code().filter(|_| lookup::is_data(&arguments.address))
     };
-    let input = arguments.source.open().or_else(|error| without_code().ok_or(error))?;
+    let place = Some(arguments.address.as_str()).filter(|address| !lookup::is_data(address));
+    let focus = Focus { function: arguments.function.as_deref(), place, image: None };
+    let input = arguments.source.open(focus).or_else(|error| without_code().ok_or(error))?;
     let snapshot = input.workspace.snapshot();
     let items = input.functions(arguments.source.arch)?;
     input.tell_refusals(items.iter().map(|item| item.image(snapshot.db())));

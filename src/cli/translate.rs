@@ -7,7 +7,9 @@ use anyhow::{Result, bail};
 use clap::Parser;
 use ptxls_syntax::Language;
 
-use super::input::{Source, choose_function};
+use super::binary::Focus;
+use super::function_name::choose_function;
+use super::input::Source;
 use super::output::{Outcome, tell};
 use super::progress;
 use crate::host::text;
@@ -57,8 +59,11 @@ pub fn run_as_converter() -> Result<Outcome> {
     run(Arguments { source, compat: !is_faithful, output: Some(out), ..Arguments::default() })
 }
 
-pub fn run(arguments: Arguments) -> Result<Outcome> {
-    let input = arguments.source.open()?;
+pub fn run(mut arguments: Arguments) -> Result<Outcome> {
+    let focus =
+        Focus { image: arguments.image, function: arguments.function.as_deref(), place: None };
+    let input = arguments.source.open(focus)?;
+    arguments.image.take_if(|_| input.is_in_focus);
     let snapshot = input.workspace.snapshot();
     let images = print::sass_images(snapshot.db(), snapshot.document(input.file));
     if images.is_empty() {
@@ -93,7 +98,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
             &format!("{count} instructions have no translation; see `// untranslated:`"),
         ),
     }
-    let outcome = Outcome::findings_if(translation.untranslated > 0);
+    let outcome = Outcome::findings_if(translation.untranslated > 0 || input.is_incomplete);
     // Ending the process frees these faster.
     std::mem::forget((translation, snapshot, input));
     Ok(outcome)

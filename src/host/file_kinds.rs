@@ -49,11 +49,19 @@ pub fn sources_under(folder: &Path) -> impl Iterator<Item = walkdir::Result<Path
     })
 }
 
+/// Whether it is a regular file with the bytes of a program, a library or a cubin.
+pub fn is_binary_file(path: &Path) -> bool {
+    path != Path::new("-") && path.is_file() && head(path).is_some_and(|it| text::is_binary(&it))
+}
+
 /// Whether a file's first lines are in one of our languages.
 fn is_recognised(path: &Path) -> bool {
+    head(path)
+        .is_some_and(|it| !text::is_binary(&it) && scan::sniff(&text::decode(&it).text).is_some())
+}
+
+fn head(path: &Path) -> Option<Vec<u8>> {
     let mut head = Vec::new();
-    let is_read = File::open(path)
-        .and_then(|file| file.take(scan::SNIFF_LIMIT as u64).read_to_end(&mut head))
-        .is_ok();
-    is_read && !text::is_binary(&head) && scan::sniff(&text::decode(&head).text).is_some()
+    File::open(path).ok()?.take(scan::SNIFF_LIMIT as u64).read_to_end(&mut head).ok()?;
+    Some(head)
 }

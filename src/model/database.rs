@@ -79,12 +79,25 @@ pub struct Companion {
 pub enum Content {
     Text(FileId),
     Cubin(Arc<Elf>),
+    /// For each listing in the file, in order, the cubin that it was disassembled from.
+    Disassembled(Vec<Option<Arc<Elf>>>),
 }
 
 impl Companion {
     /// Makes a companion whose path the user gave.
     pub fn named(role: Role, path: impl Into<PathBuf>, content: Content) -> Companion {
         Companion { role, path: path.into(), provenance: Provenance::Named, content: Ok(content) }
+    }
+
+    /// Makes a companion of the binary that the file was disassembled from.
+    pub fn disassembled(binary: impl Into<PathBuf>, cubins: Vec<Option<Arc<Elf>>>) -> Companion {
+        let content = Ok(Content::Disassembled(cubins));
+        Companion {
+            role: Role::Elf,
+            path: binary.into(),
+            provenance: Provenance::SameFile,
+            content,
+        }
     }
 }
 

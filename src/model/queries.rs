@@ -160,7 +160,7 @@ pub fn line_tables(db: &dyn Db, image: Image) -> [LineTable; 2] {
         text(name)
             .zip(relocations)
             .map(|(program, relocations)| LineTable::new(program, relocations, strings))
-            .unwrap_or_default()
+            .unwrap_or_else(|| elf(db, image).line_programs.table(name))
     })
 }
 

@@ -26,6 +26,11 @@ impl Scanned {
             scan::all_items(text, fallback).into_iter().map(|(kind, range)| (kind, &text[range]));
         Scanned { items: summarize(&items.collect::<Vec<_>>()), fallback }
     }
+
+    /// Each item's text and summary, in order.
+    pub fn items(&self) -> impl Iterator<Item = (&str, &Summary)> {
+        self.items.iter().map(|item| (&*item.text, &item.summary))
+    }
 }
 
 /// Copying is done in parallel too: fresh memory is the slowest part of opening a large file.

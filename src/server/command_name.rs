@@ -7,15 +7,19 @@ pub(super) enum CommandName {
     ControlFlowGraph,
     RelatedLines,
     Disassemble,
+    ListTargets,
+    ListKernels,
 }
 
 impl CommandName {
-    pub const ALL: [CommandName; 5] = [
+    pub const ALL: [CommandName; 7] = [
         CommandName::ShowPtxPlus,
         CommandName::LookupAddress,
         CommandName::ControlFlowGraph,
         CommandName::RelatedLines,
         CommandName::Disassemble,
+        CommandName::ListTargets,
+        CommandName::ListKernels,
     ];
 
     pub fn as_str(self) -> &'static str {
@@ -25,6 +29,8 @@ impl CommandName {
             CommandName::ControlFlowGraph => "ptxls.controlFlowGraph",
             CommandName::RelatedLines => "ptxls.relatedLines",
             CommandName::Disassemble => "ptxls.disassemble",
+            CommandName::ListTargets => "ptxls.listTargets",
+            CommandName::ListKernels => "ptxls.listKernels",
         }
     }
 

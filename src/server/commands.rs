@@ -6,19 +6,18 @@ use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{Position, Url};
 
 use super::command_name::CommandName;
-use super::results::{self, Graph, Lookup, MappedDocument, RelatedLine, UnmappedDocument, to_json};
+use super::results::{self, Graph, Lookup, MappedDocument, RelatedLine, to_json};
 use super::session::{Session, failure};
 use super::view::View;
-use super::{derived, progress};
-use crate::host::disassemble;
+use super::{binaries, derived, progress};
 use crate::ide;
-use crate::ide::derived::{DerivedDocument, DerivedLanguage};
 
 pub(super) async fn execute(session: &Session, name: &str, arguments: &[Value]) -> Result<Value> {
     let command = CommandName::parse(name)
         .ok_or_else(|| Error::invalid_params(format!("there is no command `{name}`")))?;
     let uri: Url = argument(arguments, 0, "a URI")?;
     let position = |index| argument::<Option<Position>>(arguments, index, "a position");
+    let choice = || argument::<Option<_>>(arguments, 1, "a choice").map(Option::unwrap_or_default);
     Ok(match command {
         CommandName::ShowPtxPlus => {
             derived::deliver(session, &uri, translation(session, &uri, position(1)?).await?)
@@ -26,9 +25,9 @@ pub(super) async fn execute(session: &Session, name: &str, arguments: &[Value]) 
         CommandName::ControlFlowGraph => {
             derived::deliver(session, &uri, graph(session, &uri, position(1)?).await?)
         }
-        CommandName::Disassemble => {
-            derived::deliver(session, &uri, disassembly(session, &uri).await?)
-        }
+        CommandName::Disassemble => binaries::disassemble(session, &uri, choice()?).await?,
+        CommandName::ListTargets => to_json(binaries::targets(session, &uri).await?),
+        CommandName::ListKernels => to_json(binaries::kernels(session, &uri, choice()?).await?),
         CommandName::LookupAddress => {
             let address = argument(arguments, 1, "an address")?;
             to_json(lookup(session, &uri, address, position(2)?).await?)
@@ -74,18 +73,6 @@ async fn graph(session: &Session, uri: &Url, position: Option<Position>) -> Resu
         Ok(Graph::new(view, ide::graph::near(&view.snapshot, view.file, cursor)?))
     })
     .await
-}
-
-async fn disassembly(session: &Session, uri: &Url) -> Result<UnmappedDocument> {
-    let binary =
-        uri.to_file_path().map_err(|()| Error::invalid_params(format!("{uri} is not a file")))?;
-    let tools = session.state().settings.cuda_path.clone();
-    let work =
-        tokio::task::spawn_blocking(move || disassemble::disassemble(&binary, tools.as_deref()));
-    let listing = progress::watch(session, "Disassembling".to_owned(), || None, work).await;
-    let listing = listing.map_err(|_| Error::internal_error())?;
-    let listing = listing.map_err(|error| failure(format!("{error:#}")))?;
-    Ok(DerivedDocument::new(DerivedLanguage::Listing, listing).into())
 }
 
 async fn lookup(

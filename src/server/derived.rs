@@ -44,14 +44,21 @@ impl Derived for Graph {
     }
 }
 
-/// An editor with no plug-in drops a command's result, so it is also asked to open it as a file.
 pub(super) fn deliver(session: &Session, source: &Url, result: impl Derived) -> Value {
-    let abilities = session.state().abilities;
-    if abilities.shows_documents && !abilities.has_views {
-        let written = write_file(session, source, &result);
-        tokio::spawn(show(session.clone(), written, result.first_line_shown()));
-    }
+    show_as_file(session, source, &result);
     results::to_json(result)
+}
+
+/// An editor with no plug-in drops a command's result, so it is asked to open it as a file.
+pub(super) fn show_as_file(session: &Session, source: &Url, result: &impl Derived) -> Option<Url> {
+    let abilities = session.state().abilities;
+    if !abilities.shows_documents || abilities.has_views {
+        return None;
+    }
+    let written = write_file(session, source, result);
+    let uri = written.as_ref().ok().cloned();
+    tokio::spawn(show(session.clone(), written, result.first_line_shown()));
+    uri
 }
 
 /// Each gets a new folder, since an editor would not reload a file that it has open.

@@ -45,7 +45,7 @@ pub(super) enum Interruption {
 }
 
 /// tower-lsp cancels a request by dropping its future, which would leave the worker running.
-struct OnDrop<F: Fn()>(F);
+pub(super) struct OnDrop<F: Fn()>(pub F);
 
 impl<F: Fn()> Drop for OnDrop<F> {
     fn drop(&mut self) {

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::path::PathBuf;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use ptxls_syntax::{ItemKind, TextRange, TextSize};
 use rustc_hash::FxHashMap;
-use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url};
+use tokio::sync::Notify;
+use tower_lsp::lsp_types::{ProgressToken, TextDocumentContentChangeEvent, TextDocumentItem, Url};
 
 use super::abilities::Abilities;
 use super::document::{OpenDocument, Surroundings};
@@ -17,7 +18,7 @@ use crate::host::stamp::Stamp;
 use crate::host::watch::Watcher;
 use crate::host::{self, text::MAX_FILE_SIZE};
 use crate::ide;
-use crate::model::{Content, FileId, Workspace};
+use crate::model::{Companion, Content, FileId, Workspace};
 
 #[derive(Default)]
 pub(super) struct State {
@@ -25,6 +26,8 @@ pub(super) struct State {
     pub documents: FxHashMap<Url, OpenDocument>,
     /// Companions that are not open in the editor.
     pub loaded: FxHashMap<PathBuf, (Stamp, Content)>,
+    /// The binaries behind the latest disassemblies, with the URIs of those.
+    pub disassembled: Vec<(Url, Companion)>,
     /// It is started for the first document that is a file.
     pub watcher: Option<Watcher>,
     pub abilities: Abilities,
@@ -34,6 +37,8 @@ pub(super) struct State {
     pub complaints: Vec<String>,
     /// These hold the derived documents that were shown as files, and delete them when dropped.
     pub derived_folders: Vec<tempfile::TempDir>,
+    /// Wakes the work whose progress the user cancels.
+    pub cancellable: FxHashMap<ProgressToken, Arc<Notify>>,
     /// Counts the openings and edits of all documents.
     edits: u64,
     /// The running requests, each with the time until which a change lets it finish.
@@ -149,7 +154,7 @@ impl State {
         let open = self.documents.iter().map(|(uri, document)| (document.file, uri.clone()));
         let loaded = self.loaded.iter().filter_map(|(path, (_, content))| match content {
             Content::Text(file) => Some((*file, Url::from_file_path(path).ok()?)),
-            Content::Cubin(_) => None,
+            Content::Cubin(_) | Content::Disassembled(_) => None,
         });
         let path = document.surroundings.path.as_ref();
         let own_folder = path.and_then(|path| path.parent()).map(PathBuf::from);

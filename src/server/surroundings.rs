@@ -15,7 +15,7 @@ use crate::host::watch::Interests;
 use crate::model::Workspace;
 use crate::model::config::Config;
 use crate::model::links::{Mismatch, Provenance};
-use crate::model::{Content, FileId};
+use crate::model::{Companion, Content, FileId};
 
 /// How the server holds the content of a file.
 pub(super) enum Held {
@@ -95,12 +95,27 @@ impl State {
         self.attach_companions();
     }
 
+    /// An editor opens a disassembly a little later, and may close and reopen it without asking again.
+    pub fn set_binary(&mut self, listing: Url, binary: Companion) {
+        const MOST_CLOSED: usize = 8;
+        self.disassembled.retain(|(other, _)| *other != listing);
+        self.disassembled.insert(0, (listing, binary));
+        let mut closed = 0;
+        self.disassembled.retain(|(uri, _)| {
+            let is_open = self.documents.contains_key(uri);
+            closed += usize::from(!is_open);
+            is_open || closed <= MOST_CLOSED
+        });
+        self.attach_companions();
+    }
+
     /// Gives every document its companions, and unloads the files that none needs any more.
     pub fn attach_companions(&mut self) {
         let open = self.open_texts();
         let mut needed = FxHashSet::default();
-        for document in self.documents.values() {
-            let mut companions = Vec::new();
+        for (uri, document) in &self.documents {
+            let binaries = self.disassembled.iter().filter(|(listing, _)| listing == uri);
+            let mut companions: Vec<_> = binaries.map(|(_, binary)| binary.clone()).collect();
             for found in &document.surroundings.companions {
                 match content_of(found, &open, &self.loaded) {
                     Some(content) => companions.push(found.companion(content)),

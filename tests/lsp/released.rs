@@ -81,7 +81,7 @@ fn a_disassembly_is_only_its_text_and_the_log_has_the_request_and_the_tool() {
         Client::of(server, json!({ "capabilities": {}, "initializationOptions": settings }));
     assert_eq!(
         client.command("ptxls.disassemble", json!([uri_of(&cubin)])),
-        json!({ "text": format!("-sass -elf -ptx {}\n", cubin.display()) })
+        json!({ "text": format!("-elf {0}\n-sass {0}\n", cubin.display()) })
     );
     client.finish();
     let log = fs::read_to_string(log).unwrap();

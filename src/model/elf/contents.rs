@@ -16,7 +16,29 @@ pub struct Elf {
     /// In the order of the file.
     pub sections: Vec<Section>,
     pub functions: FxHashMap<SmolStr, FunctionInfo>,
+    /// Those of a binary cubin. A dump's are read from its text.
+    pub line_programs: LinePrograms,
     pub(super) section_indexes: FxHashMap<SmolStr, usize>,
+}
+
+/// The sections with the lines of the source, and with those of the PTX.
+pub(super) const LINE_SECTIONS: [&str; 2] = [".debug_line", ".nv_debug_line_sass"];
+
+/// Line tables as a cubin stores them. They are decoded only when a line is asked for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LinePrograms {
+    /// By the name of their section.
+    pub(super) programs: FxHashMap<&'static str, LineProgram>,
+    /// `.debug_str`, which names the inlined functions.
+    pub(super) strings: Vec<u8>,
+    pub(super) address_size: u8,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct LineProgram {
+    pub bytes: Vec<u8>,
+    /// The function whose address belongs at each of these offsets.
+    pub functions: FxHashMap<u64, SmolStr>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,6 +109,14 @@ pub struct FunctionInfo {
 pub struct Parameter {
     pub ordinal: u64,
     pub offset: u64,
+    pub size: u64,
+}
+
+/// A function with a section of its own, which a disassembler can print alone.
+#[derive(Debug)]
+pub struct CodeSection {
+    pub symbol: SmolStr,
+    pub is_kernel: bool,
     pub size: u64,
 }
 

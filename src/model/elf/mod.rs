@@ -8,6 +8,7 @@ mod contents;
 mod cubin;
 mod dump;
 mod info;
+mod line_programs;
 mod lines;
 #[cfg(test)]
 mod tests;

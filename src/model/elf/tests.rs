@@ -80,3 +80,31 @@ fn dump_cubin_and_nvdisasm_agree() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs nvcc and cuobjdump in PTXLS_CUDA_PATH"]
+fn oracle_a_cubin_has_the_line_tables_of_its_dump() {
+    let (tools, folder) = (std::env::var("PTXLS_CUDA_PATH").unwrap(), tempfile::tempdir().unwrap());
+    let run = |tool: &str, arguments: &str| {
+        let mut command = std::process::Command::new(std::path::Path::new(&tools).join(tool));
+        let output = command.current_dir(&folder).args(arguments.split(' ')).output().unwrap();
+        assert!(output.status.success(), "{arguments}: {output:?}");
+        String::from_utf8_lossy(&output.stdout).into_owned()
+    };
+    for (name, source) in [
+        ("a.cu", include_str!("../../../tests/binaries/kernels.cu")),
+        ("b.cu", include_str!("../../../tests/faults/names/inline-chain.cu")),
+    ] {
+        std::fs::write(folder.path().join(name), source).unwrap();
+    }
+    for options in ["a.cu -lineinfo", "a.cu -G", "a.cu b.cu -lineinfo -rdc=true -dlink"] {
+        run("nvcc", &format!("{options} -cubin -arch=sm_90 -o out.cubin"));
+        let cubin = read_cubin(&std::fs::read(folder.path().join("out.cubin")).unwrap()).unwrap();
+        let mut workspace = Workspace::default();
+        let file = workspace.open(&run("cuobjdump", "-elf out.cubin"), ItemKind::Text);
+        let snapshot = workspace.snapshot();
+        let dumped = model::line_tables(snapshot.db(), snapshot.document(file).images()[0]);
+        assert!(dumped.iter().all(|table| *table != LineTable::default()), "{options}");
+        assert_eq!(LINE_SECTIONS.map(|name| cubin.line_programs.table(name)), *dumped, "{options}");
+    }
+}

@@ -71,6 +71,14 @@ fn links(db: &dyn Db, file: File) -> FxHashMap<Image, Links> {
                 let source = |(_, agreement)| (Source::Cubin(cubin.clone()), agreement);
                 outcomes.into_iter().map(|outcome| outcome.map(source)).collect()
             }
+            Ok(Content::Disassembled(cubins)) => {
+                let own = |(listing, cubin): (&Profile, &Option<Arc<Elf>>)| {
+                    let cubin = cubin.clone().ok_or(Mismatch::Lacks(role))?;
+                    let agreement = listing.judge(&Profile::of_cubin(&cubin), role, provenance)?;
+                    Ok((Source::Cubin(cubin), agreement))
+                };
+                listings.iter().zip(cubins).map(own).collect()
+            }
             Err(mismatch) => vec![Err(mismatch.clone()); listings.len()],
         };
         for (links, outcome) in links.iter_mut().zip(outcomes) {
