@@ -21,6 +21,7 @@ pub fn check_sass(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
             Checker { listing, layout, function: &ir::lift(listing, layout), diagnostics };
         addresses::check(&mut checker);
         registers::check(&mut checker);
+        super::gpgpu_sim::check(&mut checker, image.config(db));
         diagnostics = checker.diagnostics;
     }
     image.config(db).apply_levels(&mut diagnostics);

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod checker;
+mod gpgpu_sim;
 mod item;
 mod registers;
 

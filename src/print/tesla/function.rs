@@ -24,6 +24,7 @@ pub(in crate::print) fn opening(
         File::Address,
         File::Flags,
         File::Temporary,
+        File::PredicateTemporary,
         File::AlwaysZero,
         File::Discard,
     ];
@@ -32,6 +33,9 @@ pub(in crate::print) fn opening(
             // The simulator expects all four registers of flags, or none.
             ((stem, _), count) if file == File::Flags => {
                 writeln!(text, "\t.reg .pred {stem}<{}>;", count.max(4))
+            }
+            ((stem, _), count) if file == File::PredicateTemporary => {
+                writeln!(text, "\t.reg .pred {stem}<{count}>;")
             }
             ((stem, true), count) => writeln!(text, "\t.reg .u32 {stem}<{count}>;"),
             ((name, false), _) => writeln!(text, "\t.reg .u32 {name};"),

@@ -130,6 +130,28 @@ fn integers_keep_their_signs_inversions_and_carries() {
 }
 
 #[test]
+fn carries_take_the_forms_that_the_simulator_runs() {
+    check(
+        "IADD.C0 R1, R1, -R2;
+        IADD.CARRY0 R3, R3, R4;
+        IADD.CARRY0 R3 (C1.NE), R3, R4;
+        IADD.CARRY0.C0 R3, R3, R4;
+        IMAD.U24.C0 R0, R1, R2, R3;
+        IMAD.U16.C0 R0, R1L, R2L, R3;
+        IMAD.U24 R0 (C3), R1, R2, R3;",
+        expect![[r#"
+            sub.u32 $p0|$r1, $r1, $r2;  ≠  add.u32 $p0|$r1, $r1, -$r2;
+            add.u32 $r3, $r3, $r4; @$p0.cf add.u32 $r3, $r3, 0x00000001;  ≠  addp.u32 $r3, $r3, $r4, $p0;
+            @$p1.ne add.u32 $t0, $r3, $r4; @$p0.cf add.u32 $t0, $t0, 0x00000001; @$p1.ne mov.u32 $r3, $t0;  ≠  @$p1.ne addp.u32 $r3, $r3, $r4, $p0;
+            mov.pred $tp0, $p0; mov.u32 $t0, $r3; mov.u32 $t1, $r4; add.u32 $p0|$r3, $t0, $t1; not.b32 $t1, $t1; @$tp0.cf sub.u32 $p0|$r3, $t0, $t1;  ≠  addp.u32 $p0|$r3, $r3, $r4, $p0;
+            mul24.lo.u32 $t0, $r1, $r2; add.u32 $p0|$r0, $t0, $r3;  ≠  mad24.lo.u32 $p0|$r0, $r1, $r2, $r3;
+            mad.wide.u16 $p0|$r0, $r1.lo, $r2.lo, $r3;
+            mul24.lo.u32 $t0, $r1, $r2; add.u32 $r0, $r3, $t0; @$p0.cf add.u32 $r0, $r0, 0x00000001;  ≠  @$p3 mad24.lo.u32 $r0, $r1, $r2, $r3;
+        "#]],
+    );
+}
+
+#[test]
 fn memory_textures_and_loops() {
     check(
         "R2G.U16.U8 g [A1+0x1427], R6;

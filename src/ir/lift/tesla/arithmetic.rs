@@ -1,12 +1,14 @@
 //! Arithmetic, comparisons, logic and conversions.
 
+use super::carry::writes_flags;
 use super::faults::Fault;
 use super::rule::{Operands, Result, Rule, comparison, flags, mode_of, negated_if};
 use crate::ir::function::{Condition, Guard};
 use crate::ir::lift::generic::{dotted, generic};
-use crate::ir::mode::{B32, B64, F32, F64, Mode, Rounding, U32};
+use crate::ir::mode::{Adjustment, B32, B64, F32, F64, Mode, Rounding, U16, U32};
 use crate::ir::operator::Computation::{self, *};
 use crate::ir::operator::Operator;
+use crate::ir::register::Register;
 use crate::ir::value::Value;
 use crate::ir::words::Spelled;
 use crate::isa::ptx::Role;
@@ -50,15 +52,11 @@ impl Rule<'_, '_> {
         }
         self.note_size(true);
         let mode = mode_of(of)?.with(self.saturation());
-        let mut operands = self.operands(sources, 1)?;
-        let carry = if computation == Add {
-            self.take_flags(tesla::carry_register, Role::Read)
+        if computation == Add {
+            self.add(mode)
         } else {
-            None
-        };
-        operands.extend(carry.map(Into::into));
-        self.emit((if carry.is_some() { AddCarry } else { computation }, mode), operands);
-        Ok(())
+            self.simple((computation, mode), sources, 1)
+        }
     }
 
     pub(super) fn float(&mut self, arithmetic: Arithmetic) -> Result<()> {
@@ -185,8 +183,11 @@ impl Rule<'_, '_> {
                     "under a guard, cuobjdump's minus signs on IMAD may not be negations".into()
                 );
             }
-            self.emit((added, mode), operands);
-            return Ok(());
+            if !self.needs_own_sum(&operands, mode == U16, mode) {
+                self.emit((added, mode), operands);
+                return Ok(());
+            }
+            return self.product_and_sum(alone, mode, operands, 0, None);
         };
         let converter_sees_carry = operation == 3 && signs == 1 && with_carry.is_some();
         if !converter_sees_carry && self.faults.is_reproduced(Fault::CarryOrSubtraction) {
@@ -194,24 +195,52 @@ impl Rule<'_, '_> {
             self.emit((added, mode), operands);
             return Ok(());
         }
-        let (factor, addend) = (self.bare(1, 1)?, self.bare(3, 1)?);
         let carry = (operation == 3).then_some(flags(signs));
         self.mentions.add(carry, 1, Role::Read, range);
-        operands[1] = factor;
-        operands[3] = negated_if(operation == 1, addend)?;
-        operands.extend(carry.map(|carry| Value::Register(carry).into()));
-        match (operation, with_carry) {
-            (3, Some(with_carry)) => self.emit((with_carry, mode), operands),
+        (operands[1], operands[3]) = (self.bare(1, 1)?, self.bare(3, 1)?);
+        let whole = match operation {
             // A negated factor would be cut to its width, and `madp` has no 24-bit form.
-            (2 | 3, _) => {
-                let product = self.temporary(1);
-                let factors: Operands =
-                    std::iter::once(product.clone()).chain(operands.drain(1..3)).collect();
-                self.emit((alone, mode), factors);
-                operands.insert(2, product);
-                self.emit((if operation == 3 { AddCarry } else { Subtract }, U32), operands);
+            2 => None,
+            3 => with_carry,
+            _ => Some(added),
+        };
+        match whole.filter(|_| !self.needs_own_sum(&operands, mode == U16 && operation != 1, mode))
+        {
+            Some(whole) => {
+                operands[3] = negated_if(operation == 1, operands[3].clone())?;
+                operands.extend(carry.map(|carry| Value::Register(carry).into()));
+                self.emit((whole, mode), operands);
+                Ok(())
             }
-            _ => self.emit((added, mode), operands),
+            None => self.product_and_sum(alone, mode, operands, operation, carry),
+        }
+    }
+
+    /// Whether a `mad` would lose the carry that it must give.
+    fn needs_own_sum(&mut self, operands: &Operands, gives_carry: bool, mode: Mode) -> bool {
+        writes_flags(&operands[0])
+            && !gives_carry
+            && !mode.has(Adjustment::Saturate)
+            && !self.faults.is_reproduced(Fault::CarryOut)
+    }
+
+    /// `IMAD` in two steps. `operation` is the number in its `(Cn)`.
+    fn product_and_sum(
+        &mut self,
+        multiply: Computation,
+        mode: Mode,
+        operands: Operands,
+        operation: u16,
+        carry: Option<Register>,
+    ) -> Result<()> {
+        let ([result, first, second, addend], product) =
+            (std::array::from_fn(|index| operands[index].clone()), self.temporary(1));
+        self.emit((multiply, mode), [product.clone(), first, second]);
+        match (operation, carry) {
+            (_, Some(carry)) => return self.add_carry(U32, result, [addend, product], carry),
+            (1, _) => self.emit((Subtract, U32), [result, product, addend]),
+            (2, _) => self.emit((Subtract, U32), [result, addend, product]),
+            _ => self.emit((Add, U32), [result, product, addend]),
         }
         Ok(())
     }

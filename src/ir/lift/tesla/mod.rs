@@ -1,6 +1,7 @@
 //! The rules for Tesla (sm_10 to sm_13).
 
 mod arithmetic;
+mod carry;
 mod control;
 mod faults;
 mod function;

@@ -33,6 +33,14 @@ pub(super) struct LoopExits {
     pub last: Option<u64>,
 }
 
+/// An operation that is added once the whole instruction is understood.
+struct Draft {
+    operator: Operator,
+    operands: Operands,
+    guard: Option<Guard>,
+    is_half_size: bool,
+}
+
 pub(super) struct Rule<'a, 'l> {
     pub lifter: &'l mut Lifter<'a>,
     pub sass: &'a sass::Instruction,
@@ -42,8 +50,7 @@ pub(super) struct Rule<'a, 'l> {
     pub guard: Option<Guard>,
     pub fidelity: Fidelity,
     pub mentions: Mentions,
-    /// Each operation so far, and whether it is of half size.
-    drafts: SmallVec<[(Operator, Operands, bool); 1]>,
+    drafts: SmallVec<[Draft; 1]>,
     /// Whether the next operation is of half size.
     is_half_size: bool,
     /// The modifiers that no rule has taken yet. One left over makes the instruction untranslated.
@@ -114,9 +121,9 @@ impl<'a, 'l> Rule<'a, 'l> {
                 Some(self.mentions),
             ),
             (Ok(()), None) => {
-                for (operator, operands, is_half_size) in self.drafts {
+                for Draft { operator, operands, guard, is_half_size } in self.drafts {
                     let roles = roles(&operator, operands.len());
-                    self.lifter.function.push(operator, self.guard, operands, roles).is_half_size =
+                    self.lifter.function.push(operator, guard, operands, roles).is_half_size =
                         is_half_size;
                 }
                 self.lifter.end_instruction(&self.mentions, self.fidelity);
@@ -167,10 +174,14 @@ impl<'a, 'l> Rule<'a, 'l> {
     }
 
     /// Takes a modifier that names a register of flags, such as `.C0` or `.CARRY1`.
-    pub fn take_flags(&mut self, read: fn(&str) -> Option<u16>, role: Role) -> Option<Value> {
+    fn take_flags(&mut self, read: fn(&str) -> Option<u16>, role: Role) -> Option<Register> {
         let (index, range) = self.take_placed(read)?;
         self.mentions.add(Some(flags(index)), 1, role, range);
-        Some(Value::Register(flags(index)))
+        Some(flags(index))
+    }
+
+    pub fn take_carry(&mut self) -> Option<Register> {
+        self.take_flags(tesla::carry_register, Role::Read)
     }
 
     /// Marks the next operation if the instruction has 4 bytes.
@@ -219,11 +230,19 @@ impl<'a, 'l> Rule<'a, 'l> {
         operator: impl Into<Operator>,
         operands: impl IntoIterator<Item = Operand>,
     ) {
-        self.drafts.push((
-            operator.into(),
-            operands.into_iter().collect(),
-            std::mem::take(&mut self.is_half_size),
-        ));
+        self.emit_under(self.guard, operator, operands);
+    }
+
+    /// Writes an operation with another guard than the instruction's.
+    pub fn emit_under(
+        &mut self,
+        guard: Option<Guard>,
+        operator: impl Into<Operator>,
+        operands: impl IntoIterator<Item = Operand>,
+    ) {
+        let (operator, operands) = (operator.into(), operands.into_iter().collect());
+        let is_half_size = std::mem::take(&mut self.is_half_size);
+        self.drafts.push(Draft { operator, operands, guard, is_half_size });
     }
 
     /// Writes one operation on the result and its sources, each of `words` registers.
@@ -260,7 +279,7 @@ impl<'a, 'l> Rule<'a, 'l> {
             Operand::Value(value)
                 if let Some(flags) = self.take_flags(tesla::flags_register, Role::Write) =>
             {
-                Operand::both(value, flags)
+                Operand::both(value, Value::Register(flags))
             }
             result => result,
         })
