@@ -38,7 +38,7 @@ pub enum SymbolKind {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Parameter {
-    /// The distance from the first parameter, in bytes.
+    /// The distance from where the parameters start, in bytes.
     pub offset: u64,
     pub size: u64,
     /// It is `None` for an array, and where only the size is known.

@@ -182,7 +182,7 @@ fn simulated(items: &[ItemInFile], wanted: Option<&str>, address: &Address) -> C
 
 fn parameter(item: ItemInFile, function: &str, at: u64) -> Candidates {
     let parameters =
-        parameters_of(function, None, model::declared_function(item.db, item.image(), function))
+        parameters_of(function, 0, None, model::declared_function(item.db, item.image(), function))
             .unwrap_or_default();
     let regions: Vec<Region> = parameters
         .iter()

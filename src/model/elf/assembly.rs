@@ -143,7 +143,12 @@ impl<'t> Assembler<'t> {
             }
             // In `(function + label@srel)` the label says it all.
             [.., symbol] => {
-                let part = if width == 8 { AddressPart::Whole64 } else { AddressPart::Whole32 };
+                let named = names.iter().find(|name| name.text.starts_with("R_CUDA_"));
+                let part = match (width, named) {
+                    (8, _) => AddressPart::Whole64,
+                    (_, Some(name)) => AddressPart::from_name(name.text),
+                    _ => AddressPart::Whole32,
+                };
                 self.section.relocations.push(Relocation {
                     offset: self.position,
                     symbol: symbol.text.into(),

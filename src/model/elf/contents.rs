@@ -79,6 +79,8 @@ pub enum AddressPart {
     Whole64,
     Low,
     High,
+    /// One byte of it, counted from the lowest, as in a packed structure.
+    Byte(u8),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -174,16 +176,36 @@ impl Section {
 
 impl AddressPart {
     pub fn width(self) -> u64 {
-        if self == AddressPart::Whole64 { 8 } else { 4 }
+        match self {
+            AddressPart::Whole64 => 8,
+            AddressPart::Byte(_) => 1,
+            _ => 4,
+        }
+    }
+
+    /// From the number of an `R_CUDA_*`, as a cubin holds it.
+    pub(super) fn from_number(number: u32) -> AddressPart {
+        match number {
+            2 | 4 | 35 | 102 => AddressPart::Whole64,
+            10 | 13 | 32 | 43 | 48 | 56 | 62 | 70 | 112 => AddressPart::Low,
+            11 | 14 | 33 | 44 | 49 | 57 | 63 | 71 | 113 => AddressPart::High,
+            76..=99 => AddressPart::Byte(((number - 76) % 8) as u8),
+            104..=111 => AddressPart::Byte((number - 104) as u8),
+            _ => AddressPart::Whole32,
+        }
     }
 
     /// From a name such as `R_CUDA_ABS32_HI_20`.
     pub(super) fn from_name(name: &str) -> AddressPart {
         let has = |word| name.split('_').any(|part| part.starts_with(word));
+        let byte = name.rsplit_once('_').filter(|it| it.0.ends_with("_8") || it.0.ends_with("_G8"));
+        if let Some(bit @ 0..64) = byte.and_then(|it| it.1.parse::<u8>().ok()) {
+            return AddressPart::Byte(bit / 8);
+        }
         match () {
             () if has("LO") => AddressPart::Low,
             () if has("HI") => AddressPart::High,
-            () if name.ends_with("64") => AddressPart::Whole64,
+            () if name.ends_with("64") || name.ends_with("UNIFIED") => AddressPart::Whole64,
             () => AddressPart::Whole32,
         }
     }

@@ -61,16 +61,6 @@ impl Elf {
     }
 }
 
-/// The numbers of `R_CUDA_*`, which say which part of an address an instruction or a bank takes.
-fn address_part(kind: u32) -> AddressPart {
-    match kind {
-        2 => AddressPart::Whole64,
-        43 | 56 => AddressPart::Low,
-        44 | 57 => AddressPart::High,
-        _ => AddressPart::Whole32,
-    }
-}
-
 fn read<H: FileHeader<Endian = Endianness>>(file: ElfFile<H>) -> object::Result<Elf> {
     let mut builder = ElfBuilder::default();
     let symbol_name = |index| Some(SmolStr::new(file.symbol_by_index(index).ok()?.name().ok()?));
@@ -90,7 +80,8 @@ fn read<H: FileHeader<Endian = Endianness>>(file: ElfFile<H>) -> object::Result<
             if let (RelocationTarget::Symbol(index), RelocationFlags::Elf { r_type }) =
                 (relocation.target(), relocation.flags())
             {
-                let (addend, part) = (relocation.addend() as u64, address_part(r_type.0));
+                let (addend, part) =
+                    (relocation.addend() as u64, AddressPart::from_number(r_type.0));
                 entry.relocations.extend(symbol_name(index).map(|symbol| Relocation {
                     offset,
                     symbol,

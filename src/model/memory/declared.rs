@@ -108,12 +108,12 @@ impl DeclaredFunction {
         })
     }
 
-    /// Each parameter with its offset from the first.
-    pub fn parameter_offsets(&self) -> impl Iterator<Item = (u64, &NamedVariable)> {
-        self.parameters.iter().scan(0u64, |end, parameter| {
+    /// Each parameter with its offset from `base`, where they start. It is the whole address that is aligned.
+    pub fn parameter_offsets(&self, base: u64) -> impl Iterator<Item = (u64, &NamedVariable)> {
+        self.parameters.iter().scan(base, move |end, parameter| {
             let offset = end.checked_next_multiple_of(parameter.alignment())?;
             *end = offset.checked_add(parameter.size())?;
-            Some((offset, parameter))
+            Some((offset - base, parameter))
         })
     }
 }

@@ -65,9 +65,10 @@ impl<'a> Layout<'a> {
         let is_kernel = is_kernel && ptx.is_none_or(|(_, declared)| declared.is_kernel);
         // Before Maxwell, programs with 32-bit pointers were common, and a mangled name does not tell.
         let is_described = info.is_some() || ptx.is_some() || generation >= Generation::Maxwell;
+        let base = parameter_start(target, generation, info).map_or(0, |(_, base)| base);
         let parameters = match is_kernel {
             true => is_described
-                .then(|| parameters_of(function, info, ptx.map(|(_, declared)| declared)))
+                .then(|| parameters_of(function, base, info, ptx.map(|(_, declared)| declared)))
                 .flatten(),
             false => Some(Vec::new()),
         };
@@ -93,11 +94,7 @@ impl<'a> Layout<'a> {
 
     /// Where the parameters start. On an unknown target only the ELF can say.
     pub fn parameter_start(&self) -> Option<(Space, u64)> {
-        Some(match self.info.and_then(|info| info.parameter_area) {
-            _ if self.is_tesla() => (Space::Shared, tesla::PARAMETER_BASE),
-            Some((base, _)) => (Space::Bank(0), base),
-            None => (Space::Bank(0), self.target.bank0()?.parameters.into()),
-        })
+        parameter_start(self.target, self.generation, self.info)
     }
 
     /// Where they end, if the ELF or the PTX says.
@@ -299,4 +296,16 @@ impl<'a> Layout<'a> {
             _ => vec![frame],
         }
     }
+}
+
+fn parameter_start(
+    target: Target,
+    generation: Generation,
+    info: Option<&FunctionInfo>,
+) -> Option<(Space, u64)> {
+    Some(match info.and_then(|info| info.parameter_area) {
+        _ if generation == Generation::Tesla => (Space::Shared, tesla::PARAMETER_BASE),
+        Some((base, _)) => (Space::Bank(0), base),
+        None => (Space::Bank(0), target.bank0()?.parameters.into()),
+    })
 }

@@ -12,7 +12,7 @@ use crate::model::elf::FunctionInfo;
 pub struct Parameter {
     pub symbol: SmolStr,
     pub position: u64,
-    /// The distance from the first parameter, in bytes.
+    /// The distance from where the parameters start, in bytes.
     pub offset: u64,
     pub size: u64,
     /// Its type in C++.
@@ -23,14 +23,15 @@ pub struct Parameter {
 }
 
 /// A kernel's parameters in order, or `None` if nothing describes them. Where the ELF and the PTX
-/// disagree, the ELF decides their places and the PTX their names.
+/// disagree, the ELF decides their places and the PTX their names. `base` is the address where they start.
 pub fn parameters_of(
     kernel: &str,
+    base: u64,
     info: Option<&FunctionInfo>,
     ptx: Option<&DeclaredFunction>,
 ) -> Option<Vec<Parameter>> {
     let types = demangle::parameter_types(kernel);
-    let declared: Option<Vec<_>> = ptx.map(|ptx| ptx.parameter_offsets().collect());
+    let declared: Option<Vec<_>> = ptx.map(|ptx| ptx.parameter_offsets(base).collect());
     let in_elf =
         info.filter(|info| !info.parameters.is_empty() || (info.is_kernel && declared.is_none()));
     let places: Vec<(u64, u64)> = match (in_elf, &declared) {

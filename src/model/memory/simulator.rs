@@ -167,7 +167,8 @@ pub fn tesla_shared_regions(names: &ModuleScope, function: &DeclaredFunction) ->
             2,
         ))
     });
-    let parameters = parameters_of(&function.name, None, Some(function)).unwrap_or_default();
+    let parameters = parameters_of(&function.name, tesla::PARAMETER_BASE, None, Some(function))
+        .unwrap_or_default();
     let parameters = parameters.into_iter().map(|parameter| Region {
         is_inferred: false,
         ..parameter.region(&function.name, tesla::PARAMETER_BASE)

@@ -60,17 +60,20 @@ pub(super) fn declare_data(
         .map_or(0, |last| last.offset - data.start + 1)
         .min(1 << 24)
         .max(bytes.len() as u64);
+    let address = |symbol: &str, addend: u64| match code_address(symbol) {
+        Some(address) => format!("{:#x}", address.wrapping_add(addend)),
+        None if addend == 0 => identifier(symbol).to_string(),
+        None => format!("{}+{addend}", identifier(symbol)),
+    };
     let value =
         |index: u64| match data.section.relocation_at(data.start.saturating_add(index * width)) {
             None => number(index).to_string(),
+            Some(Relocation { part: AddressPart::Byte(byte), symbol, addend, .. }) => {
+                format!("{:#x}({})", 0xffu64 << (8 * byte), address(symbol, *addend))
+            }
             Some(Relocation { part: AddressPart::High, .. }) => "0".to_owned(),
             Some(relocation) => {
-                let addend = relocation.addend.wrapping_add(number(index));
-                match code_address(&relocation.symbol) {
-                    Some(address) => format!("{:#x}", address.wrapping_add(addend)),
-                    None if addend == 0 => identifier(&relocation.symbol).to_string(),
-                    None => format!("{}+{addend}", identifier(&relocation.symbol)),
-                }
+                address(&relocation.symbol, relocation.addend.wrapping_add(number(index)))
             }
         };
     let ty = if width == 1 { "b8".to_owned() } else { format!("u{}", width * 8) };

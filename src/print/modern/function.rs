@@ -31,7 +31,7 @@ pub(in crate::print) fn opening(printer: Printer, layout: &Layout, needs: &Needs
         true => writeln!(
             text,
             ".entry {name}({})\n{{",
-            declare_parameters(function, needs.parameter_bytes)
+            declare_parameters(function, layout, needs.parameter_bytes)
         ),
         false => writeln!(text, ".func {name}()\n{{"),
     };

@@ -1,15 +1,20 @@
 //! Declares a kernel's parameters so that each lies where the machine code expects it.
 
 use crate::ir::{Function, Parameter};
+use crate::model::memory::Layout;
 use crate::print::statement::identifier;
 
 /// The alignments to try, with the usual one first.
 const ALIGNMENTS: [u64; 9] = [8, 4, 2, 1, 16, 32, 64, 128, 256];
 
 /// What stands between the kernel's parentheses. `bytes_read` sizes the array that stands for unknown parameters.
-pub(super) fn declare_parameters(function: &Function, bytes_read: u64) -> String {
-    let (mut end, mut lines) = (0u64, Vec::new());
+pub(super) fn declare_parameters(function: &Function, layout: &Layout, bytes_read: u64) -> String {
+    // An alignment holds for the address in bank 0, and the parameters may start at an odd multiple of 16.
+    let base = layout.parameter_start().map_or(0, |(_, base)| base);
+    let (mut end, mut lines) = (base, Vec::new());
+    let mut in_ptx = layout.ptx_function().into_iter().flat_map(|it| &it.parameters);
     let mut declare = |name: &str, offset: u64, size: u64, ty: Option<String>| {
+        let (offset, declared) = (base + offset, in_ptx.next().map(|it| it.alignment()));
         let lands = |alignment: u64| end.checked_next_multiple_of(alignment) == Some(offset);
         let name = identifier(name);
         match ty {
@@ -17,7 +22,7 @@ pub(super) fn declare_parameters(function: &Function, bytes_read: u64) -> String
             Some(ty) if lands(size) => lines.push(format!("\n\t.param {ty} {name}")),
             _ => {
                 let alignment =
-                    ALIGNMENTS.into_iter().find(|&alignment| lands(alignment)).unwrap_or(1);
+                    declared.into_iter().chain(ALIGNMENTS).find(|&it| lands(it)).unwrap_or(1);
                 lines.push(format!("\n\t.param .align {alignment} .b8 {name}[{size}]"));
             }
         }

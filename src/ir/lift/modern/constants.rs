@@ -100,12 +100,14 @@ impl<'a> Builder<'a, '_> {
             let (parameter, within) = self.parameter_at(from_first.try_into().ok()?)?;
             return Some(Operand::Address(Value::Symbol(parameter, 0), within as i64));
         };
-        let (first, _) =
-            self.parameter_at(0).filter(|_| !(SMALL_OFFSET..base).contains(&offset))?;
+        (!(SMALL_OFFSET..base).contains(&offset)).then_some(())?;
+        // Padding comes before a first parameter that has a large alignment.
+        let padding = self.lifter.function.parameters().next().map_or(0, |(_, first)| first.offset);
+        let (first, _) = self.parameter_at(padding)?;
         let start = self.temporary(Width::Word);
         emit!(self, (Move, U32), start, Value::Symbol(first, 0));
         emit!(self, (Add, S32), start, start, Value::Register(index));
-        Some(Operand::Address(start, from_first))
+        Some(Operand::Address(start, from_first - padding as i64))
     }
 
     /// The parameter at an offset from the first, and the offset within it. Padding belongs to the one before.
