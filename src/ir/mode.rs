@@ -44,6 +44,12 @@ words! {
         /// A negative result becomes zero.
         Rectify = "relu",
         SaturateToFinite = "satfinite",
+        /// A result of minus zero becomes plus zero.
+        PositiveZero = "pzo",
+        /// A last operand is a power of two that scales both values of a conversion.
+        ScaleBoth = "scaled::n1::ue8m0",
+        /// A last operand holds a power of two for each value of a conversion.
+        ScaleEach = "scaled::n2::ue8m0",
         /// A count of bits is taken modulo the width.
         Wrap = "wrap",
         /// A count of bits stops at the width.

@@ -225,8 +225,11 @@ impl Printer<'_> {
             Operand::Coordinates(ref values) => {
                 text.push('[');
                 self.write_values(text, values.first().copied(), "");
-                text.push_str(", ");
-                self.write_vector(text, values.iter().skip(1).copied());
+                // A query names the texture alone.
+                if values.len() > 1 {
+                    text.push_str(", ");
+                    self.write_vector(text, values.iter().skip(1).copied());
+                }
                 text.push(']');
             }
         }

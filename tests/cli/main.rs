@@ -3,8 +3,10 @@
 mod binaries;
 mod commands;
 mod companions;
+mod modern_sass;
 mod ptx;
 mod saved;
+mod simulator;
 mod spaces;
 mod tesla;
 

@@ -130,6 +130,10 @@ static MODIFIERS: &[(&str, &str, &str)] = &[
     ("F32", "HADD2", "widens the low half of the result to a float; with `-RZ`, this only converts"),
     ("MRG_H0", "", "writes only the low half"),
     ("MRG_H1", "", "writes only the high half"),
+    ("SCALE_BY_C", "", "the top byte of the last source is a power of two that scales both values"),
+    ("PZO", "", "a result of minus zero becomes plus zero"),
+    ("S2_6", "", "a signed 8-bit number with six bits after the point"),
+    ("UE5M3", "", "an unsigned 8-bit float with five exponent bits"),
     ("PACK_AB", "", "the first source goes to the upper part and the second to the lower"),
     ("PACK_AB_MERGE_C", "", "packs the first two sources into the low half, under the low half of the third"),
     ("MERGE_C", "", "converts one value into the low half, under the last source"),
@@ -307,6 +311,9 @@ static MODIFIERS: &[(&str, &str, &str)] = &[
     ("RECONVERGENT", "", "the lanes are sure to meet here"),
     ("RELIABLE", "", "lanes may leave this barrier only by `BREAK`"),
     ("EXCLUSIVE", "", "the lanes in the mask then run without any others"),
+    ("SPILL", "MOV", "parks a uniform register in an ordinary one"),
+    ("FILL", "R2UR", "brings back a uniform register that was parked"),
+    ("PQUAD", "", "all four lanes of each quad that has an active one"),
     ("BROADCAST", "R2UR", "the guard picks the lane that supplies the value"),
     ("WARP", "NANOSLEEP", "the whole warp sleeps"),
     ("SYNCS", "NANOSLEEP", "wakes early if a transaction barrier changes"),
@@ -367,6 +374,12 @@ static MODIFIERS: &[(&str, &str, &str)] = &[
     ("DOWN", "UTCSHIFT", "towards higher rows"),
     ("FIND_AND_SET", "", "finds free columns, and marks them as taken"),
     ("ALIGN", "UTCATOMSWS", "the columns start at a multiple of their number"),
+    ("STAT", "LDTM", "also gives the smallest or the largest of the values"),
+    ("SPARSIFY", "", "keeps some of the values, and gives their indexes"),
+    ("2TO4", "", "two of every four values"),
+    ("COUNTED", "", "adds the number of bytes to a counter at the destination"),
+    ("U4TO8", "", "widens 4-bit integers to bytes"),
+    ("M832", "", "8 by 32 matrices"),
     ("PACK16BIT", "", "packs two 16-bit columns into each register"),
     ("EXPAND16BIT", "", "spreads each register over two 16-bit columns"),
     ("16dp32bit_t0_t15", "", "16 rows of 32 bits, for lanes 0 to 15"),
@@ -385,6 +398,10 @@ static MODIFIERS: &[(&str, &str, &str)] = &[
 
 /// Explains a modifier (without its dot) on an opcode, as a phrase that starts in lower case.
 pub fn explain_modifier(opcode: &str, modifier: &str) -> Option<String> {
+    // A new opcode's `.S` is not the old `SYNC`.
+    if modifier == "S" && Opcode::named(opcode).is_none() {
+        return None;
+    }
     let opcode = Opcode::named(opcode).map_or(opcode, |opcode| opcode.row().name);
     let applies =
         |opcodes: &str| opcodes.is_empty() || opcodes.split(' ').any(|name| name == opcode);

@@ -11,6 +11,7 @@ use super::row::Clue::{Chip, Era};
 use super::row::Flow::{Call, Exit, IndirectJump, Jump, Pop, Push, Return};
 use super::row::Widths::{Pairs, Surface, TextureQuery};
 use super::row::{Pushed, Row};
+use crate::isa::Generation;
 use crate::isa::Space::{Const, Generic, Global, Local, Shared};
 
 macro_rules! opcodes {
@@ -42,6 +43,12 @@ impl Opcode {
 
     pub fn row(self) -> &'static Row {
         &ROWS[self as usize].1
+    }
+
+    /// Whether a last modifier `.S` adds a `SYNC`, as it did before Maxwell. A guessed generation rules out nothing.
+    pub fn rejoins(opcode: Option<Opcode>, generation: Generation, is_guessed: bool) -> bool {
+        let is_early = generation < Generation::Maxwell;
+        opcode.map_or(is_early, |it| !it.row().names_spaces && (is_early || is_guessed))
     }
 }
 
@@ -138,6 +145,9 @@ opcodes! {
     FFMA2: "r", "Multiplies two pairs of floats and adds a third pair.";
     FHADD: "r", "Adds a 16-bit float to a 32-bit one.", uniform_twin();
     FHFMA: "r", "Multiplies two 16-bit floats and adds a 32-bit one.", uniform_twin();
+    FHADD2: "r", "Adds two pairs of floats, of the formats that follow the result's.";
+    FHMUL2: "r", "Multiplies two pairs of floats, and narrows the products.";
+    FHFMA2: "r", "Multiplies a pair of 16-bit floats by a pair of 32-bit ones, and adds a third pair.";
     FMNMX: "r", "Takes the smaller of two floats if the predicate is true, else the larger.", uniform_twin();
     FMNMX3: "r", "Takes the smallest of three floats if the predicate is true, else the largest.";
     FSET: "r", "Compares two floats, and writes all ones (or 1.0) or zero.", uniform_twin();
@@ -304,7 +314,7 @@ opcodes! {
     LDGSTS: "", "Starts a copy from global to shared memory that bypasses the registers.", stores(Shared), suggests(Era(80));
     LDGDEPBAR: "", "Closes a group of `LDGSTS` copies, which a `DEPBAR` can wait for.";
     ARRIVES: "", "Makes a barrier in shared memory see an arrival when this thread's `LDGSTS` copies finish.";
-    SYNCS: "pr", "Sets up, arrives at or tests a transaction barrier in shared memory.", suggests(Chip(90));
+    SYNCS: "pr", "Sets up, arrives at or tests a transaction barrier in shared memory.", uniform_twin(), suggests(Chip(90));
     STAS: "", "Stores to the shared memory of a block in the cluster, and tells a barrier there.";
     REDAS: "", "Updates the shared memory of a block in the cluster, and tells a barrier there.";
     UBLKCP: "", "Starts a bulk copy between global and shared memory.", names_spaces(), suggests(Chip(90));

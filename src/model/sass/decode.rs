@@ -127,8 +127,8 @@ impl Listing {
                 Opcode::named(syntax.opcode())
             };
             let row = listed.opcode.map(Opcode::row);
-            listed.rejoins =
-                syntax.mnemonic.text.ends_with(".S") && row.is_some_and(|row| !row.names_spaces);
+            listed.rejoins = syntax.mnemonic.text.ends_with(".S")
+                && Opcode::rejoins(listed.opcode, generation, self.is_target_inferred);
             listed.flow = if listed.rejoins {
                 Flow::Pop(Pushed::Meeting)
             } else {

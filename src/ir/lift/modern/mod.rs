@@ -17,6 +17,7 @@ mod integer;
 mod memory;
 mod moves;
 mod prelude;
+mod quad;
 mod rules;
 mod sources;
 mod tensor;

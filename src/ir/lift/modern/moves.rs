@@ -3,24 +3,31 @@
 use ptxls_syntax::sass::{OperandKind, RegisterClass};
 
 use super::prelude::*;
+use super::quad;
 use crate::ir::operator::{Members, Shuffle, Vote};
 use crate::isa::sass::special_register;
 
 pub(super) fn copy(b: &mut Builder) -> Option<()> {
+    b.ignore(&["SPILL"]);
     let width = Width::pair_if(b.take("64"));
     let (result, source) = (b.result(width)?, b.integer(width)?);
-    // A last operand picks the bytes to move.
-    if b.peek().is_some() && b.immediate()? != 0xf {
-        return None;
+    // A last operand picks the lanes of each quad that move.
+    let lanes = if b.peek().is_some() { b.immediate()? } else { 0xf };
+    match lanes {
+        0xf => b.copy(result, source, width),
+        0..0xf => {
+            let is_chosen = b.is_in_quad_mask(lanes as u32);
+            emit_if!(b, is_chosen, (Move, width.untyped()), result, source);
+        }
+        _ => return None,
     }
-    b.copy(result, source, width);
     Some(())
 }
 
 /// `R2UR`. The whole warp gets one lane's value, even where a guard lets only some lanes supply it. A predicate
 /// result says that the lane's own value is another.
 pub(super) fn to_uniform(b: &mut Builder) -> Option<()> {
-    b.ignore(&["BROADCAST"]);
+    b.ignore(&["BROADCAST", "FILL"]);
     let differs = b.optional_predicate_result()?;
     let (result, source) = (b.result(Width::Word)?, b.word()?);
     if !b.is_guarded() && differs.is_none() {
@@ -120,6 +127,7 @@ fn any_word(b: &mut Builder, role: Role) -> Option<Value> {
         }
         (_, Some("Rpc.LO")) => Register::new(File::ReturnAddress, 0),
         (_, Some("Rpc.HI")) => Register::new(File::ReturnAddress, 1),
+        (_, Some("MACTIVE")) if role == Role::Read => return b.bare().map(|_| b.active_lanes()),
         _ if role == Role::Write => return b.result(Width::Word),
         _ => return b.word(),
     };
@@ -128,6 +136,10 @@ fn any_word(b: &mut Builder, role: Role) -> Option<Value> {
 
 /// `BMOV` and `RPCMOV`.
 pub(super) fn copy_state(b: &mut Builder) -> Option<()> {
+    if b.take_word("MACTIVE") {
+        b.ignore(&["32", "PQUAD"]);
+        return any_word(b, Role::Read).and_then(|_| quad::change_active_lanes(b));
+    }
     let (clears, is_discarded) = (b.take("CLEAR"), b.next_is_discarded());
     let (result, source) = b.take("32").then_some((
         any_word(b, Role::Write)?,

@@ -1,10 +1,10 @@
 //! Which rule lifts each opcode. A uniform twin such as `UIADD3` has the rule of its ordinary opcode.
 
 use super::builder::Rule;
-use super::float::{arithmetic, convert, half, special};
+use super::float::{arithmetic, convert, half, mixed, narrow, pack, special};
 use super::integer::{add, bits, minimum, multiply, video, xmad};
 use super::memory::{access, atomic, bulk, ordering, texture, transaction_barrier};
-use super::{compare, control, moves, tensor, threads};
+use super::{compare, control, moves, quad, tensor, threads};
 use crate::isa::sass::Opcode::{self, *};
 
 pub(super) fn rule_for(opcode: Opcode) -> Option<Rule> {
@@ -54,10 +54,16 @@ pub(super) fn rule_for(opcode: Opcode) -> Option<Rule> {
         FMNMX | FMNMX3 | DMNMX => arithmetic::minimum_or_maximum,
         FADD2 | FMUL2 | FFMA2 => arithmetic::on_pairs,
         FHADD | FHFMA => arithmetic::mixed_precision,
+        FHADD2 | FHMUL2 | FHFMA2 => mixed::arithmetic,
+        QADD4 | QMUL4 | QFMA4 => narrow::arithmetic,
+        FSWZADD => quad::add,
         MUFU => special::function,
         RRO => special::reduce_range,
         FCHK => special::check_division,
-        HADD2 | HADD2_32I | HMUL2 | HMUL2_32I | HFMA2 | HFMA2_32I => half::arithmetic,
+        HMUL2 => {
+            |b| if mixed::names_formats(b) { mixed::arithmetic(b) } else { half::arithmetic(b) }
+        }
+        HADD2 | HADD2_32I | HMUL2_32I | HFMA2 | HFMA2_32I => half::arithmetic,
         HMNMX2 | VHMNMX => half::minimum_or_maximum,
         HSETP2 | HSET2 => half::compare,
 
@@ -66,7 +72,7 @@ pub(super) fn rule_for(opcode: Opcode) -> Option<Rule> {
         I2F | I2FP => convert::integer_to_float,
         I2I => convert::integer_to_integer,
         I2IP | F2IP => convert::pack_integers,
-        F2FP => convert::pack_floats,
+        F2FP => pack::convert,
 
         LD | LDU | LDG | LDS | LDL => access::load,
         ST | STG | STS | STL => access::store,
@@ -87,6 +93,7 @@ pub(super) fn rule_for(opcode: Opcode) -> Option<Rule> {
         UBLKCP | UBLKRED | UBLKPF => bulk::copy,
         UTMALDG | UTMASTG | UTMAREDG | UTMAPF => bulk::copy_tile,
         TEX | TEXS | TLD | TLDS | TLD4 | TLD4S | TXD => texture::fetch,
+        TXQ => texture::query,
         SULD | SUST | SURED => texture::surface,
 
         BRA => control::branch,
@@ -99,6 +106,7 @@ pub(super) fn rule_for(opcode: Opcode) -> Option<Rule> {
         SYNC | BRK | CONT => control::pop,
         BSSY | BSYNC | BREAK => control::convergence_barrier,
         NOP | YIELD | TEXDEPBAR | ERRBAR | CGAERRBAR | ENDCOLLECTIVE => control::nothing,
+        SAM | RAM => quad::change_active_lanes,
         PMTRIG => control::count_event,
         UGETNEXTWORKID => control::cancel_cluster,
         NANOSLEEP => control::sleep,
@@ -117,7 +125,7 @@ pub(super) fn rule_for(opcode: Opcode) -> Option<Rule> {
 
         HMMA | IMMA | BMMA | DMMA | QMMA | OMMA => tensor::warp::multiply_add,
         LDSM | STSM => tensor::warp::load_or_store,
-        MOVM => tensor::warp::transpose,
+        MOVM => tensor::warp::rearrange,
         HGMMA | IGMMA | QGMMA | BGMMA => tensor::warp_group::multiply_add,
         WARPGROUP => tensor::warp_group::synchronise,
         UTCHMMA | UTCIMMA | UTCQMMA | UTCOMMA => tensor::memory::multiply_add,

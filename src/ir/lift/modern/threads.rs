@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use super::sources::{data_register, is_bare};
+use crate::ir::lift::mentions::Mentions;
 use crate::ir::operator::{Barrier, Members, Shuffle, Vote};
 use crate::isa::sass::Flow;
 use crate::model::sass::Listed;
@@ -75,10 +76,15 @@ pub(super) fn barrier(b: &mut Builder) -> Option<()> {
         }
         false => b.choose(&[("SYNC", Barrier::Wait), ("ARV", Barrier::Arrive)])?,
     };
-    // Fermi has only the reducing barrier, with its result first.
-    if b.generation() == Generation::Fermi && reduces {
-        b.next_is_discarded().then(|| b.bare())??;
-        return b.word().map(|number| emit!(b, Operator::Barrier(Barrier::Wait), number));
+    // Kepler's results are left out of later listings. They come before a number, where a source is last.
+    let names_results = match &b.instruction().operands[..] {
+        [_, second, _, ..] if b.generation() == Generation::Kepler => {
+            second.register().is_some_and(|it| it.is_predicate())
+        }
+        _ => b.generation() == Generation::Fermi,
+    };
+    if reduces && names_results {
+        return barrier_with_results(b, kind);
     }
     let mut operands = vec![b.word()?];
     if kind == Barrier::Arrive || b.peek().is_some() && !b.next_is_predicate() {
@@ -103,6 +109,34 @@ pub(super) fn barrier(b: &mut Builder) -> Option<()> {
     if result != BARRIER_RESULT {
         b.select(BARRIER_RESULT, 1.into(), 0.into(), result, Width::Word);
     }
+    Some(())
+}
+
+/// `BAR.RED` with its results first. It is Fermi's only barrier that waits, and a plain one discards them.
+fn barrier_with_results(b: &mut Builder, kind: Barrier) -> Option<()> {
+    let is_discarded = b.next_is_discarded();
+    let (count, outcome) = (b.result(Width::Word)?, b.optional_predicate_result()?);
+    let mut operands = vec![b.word()?];
+    if b.peek().is_some() && !b.next_is_predicate() {
+        operands.extend(Some(b.word()?).filter(|threads| !threads.is_zero()));
+    }
+    // CUDA 4 prints the unused fields of Kepler's plain barrier as `R0, P0`, and both keep their values.
+    let is_misprinted = b.generation() == Generation::Kepler && b.peek().is_none();
+    if is_misprinted {
+        b.approximate("old listings print a plain barrier so, and it is taken to write no result");
+        b.mentions = Mentions::new(b.instruction());
+    }
+    let source = b.optional_predicate(TRUE)?;
+    let result = match (kind, is_discarded, outcome) {
+        _ if is_misprinted => None,
+        (_, true, None) => None,
+        (Barrier::Count, _, None) => Some(count),
+        (Barrier::All | Barrier::Any, true, outcome) => outcome,
+        _ => return None,
+    };
+    operands.extend(result.map(|_| b.in_predicate(source)));
+    let kind = if result.is_some() { kind } else { Barrier::Wait };
+    b.push(Operator::Barrier(kind), result.into_iter().chain(operands).map(Into::into));
     Some(())
 }
 

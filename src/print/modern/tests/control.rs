@@ -239,3 +239,24 @@ fn instructions_that_steer_the_machine() {
         "#]],
     );
 }
+
+#[test]
+fn early_barriers_name_their_results() {
+    check(
+        "sm_20",
+        expect![[r#"
+            BAR.RED.POPC RZ, RZ;
+                bar.sync 0;
+            BAR.RED.POPC R2, RZ, P1;
+                bar.red.popc.u32 $r2, 0, $p1;
+        "#]],
+    );
+    check(
+        "sm_30",
+        expect![[r#"
+            BAR.RED.POPC R0, P0, 0x0;
+                bar.sync 0;
+                // approximate: old listings print a plain barrier so, and it is taken to write no result
+        "#]],
+    );
+}

@@ -39,9 +39,9 @@ fn nothing_generated_is_untranslated() {
 
 #[test]
 #[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
-fn hardly_anything_public_is_untranslated() {
+fn nothing_public_is_untranslated() {
     let corpus = corpus();
-    assert!(untranslated_share(&corpus.join("sass-public")) <= 0.002);
+    assert_eq!(untranslated_share(&corpus.join("sass-public")), 0.0);
 }
 
 #[test]

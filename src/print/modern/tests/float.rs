@@ -239,3 +239,100 @@ fn old_listings_print_the_bits_of_floats() {
         "#]],
     );
 }
+
+#[test]
+fn sets_of_four_narrow_floats() {
+    check(
+        "sm_103a",
+        expect![[r#"
+            QADD4.E4M3x4.E5M2x4 R5, R0.B3210, R5.B3210;
+                add.e4m3x4.e5m2x4 $r5, $r0, $r5;
+            QADD4.E5M2x4.E2M1x4.SATFINITE R5, R0.N3210, -R5.B3210;
+                sub.satfinite.e5m2x4.e2m1x4 $r5, $r0.lo, $r5;
+            QMUL4.E4M3x4.E2M1x4.E8x4 R5, R0.N6420, R5.B3210;
+                mul.e4m3x4.e2m1p4x4.ue8m0x4 $r5, $r0, $r5;
+            QFMA4.E4M3x4.E3M2x4.E2M3x4 R5, R0.B3210, R5.B3210, R4.B3210;
+                fma.e4m3x4.e3m2x4.e2m3x4 $r5, $r0, $r5, $r4;
+        "#]],
+    );
+}
+
+#[test]
+fn conversions_that_scale_or_round_at_random() {
+    check(
+        "sm_103a",
+        expect![[r#"
+            F2FP.SATFINITE.E4M3.F32.PACK_AB_MERGE_C.RS R0, R0, R5, R6;
+                cvt.rs.satfinite.e4m3x4.f32 $t0, {$r0,$r5,$r0,$r5}, $r6;
+                shr.u32 $t0, $t0, 16;
+                shl.b32 $t1, $r6, 16;
+                bfi.b32 $r0, $t0, $t1, 0, 16;
+            F2FP.SATFINITE.RELU.E2M1.F32.PACK_AB_MERGE_C.RS R7, R4, R7, R0;
+                cvt.rs.relu.satfinite.e2m1x4.f32 $t0, {$r4,$r7,$r4,$r7}, $r0;
+                shr.u32 $t0, $t0, 8;
+                shl.b32 $t1, $r0, 8;
+                bfi.b32 $r7, $t0, $t1, 0, 8;
+            F2FP.BF16.E4M3.UNPACK_B R5, R0, R5.H0;
+                cvt.rn.scaled::n2::ue8m0.bf16x2.e4m3x2 $r5, $r0, $r5.lo;
+            F2FP.BF16.E4M3.UNPACK_B R5, R0, 4.5736980577097704378e-41.H0;
+                cvt.rn.bf16x2.e4m3x2 $r5, $r0;
+            F2FP.SATFINITE.S2_6.F32.PACK_AB_MERGE_C R5, R4, R5, R0;
+                cvt.rn.satfinite.scaled::n2::ue8m0.s2f6x2.f32 $t0.lo, $r4, $r5, $r0.hi;
+                shl.b32 $t1, $r0, 16;
+                bfi.b32 $r5, $t0, $t1, 0, 16;
+            F2FP.SATFINITE.S2_6.BF16.UNPACK_B_MERGE_C R5, R0, 3.38953138925153547590e+38;
+                cvt.rn.satfinite.s2f6x2.bf16x2 $t0.lo, $r0;
+                cvt.u32.u16 $r5, $t0.lo;
+        "#]],
+    );
+    check(
+        "sm_107a",
+        expect![[r#"
+            F2FP.SATFINITE.E4M3.F32.PACK_AB_MERGE_C.SCALE_BY_C.RZ.PZO R5, R4, R5, R0;
+                shr.u32 $t0, $r0, 24;
+                cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.f32 $t1.lo, $r4, $r5, $t0;
+                shl.b32 $t2, $r0, 16;
+                bfi.b32 $r5, $t1, $t2, 0, 16;
+            F2FP.UE5M3.F32.PACK_AB_MERGE_C.RP R5, R0, R5, RZ;
+                cvt.rp.ue5m3x2.f32 $t0.lo, $r0, $r5;
+                cvt.u32.u16 $r5, $t0.lo;
+            F2FP.F16.UE5M3.UNPACK_B R5, R0;
+                cvt.rn.f16x2.ue5m3x2 $r5, $r0;
+        "#]],
+    );
+}
+
+#[test]
+fn pairs_of_mixed_formats() {
+    check(
+        "sm_107a",
+        expect![[r#"
+            FHADD2.F32x2.BF16x2.F32x2.RM R2, R7, R2.F32x2.HI_LO;
+                add.rm.f32x2.bf16x2.f32x2 {$r2,$r3}, $r7, {$r2,$r3};
+            FHADD2.BF16x2.F32x2.F32x2.RZ R3, R2.F32x2.HI_LO, -R4.F32x2.HI_LO;
+                neg.f32 $t0, $r4;
+                neg.f32 $t1, $r5;
+                add.rz.bf16x2.f32x2.f32x2 $r3, {$r2,$r3}, {$t0,$t1};
+            FHMUL2.BF16x2.F32x2.F32x2.RZ R3, R2.F32x2.HI_LO, R4.F32x2.HI_LO;
+                mul.rz.bf16x2.f32x2.f32x2 $r3, {$r2,$r3}, {$r4,$r5};
+            HMUL2.BF16x2.BF16x2.F16x2 R5, R0, R5;
+                mul.bf16x2.bf16x2.f16x2 $r5, $r0, $r5;
+            FHFMA2.F32x2.F16x2.F32x2.F32x2 R2, R9, R2.F32x2.HI_LO, R4.F32x2.HI_LO;
+                fma.rn.f32x2.f16x2.f32x2.f32x2 {$r2,$r3}, $r9, {$r2,$r3}, {$r4,$r5};
+        "#]],
+    );
+}
+
+#[test]
+fn magnitudes_against_an_immediate() {
+    check(
+        "sm_103a",
+        expect![[r#"
+            HMNMX2.XORSIGN R5, |R0|, 448, 448, PT;
+                mov.b32 $t0, 0x5f005f00;
+                min.xorsign.abs.f16x2 $r5, $r0, $t0;
+            FMNMX.XORSIGN R5, |R0|, 448, PT;
+                min.xorsign.abs.f32 $r5, $r0, 448.0;
+        "#]],
+    );
+}

@@ -295,3 +295,71 @@ fn surfaces() {
         "#]],
     );
 }
+
+#[test]
+fn queries_and_formatted_surfaces() {
+    check(
+        "sm_80",
+        expect![[r#"
+            TXQ.B RZ, R5, R4, TEX_HEADER_DIMENSION, 0x2;
+                txq.level.height.b32 $r5, [{$r4,0}], $r5;
+            SUST.P.2D.STRONG.SM.RG.TRAP [R4], R6, R0;
+                sust.p.2d.v2.b32.trap [{$r0,0}, {$r4,$r5}], {$r6,$r7};
+            SUST.P.1D.STRONG.SM [R5], R8, R0;
+                sust.p.1d.v4.b32.clamp [{$r0,0}, {$r5}], {$r8,$r9,$r10,$r11};
+            SURED.D.1D.ADD.STRONG.SYS.TRAP [R5], R4, R0;
+                sured.p.add.1d.b32.trap [{$r0,0}, {$r5}], $r4;
+        "#]],
+    );
+    check(
+        "sm_120",
+        expect![[r#"
+            TXQ RZ, R5, R0, TEX_HEADER_DIMENSION, UR4, 0x0, 0x4;
+                txq.level.depth.b32 $r5, [{$ur4,0}], $r0;
+        "#]],
+    );
+}
+
+#[test]
+fn a_quad_samples_with_gradients() {
+    check(
+        "sm_80",
+        expect![[r#"
+            BMOV.32 B15, MACTIVE;
+                activemask.b32 $b15;
+            BMOV.32.PQUAD MACTIVE, B15;
+                nop;
+                // approximate: this turns the idle lanes of each quad on or off, which PTX cannot do
+            FSWZADD.NDV R20, R21, R20, ZPPPZPPP;
+                and.b32 $t0, %lanemask_eq, 0x55555555;
+                setp.ne.b32 $tp0, $t0, 0;
+                selp.f32 $t1, 0.0, $r21, $tp0;
+                add.rn.f32 $r20, $t1, $r20;
+            TEX.SCR.B.NDV R20, R18, R20, R18, 3D;
+                tex.3d.v4.f32.f32 {$r18,$r19,$r20,$r21}, [{$r19,0}, {$r20,$r21,$r18,$r18}];
+                // approximate: the coordinates in the quad's other lanes pick the mipmap level, where `tex` reads the first
+            MOV R11, R18, 0x1;
+                and.b32 $t0, %lanemask_eq, 0x11111111;
+                setp.ne.b32 $tp0, $t0, 0;
+                @$tp0 mov.b32 $r11, $r18;
+        "#]],
+    );
+}
+
+#[test]
+fn a_copy_to_the_fabric_counts_its_bytes() {
+    check(
+        "sm_103a",
+        expect![[r#"
+            UBLKRED.G.S.ADD.COUNTED.STRONG.SYS [UR4], [UR8], UR10;
+                mul.wide.u16 $t0, $ur10.lo, 16;
+                activemask.b32 $t1;
+                elect.sync _|$tp0, $t1;
+                @$tp0 cp.reduce.async.bulk.relaxed.sys.global.shared::cta.bulk_group.add.u32 [{$ur4,$ur5}], [$ur8], $t0;
+                activemask.b32 $t2;
+                elect.sync _|$tp1, $t2;
+                @$tp1 red.global.add.u64 [{$ur6,$ur7}], {$t0,0};
+                // approximate: the counter grows as the bytes arrive, which PTX says only of a fabric's endpoint, not of an address
+        "#]],
+    );
+}

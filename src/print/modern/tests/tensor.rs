@@ -115,3 +115,48 @@ fn tensor_memory() {
         "#]],
     );
 }
+
+#[test]
+fn tensor_memory_loads_that_compare() {
+    check(
+        "sm_107a",
+        expect![[r#"
+            LDTM.STAT.x2.MINABS.F32.NAN R7, R4, tmem[UR4];
+                tcgen05.ld.red.sync.aligned.32x32b.x2.min.abs.NaN.f32 {$r4,$r5}, $r7, [$ur4];
+            LDTM.STAT.16dp32bit_t16_t31.x2.MIN.S32 R7, R4, tmem[UR4+0x2];
+                tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.s32 {$r4,$r5}, $r7, [$ur4+0x2], 0;
+                // approximate: this moves the data of half the lanes, where PTX moves both halves at once
+            LDTM.STAT.x2.MAX R7, R4, tmem[UR4];
+                tcgen05.ld.red.sync.aligned.32x32b.x2.max.u32 {$r4,$r5}, $r7, [$ur4];
+            LDTM.SPARSIFY.U2.2TO4.x4.MAX.F32 R7, R4, tmem[UR4];
+                tcgen05.ld.spcompress.sync.aligned.32x32b.x4.max.sp::2:4.f32.b2 {$r7}, {$r4,$r5}, [$ur4];
+            LDTM.STAT.SPARSIFY.U2.2TO4.x4.MAX.F32 R6, R4, tmem[UR4];
+                tcgen05.ld.red.spcompress.sync.aligned.32x32b.x4.max.sp::2:4.f32.b2 {$r6}, {$r4,$r5}, $r7, [$ur4];
+        "#]],
+    );
+}
+
+#[test]
+fn nibbles_widen_across_a_quad() {
+    check(
+        "sm_90",
+        expect![[r#"
+            MOVM.U4TO8.M832 R4, R2;
+                activemask.b32 $t0;
+                bfe.u32 $t1, %laneid, 1, 1;
+                shfl.sync.idx.b32 $t2, $r2, $t1, 0x1c03, $t0;
+                add.s32 $t1, $t1, 2;
+                shfl.sync.idx.b32 $t3, $r2, $t1, 0x1c03, $t0;
+                bfi.b32 $t4, %laneid, 0, 4, 1;
+                shr.u32 $t2, $t2, $t4;
+                shr.u32 $t5, $t2, 4;
+                prmt.b32 $t2, $t2, $t5, 0x5140;
+                and.b32 $r4, $t2, 0xf0f0f0f;
+                shr.u32 $t3, $t3, $t4;
+                shr.u32 $t5, $t3, 4;
+                prmt.b32 $t3, $t3, $t5, 0x5140;
+                and.b32 $r5, $t3, 0xf0f0f0f;
+                // approximate: only products use this, and they do not show the order of the columns, so that of `mma` is assumed
+        "#]],
+    );
+}

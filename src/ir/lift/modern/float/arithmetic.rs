@@ -106,9 +106,11 @@ pub fn minimum_or_maximum(b: &mut Builder) -> Option<()> {
 impl Builder<'_, '_> {
     /// The source of a `|R0|`, for `.xorsign.abs`, which takes the magnitude itself and needs the sign.
     fn magnitude_operand(&mut self) -> Option<Value> {
-        let operand =
-            self.next().filter(|it| it.is_absolute && !it.is_negated && it.suffix().is_empty())?;
-        self.unsigned_float(operand, Width::Word)
+        let operand = self.next().filter(|it| !it.is_negated && it.suffix().is_empty())?;
+        let value = self.unsigned_float(operand, Width::Word)?;
+        // A listing puts no bars around an immediate.
+        (operand.is_absolute || value.number32().is_some_and(|bits| bits >> 31 == 0))
+            .then_some(value)
     }
 }
 
@@ -134,7 +136,7 @@ pub fn on_pairs(b: &mut Builder) -> Option<()> {
     Some(())
 }
 
-fn float_pair(b: &mut Builder) -> Option<[Value; 2]> {
+pub(super) fn float_pair(b: &mut Builder) -> Option<[Value; 2]> {
     let operand = b.next()?;
     let [low, high] = match operand.suffix() {
         suffix @ ("" | "F32") if suffix.is_empty() == operand.register().is_none() => {

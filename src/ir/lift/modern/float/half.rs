@@ -23,7 +23,7 @@ impl Format {
         if self == Format::Half { F16 } else { BF16 }
     }
 
-    fn pair(self) -> Mode {
+    pub fn pair(self) -> Mode {
         Mode::of(if self == Format::Half { Type::F16X2 } else { const { Type::named("bf16x2") } })
     }
 }
@@ -115,7 +115,7 @@ fn apply_signs(
 }
 
 /// A pair of 16-bit floats. An immediate pair is two operands, the high half first.
-fn pair(b: &mut Builder, ty: Format) -> Option<Value> {
+pub(super) fn pair(b: &mut Builder, ty: Format) -> Option<Value> {
     let operand = b.next()?;
     if let Some(high) = immediate(operand, ty) {
         return Some(Value::word(high << 16 | immediate(b.next()?, ty)?));
@@ -166,7 +166,7 @@ fn arranged_pair(b: &mut Builder, operand: &sass::Operand, ty: Format) -> Option
 }
 
 /// PTX has no literal for a pair of 16-bit floats.
-fn in_registers<const N: usize>(b: &mut Builder, sources: [Value; N]) -> [Value; N] {
+pub(super) fn in_registers<const N: usize>(b: &mut Builder, sources: [Value; N]) -> [Value; N] {
     sources.map(|it| {
         if it.number().is_some() { Value::Register(b.in_register(it, Width::Word)) } else { it }
     })
@@ -253,19 +253,22 @@ pub fn minimum_or_maximum(b: &mut Builder) -> Option<()> {
     let result = b.result(Width::Word)?;
     let mut sources = Vec::new();
     for _ in 0..if b.opcode == VHMNMX { 3 } else { 2 } {
-        let source = if mode.has(Adjustment::XorSigns) {
-            // `.xorsign.abs` takes the magnitudes itself, and needs the signs.
-            let mut operand = b.next().filter(|it| it.is_absolute && !it.is_negated)?.clone();
-            operand.is_absolute = false;
-            arranged_pair(b, &operand, ty)?
-        } else {
-            pair(b, ty)?
-        };
+        let source = if mode.has(Adjustment::XorSigns) { magnitudes(b, ty)? } else { pair(b, ty)? };
         sources.extend(in_registers(b, [source]));
     }
     let is_minimum = b.predicate()?;
     b.extreme(result, mode, &sources, is_minimum, Width::Word);
     Some(())
+}
+
+/// The source of a `|R0|`, or an immediate with no sign. `.xorsign.abs` takes the magnitudes itself, and needs the signs.
+fn magnitudes(b: &mut Builder, ty: Format) -> Option<Value> {
+    if immediate(b.peek()?, ty).is_some() {
+        return pair(b, ty).filter(|it| it.number32().is_some_and(|bits| bits & MINUS_ZEROS == 0));
+    }
+    let mut operand = b.next().filter(|it| it.is_absolute && !it.is_negated)?.clone();
+    operand.is_absolute = false;
+    arranged_pair(b, &operand, ty)
 }
 
 /// `HSETP2` and `HSET2`.

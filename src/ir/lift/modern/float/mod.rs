@@ -3,6 +3,9 @@
 pub(super) mod arithmetic;
 pub(super) mod convert;
 pub(super) mod half;
+pub(super) mod mixed;
+pub(super) mod narrow;
+pub(super) mod pack;
 pub(super) mod special;
 
 use crate::ir::lift::modern::prelude::*;

@@ -41,7 +41,7 @@ fn cache_hint(b: &mut Builder, operands: &mut Vec<Operand>) -> Option<&'static s
 /// `UBLKCP`, `UBLKRED` and `UBLKPF`.
 pub fn copy(b: &mut Builder) -> Option<()> {
     let mut operands = Vec::new();
-    let mut barrier = None;
+    let (mut barrier, mut counter) = (None, None);
     let route = if b.opcode == UBLKPF {
         operands.push(b.address_of_width(Width::Pair).filter(|_| b.take("L2"))?);
         ".prefetch.L2.global".to_owned()
@@ -52,6 +52,10 @@ pub fn copy(b: &mut Builder) -> Option<()> {
             let run = b.uniform_run(Prefix::None, 2)?;
             operands.push(at(run[0]));
             barrier = Some(at(run[1]));
+        } else if b.take("COUNTED") {
+            let run = b.uniform_run(Prefix::None, 4)?;
+            operands.push(at(b.pair(run[0], run[1])));
+            counter = Some(at(b.pair(run[2], run[3])));
         } else {
             operands.push(b.address_of_width(Width::Pair)?);
         }
@@ -87,6 +91,17 @@ pub fn copy(b: &mut Builder) -> Option<()> {
         format!("cp.async.bulk{ordering}{route}{multicast}{hint}{unit}")
     };
     b.push_once(mnemonic, operands);
+    if let Some(counter) = counter {
+        b.approximate("the counter grows as the bytes arrive, which PTX says only of a fabric's endpoint, not of an address");
+        let (is_leader, bytes) = (b.one_lane(), b.zero_extended(size));
+        emit_if!(
+            b,
+            is_leader,
+            Operator::Reduce(Update::Add, Access::new(Space::Global, U64.ty)),
+            counter,
+            bytes
+        );
+    }
     Some(())
 }
 

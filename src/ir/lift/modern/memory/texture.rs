@@ -8,10 +8,12 @@ use crate::ir::lift::modern::sources::data_register;
 use crate::ir::lift::modifiers::UPDATES;
 use crate::isa::sass::{geometry, texture};
 
-/// The handle: a register, or the index of a word in a constant bank.
-fn handle(b: &mut Builder) -> Option<Value> {
-    let is_number =
-        |b: &Builder| b.peek().is_some_and(|operand| matches!(operand.kind, OperandKind::Hex(_)));
+/// The handle: a register, or the index of a word in a constant bank. The last `spared` operands are no part of it.
+fn handle(b: &mut Builder, spared: usize) -> Option<Value> {
+    let is_number = |b: &Builder| {
+        b.left_over().1 > spared
+            && b.peek().is_some_and(|it| matches!(it.kind, OperandKind::Hex(_)))
+    };
     if b.next_is_register() {
         // A uniform handle is a pair, of which the low word names the texture.
         let is_pair = b.peek()?.register()?.class == RegisterClass::Uniform
@@ -98,6 +100,9 @@ pub fn fetch(b: &mut Builder) -> Option<()> {
     let (shape, has_gradients) = (layout.geometry, b.opcode == TXD);
     // Scheduling hints, and the layout's own modifier.
     b.ignore(&["SCR", "NODEP", "P", "T"]);
+    if b.take("NDV") {
+        b.approximate("the coordinates in the quad's other lanes pick the mipmap level, where `tex` reads the first");
+    }
     b.optional_predicate_result()?.is_none().then_some(())?;
     let (mut written, mut arguments) =
         (registers(b, &layout.results, Role::Write)?, registers(b, &layout.arguments, Role::Read)?);
@@ -112,7 +117,7 @@ pub fn fetch(b: &mut Builder) -> Option<()> {
         (b.generation() == Generation::Volta || b.immediate()? == 0)
             .then_some(leading_handle.or_else(|| arguments.next())?)?
     } else {
-        handle(b)?
+        handle(b, 0)?
     };
     skip_shape(b)?;
 
@@ -166,9 +171,42 @@ pub fn fetch(b: &mut Builder) -> Option<()> {
     Some(())
 }
 
-/// `SULD`, `SUST` and `SURED`, on raw data.
+/// `TXQ`, for one size of a texture or a surface. Compilers read every other property from memory.
+pub fn query(b: &mut Builder) -> Option<()> {
+    b.ignore(&["SCR", "NODEP", "P", "T"]);
+    // From Volta on, a first result would take the third and fourth values.
+    if b.generation() == Generation::Volta {
+        b.next_is_discarded().then(|| b.bare())??;
+    }
+    let (result, is_bindless) = (b.result(Width::Word)?, b.take("B"));
+    let arguments = b.words(1 + u32::from(is_bindless))?;
+    b.take_word("TEX_HEADER_DIMENSION").then_some(())?;
+    let handle = match is_bindless {
+        true => {
+            (b.generation() == Generation::Volta || b.immediate()? == 0).then_some(arguments[0])?
+        }
+        false => handle(b, 1)?,
+    };
+    let size = [(1, "width"), (2, "height"), (4, "depth")];
+    let (mask, texture) = (b.immediate()?, place(b, handle, Vec::new()));
+    let (_, size) = size.into_iter().find(|row| row.0 == mask)?;
+    emit!(
+        b,
+        generic(&format!("txq.level.{size}.b32")),
+        result,
+        texture,
+        arguments[arguments.len() - 1]
+    );
+    Some(())
+}
+
+/// `SULD`, `SUST` and `SURED`. Without `.BA`, the first coordinate counts samples and not bytes.
 pub fn surface(b: &mut Builder) -> Option<()> {
-    (b.take("D") && b.take("BA")).then_some(())?;
+    let (is_formatted, counts_bytes) = (b.take_any(&["D", "P"])? == "P", b.take("BA"));
+    match (b.opcode, is_formatted, counts_bytes) {
+        (_, false, true) | (SUST, true, false) | (SURED, false, false) => {}
+        _ => return None,
+    }
     // PTX's surface accesses are coherent within the block too, and its reductions everywhere.
     b.ignore(&["STRONG", "CTA", "SM"]);
     let shape = b.take_with(geometry)?;
@@ -177,10 +215,15 @@ pub fn surface(b: &mut Builder) -> Option<()> {
         let update = b.choose(UPDATES)?;
         let access = typed(b, update, Space::Global);
         b.scope();
-        (
-            format!("sured.b.{}.{}{}", update.word(), shape.ptx, data_modifiers(access)),
-            access.bytes().div_ceil(4),
-        )
+        // PTX leaves the sign of a sample to the surface's format.
+        let (unit, ty) = match counts_bytes {
+            true => ("b", data_modifiers(access)),
+            false => ("p", format!(".b{}", 8 * access.bytes())),
+        };
+        (format!("sured.{unit}.{}.{}{ty}", update.word(), shape.ptx), access.bytes().div_ceil(4))
+    } else if is_formatted {
+        let (vector, words) = b.choose(&[("R", ("", 1)), ("RG", (".v2", 2))]).unwrap_or((".v4", 4));
+        (format!("sust.p.{}{vector}.b32", shape.ptx), words)
     } else {
         let policies = [
             ("CG", ".cg"),
@@ -214,7 +257,7 @@ pub fn surface(b: &mut Builder) -> Option<()> {
         None if b.opcode == SURED => b.data(words)?,
         None => Operand::vector(b.words(words)?),
     };
-    let handle = handle(b)?;
+    let handle = handle(b, 0)?;
     let place = place(b, handle, coordinates);
     b.push(
         generic(&format!("{form}{outside}")),

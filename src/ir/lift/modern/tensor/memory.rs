@@ -163,21 +163,55 @@ pub fn load_or_store(b: &mut Builder) -> Option<()> {
     let repeats =
         b.take_with(|modifier| modifier.strip_prefix('x')?.parse::<u8>().ok()).unwrap_or(1);
     let registers = (u32::from(repeats) * each).clamp(1, 128);
+    let halves = is_split.then(|| {
+        b.approximate("this moves the data of half the lanes, where PTX moves both halves at once");
+        Operand::from(0)
+    });
+    let size = format!("sync.aligned.{shape}.x{repeats}");
+    if is_load && let Some(order) = b.choose(ORDERS) {
+        return load_and_compare(b, &format!("{size}{order}"), registers, halves);
+    }
     let packing =
         b.choose(&[("PACK16BIT", ".pack::16b"), ("EXPAND16BIT", ".unpack::16b")]).unwrap_or("");
     let mut operands = match is_load {
         true => vec![Operand::vector(b.results(registers)?), address(b)?],
         false => vec![address(b)?, Operand::vector(b.words(registers)?)],
     };
-    if is_split {
-        b.approximate("this moves the data of half the lanes, where PTX moves both halves at once");
-        operands.insert(if is_load { 2 } else { 1 }, 0.into());
-    }
+    operands.splice(if is_load { 2..2 } else { 1..1 }, halves);
     let direction = if is_load { "ld" } else { "st" };
-    b.push(
-        generic(&format!("tcgen05.{direction}.sync.aligned.{shape}.x{repeats}{packing}.b32")),
-        operands,
-    );
+    b.push(generic(&format!("tcgen05.{direction}.{size}{packing}.b32")), operands);
+    Some(())
+}
+
+const ORDERS: &[(&str, &str)] =
+    &[("MIN", ".min"), ("MAX", ".max"), ("MINABS", ".min.abs"), ("MAXABS", ".max.abs")];
+
+/// An `LDTM` that also finds the extreme of its values, or keeps only two of every four, or both.
+/// Its first result holds the indexes of those that are kept, and then the extreme.
+fn load_and_compare(
+    b: &mut Builder,
+    form: &str,
+    columns: u32,
+    halves: Option<Operand>,
+) -> Option<()> {
+    let (reduces, thins) = (b.take("STAT"), b.take("SPARSIFY") && b.take("U2") && b.take("2TO4"));
+    let (ty, nan) =
+        (b.choose(&[("F32", "f32"), ("S32", "s32")]).unwrap_or("u32"), b.spell("NAN", ".NaN"));
+    let index_words = if thins { columns.div_ceil(32) } else { 0 };
+    let mut indexes = b.results(index_words + u32::from(reduces)).filter(|it| !it.is_empty())?;
+    let extreme = reduces.then(|| indexes.pop()).flatten();
+    let values = Operand::vector(b.results(if thins { columns.div_ceil(2) } else { columns })?);
+    let operands = (thins.then(|| Operand::vector(indexes)).into_iter())
+        .chain([values])
+        .chain(extreme.map(Into::into))
+        .chain([address(b)?])
+        .chain(halves);
+    let reduction = if reduces { ".red" } else { "" };
+    let mnemonic = match thins {
+        true => format!("tcgen05.ld{reduction}.spcompress.{form}.sp::2:4{nan}.{ty}.b2"),
+        false => format!("tcgen05.ld.red.{form}{nan}.{ty}"),
+    };
+    b.push(generic(&mnemonic), operands);
     Some(())
 }
 

@@ -3,6 +3,7 @@
 use super::{bit_operation, read_matrix};
 use crate::ir::lift::modern::prelude::*;
 use crate::ir::lift::modern::sources::data_register;
+use crate::ir::operator::{Members, Shuffle};
 
 /// A fragment's registers, and its layout where a suffix gives one.
 fn fragment(b: &mut Builder, registers: u32) -> Option<(Vec<Value>, Option<&'static str>)> {
@@ -157,8 +158,36 @@ pub fn load_or_store(b: &mut Builder) -> Option<()> {
 }
 
 /// `MOVM`.
-pub fn transpose(b: &mut Builder) -> Option<()> {
+pub fn rearrange(b: &mut Builder) -> Option<()> {
+    if b.take("U4TO8") {
+        return b.take("M832").then(|| widen_nibbles(b))?;
+    }
     (b.take("16") && b.take("MT88")).then_some(())?;
     emit!(b, generic("movmatrix.sync.aligned.m8n8.trans.b16"), b.result(Width::Word)?, b.word()?);
+    Some(())
+}
+
+/// Four lanes hold a row of 32 nibbles, eight each. They get it back as bytes, in the layout that `mma` takes:
+/// four columns each from the row's first half, and four from its second.
+fn widen_nibbles(b: &mut Builder) -> Option<()> {
+    b.approximate("only products use this, and they do not show the order of the columns, so that of `mma` is assumed");
+    let (results, source) = (b.results(2)?, b.word()?);
+    let (source, members) = (Value::Register(b.in_register(source, Width::Word)), b.active_lanes());
+    let [lane, shift, odd, first, second] = [(); 5].map(|()| b.temporary(Width::Word));
+    emit!(b, (ExtractField, U32), lane, Value::special("%laneid"), 1, 1);
+    for (index, nibbles) in [first, second].into_iter().enumerate() {
+        if index == 1 {
+            emit!(b, (Add, S32), lane, lane, 2);
+        }
+        let shuffle = Operator::Shuffle(Shuffle::Index, Members::Named);
+        emit!(b, shuffle, nibbles, source, lane, Value::Bits(0x1c03), members);
+    }
+    emit!(b, (InsertField, B32), shift, Value::special("%laneid"), 0, 4, 1);
+    for (result, nibbles) in results.into_iter().zip([first, second]) {
+        emit!(b, (ShiftRight, U32), nibbles, nibbles, shift);
+        emit!(b, (ShiftRight, U32), odd, nibbles, 4);
+        emit!(b, (PermuteBytes, B32), nibbles, nibbles, odd, Value::Bits(0x5140));
+        emit!(b, (And, B32), result, nibbles, Value::Bits(0x0f0f_0f0f));
+    }
     Some(())
 }
