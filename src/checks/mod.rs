@@ -6,7 +6,9 @@ mod sass;
 mod shared_memory;
 #[cfg(test)]
 mod tests;
+mod unread;
 mod wording;
 
-pub use self::queries::{DECUDA_MESSAGE, diagnostics};
+pub use self::queries::diagnostics;
+pub use self::unread::refusal;
 pub use self::wording::plural;

@@ -1,14 +1,11 @@
 //! The checks as memoised questions about an item.
 
-use ptxls_syntax::{ItemKind, Language, TextRange, TextSize};
+use ptxls_syntax::Language;
 use smol_str::SmolStr;
 
-use super::{ptx, sass};
-use crate::model::diagnostic::{Code, Diagnostic};
+use super::{ptx, sass, unread};
+use crate::model::diagnostic::Diagnostic;
 use crate::model::{Db, Image, Item, module_scope, poll_cancellation, position_in_image};
-
-pub const DECUDA_MESSAGE: &str = "this is a text cubin or a decuda listing; ptxls needs a \
-    `cuobjdump` listing, which `cuobjdump -sass -elf -ptx PROGRAM` writes";
 
 #[salsa::tracked(returns(ref))]
 fn constant_overflow(db: &dyn Db, image: Image) -> Option<(SmolStr, u64)> {
@@ -33,14 +30,11 @@ pub fn diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
             )
         }
         Language::Sass => sass::check_sass(db, item),
-        Language::Text if kind == ItemKind::Decuda => {
-            let first_line = item.text(db).lines().next().unwrap_or("");
-            let range = TextRange::up_to(TextSize::of(first_line));
-            let mut diagnostics =
-                vec![Diagnostic::new(Code::UnsupportedInput, range, DECUDA_MESSAGE.to_owned())];
+        Language::Text => {
+            let mut diagnostics = unread::check_text(kind, item.text(db));
             image.config(db).apply_levels(&mut diagnostics);
             diagnostics
         }
-        Language::Elf | Language::Text => Vec::new(),
+        Language::Elf => Vec::new(),
     }
 }

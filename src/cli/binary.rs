@@ -17,8 +17,8 @@ pub struct Focus<'a> {
     /// Counted from 1, among the images with code for all targets.
     pub image: Option<usize>,
     pub function: Option<&'a str>,
-    /// A place in the code, which may name its function, as `kernel+0x1a0` does.
-    pub place: Option<&'a str>,
+    /// The function that a place such as `kernel+0x1a0` names.
+    pub named: Option<&'a str>,
 }
 
 /// Tells the user what the tools said.
@@ -50,12 +50,14 @@ fn in_focus<'a>(mut parts: Vec<Part<'a>>, focus: Focus) -> Result<Vec<Part<'a>>>
         parts = vec![parts.swap_remove(number - 1)];
     }
     let symbols: FxHashSet<&SmolStr> = parts.iter().flat_map(Part::symbols).collect();
-    let wanted: FxHashSet<SmolStr> = match (focus.function, focus.place) {
+    let wanted: FxHashSet<SmolStr> = match (focus.function, focus.named) {
         (Some(name), _) => {
             [choose_symbol(symbols.into_iter().collect(), name)?].into_iter().collect()
         }
-        (None, Some(place)) => {
-            symbols.into_iter().filter(|it| may_name(place, it)).cloned().collect()
+        // The lookup itself chooses among a name's overloads and instances.
+        (None, Some(name)) => {
+            let name = demangle::short_name(name);
+            symbols.into_iter().filter(|it| demangle::short_name(it) == name).cloned().collect()
         }
         (None, None) => FxHashSet::default(),
     };
@@ -63,15 +65,4 @@ fn in_focus<'a>(mut parts: Vec<Part<'a>>, focus: Focus) -> Result<Vec<Part<'a>>>
         narrow(&mut parts, |symbol| wanted.contains(symbol));
     }
     Ok(parts)
-}
-
-/// It holds for every overload and instance of a name. The lookup itself chooses among those.
-fn may_name(place: &str, symbol: &str) -> bool {
-    let is_in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
-    [symbol, &demangle::short_name(symbol)].into_iter().any(|name| {
-        place.match_indices(name).any(|(start, _)| {
-            !place[..start].ends_with(is_in_word)
-                && place[start + name.len()..].trim_start().starts_with(['+', '(', '<'])
-        })
-    })
 }

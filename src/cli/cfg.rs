@@ -1,6 +1,6 @@
 //! `ptxls cfg`.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use anyhow::{Result, bail};
 use ptxls_syntax::{ItemKind, Language};
@@ -8,7 +8,7 @@ use ptxls_syntax::{ItemKind, Language};
 use super::binary::Focus;
 use super::function_name::choose_function;
 use super::input::Source;
-use super::output::Outcome;
+use super::output::{Outcome, stdout};
 use crate::ide::graph;
 
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         .map(|name| choose_function(db, items.iter().copied(), &name))
         .transpose()?;
     input.tell_refusals(items.iter().map(|item| item.image(db)));
-    let mut output = io::stdout().lock();
+    let mut output = stdout();
     for item in items {
         let symbols = &item.summary(db).functions;
         let symbols = symbols.iter().map(Some).chain(symbols.is_empty().then_some(None));

@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::{Result, bail};
 use line_index::{LineIndex, WideEncoding};
-use ptxls_syntax::{ItemKind, TextRange, scan};
+use ptxls_syntax::scan::{self, Notation};
+use ptxls_syntax::{ItemKind, TextRange};
 
 use super::input::{Input, files_in};
-use super::output::{Format, Outcome, printable, report};
+use super::output::{Format, Outcome, Stdout, printable, report};
 use super::progress;
-use crate::checks::plural;
+use crate::checks::{plural, refusal};
 use crate::host::{self, text};
 use crate::ide::{self, InliningChain};
 use crate::isa::Target;
@@ -35,7 +36,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
-    let mut output = BufWriter::new(Box::new(anstream::stdout()) as Box<dyn Write>);
+    let mut output = BufWriter::new(Box::new(Stdout(anstream::stdout())) as Box<dyn Write>);
     let mut outcome = Outcome::Clean;
     let mut counts = [0; 2];
     let mut last = None;
@@ -60,8 +61,18 @@ fn open(path: &Path, arguments: &Arguments) -> Result<Input> {
     let text = text::decode(&bytes).text;
     let fallback =
         if path == Path::new("-") { ItemKind::PtxDeclarations } else { host::fallback_kind(path) };
-    if fallback == ItemKind::Text && scan::sniff(&text).is_none() {
-        bail!("{} is not PTX, a SASS listing or a cuobjdump dump", path.display());
+    match scan::sniff(&text) {
+        None if fallback == ItemKind::Text => {
+            bail!("{} is not PTX, a SASS listing or a cuobjdump dump", path.display())
+        }
+        // A file that was only found in a folder gets a warning, and so does decuda's notation.
+        Some(ItemKind::Unsupported(notation))
+            if notation != Notation::Decuda
+                && arguments.paths.iter().any(|named| named == path) =>
+        {
+            bail!("{}: {}", path.display(), refusal(notation))
+        }
+        _ => {}
     }
     let mut config = host::config::load(host::config::find(path).as_deref())?;
     config.gpgpu_sim |= arguments.gpgpu_sim;

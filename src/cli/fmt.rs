@@ -1,13 +1,13 @@
 //! `ptxls fmt`.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use ptxls_syntax::{ItemKind, Language};
 
 use super::input::files_in;
-use super::output::{Outcome, printable, report, tell};
+use super::output::{Outcome, printable, report, stdout, tell};
 use crate::host::{self, text};
 use crate::ide;
 use crate::model::{self, Workspace};
@@ -39,12 +39,11 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
 fn format_file(path: &Path, only_checks: bool) -> Result<Outcome> {
     let is_piped = path == Path::new("-");
     let bytes = text::read_text_bytes(path)?;
-    let old = text::decode(&bytes);
+    let old = text::decode_exactly(&bytes);
+    let lines = text::with_line_feeds(&old.text);
     let mut workspace = Workspace::default();
-    let file = workspace.open(
-        &old.text,
-        if is_piped { ItemKind::PtxDeclarations } else { host::fallback_kind(path) },
-    );
+    let file = workspace
+        .open(&lines, if is_piped { ItemKind::PtxDeclarations } else { host::fallback_kind(path) });
     let snapshot = workspace.snapshot();
     let items = snapshot.document(file).items();
     let mut ptx = items.iter().filter(|placed| placed.kind.language() == Language::Ptx).peekable();
@@ -72,6 +71,9 @@ fn format_file(path: &Path, only_checks: bool) -> Result<Outcome> {
         end = edit.range.end().into();
     }
     new += &old.text[end..];
+    if !old.text.contains('\n') && old.text.contains('\r') {
+        new = new.replace('\n', "\r");
+    }
     let is_changed = new != old.text;
     let new_bytes = match is_changed {
         true => &old.bytes_with(&new).with_context(|| {
@@ -83,9 +85,9 @@ fn format_file(path: &Path, only_checks: bool) -> Result<Outcome> {
         false => &bytes,
     };
     match (only_checks, is_changed) {
-        (true, true) => writeln!(io::stdout(), "{}", printable(&path.to_string_lossy()))?,
-        (false, _) if is_piped => io::stdout().write_all(new_bytes)?,
-        (false, true) => text::write(path, new_bytes)?,
+        (true, true) => writeln!(stdout(), "{}", printable(&path.to_string_lossy()))?,
+        (false, _) if is_piped => stdout().write_all(new_bytes)?,
+        (false, true) => host::save(path, new_bytes)?,
         (_, false) => {}
     }
     Ok(Outcome::findings_if(only_checks && is_changed))

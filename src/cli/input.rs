@@ -36,6 +36,8 @@ pub struct Input {
     pub file: FileId,
     /// Where each open file came from.
     pub paths: Vec<(FileId, PathBuf)>,
+    /// Every file that was offered as its PTX or its ELF.
+    pub companions: Vec<PathBuf>,
     /// Whether it holds only the images in focus, so that their numbers no longer apply.
     pub is_in_focus: bool,
     /// Whether code is missing because a disassembler failed on it.
@@ -60,8 +62,10 @@ impl Source {
             Config::default(),
             self.arch,
         );
-        if input.workspace.snapshot().document(input.file).items()[0].kind == ItemKind::Decuda {
-            bail!("{}: {}", self.file.display(), crate::checks::DECUDA_MESSAGE);
+        if let ItemKind::Unsupported(notation) =
+            input.workspace.snapshot().document(input.file).items()[0].kind
+        {
+            bail!("{}: {}", self.file.display(), crate::checks::refusal(notation));
         }
         input.add_companions(self.ptx.as_deref(), self.elf.as_deref())?;
         Ok(input)
@@ -106,7 +110,14 @@ impl Input {
         let file = workspace.open(text, fallback);
         workspace.configure(file, Arc::new(config), target);
         let paths = vec![(file, path.to_owned())];
-        Input { workspace, file, paths, is_in_focus: false, is_incomplete: false }
+        Input {
+            workspace,
+            file,
+            paths,
+            companions: Vec::new(),
+            is_in_focus: false,
+            is_incomplete: false,
+        }
     }
 
     /// Looks beside the file for those that are not given.
@@ -144,6 +155,7 @@ impl Input {
                 companions.extend(content.map(|content| found.companion(content)));
             }
         }
+        self.companions = companions.iter().map(|companion| companion.path.clone()).collect();
         self.workspace.set_companions(self.file, companions);
         Ok(())
     }

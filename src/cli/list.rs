@@ -1,11 +1,11 @@
 //! `ptxls list`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::output::{Format, Outcome, printable};
+use super::output::{Format, Outcome, printable, stdout};
 use super::progress;
 use crate::host::disassemble::{Binary, Job, list_functions};
 use crate::isa::Target;
@@ -49,7 +49,7 @@ fn print<T: serde::Serialize>(
     format: Format,
     describe: impl Fn(&T) -> String,
 ) -> Result<Outcome> {
-    let mut output = BufWriter::new(io::stdout().lock());
+    let mut output = BufWriter::new(stdout());
     for record in records {
         match format {
             Format::Text => writeln!(output, "{}", printable(&describe(record)))?,

@@ -1,6 +1,6 @@
 //! `ptxls lookup`.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use anyhow::{Result, anyhow};
 use serde::Serialize;
@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::binary::Focus;
 use super::function_name::choose_function;
 use super::input::{Input, Source};
-use super::output::{Format, Outcome, printable, tell};
+use super::output::{Format, Outcome, printable, stdout, tell};
 use crate::ide::lookup::{self, Match, Scope};
 use crate::model::{self, Snapshot};
 
@@ -48,8 +48,9 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     let without_code = || {
         arguments.source.open_cubin_without_code().filter(|_| lookup::is_data(&arguments.address))
     };
-    let place = Some(arguments.address.as_str()).filter(|address| !lookup::is_data(address));
-    let focus = Focus { function: arguments.function.as_deref(), place, image: None };
+    let named = lookup::function_in(&arguments.address);
+    let focus =
+        Focus { function: arguments.function.as_deref(), named: named.as_deref(), image: None };
     let input = arguments.source.open(focus).or_else(|error| without_code().ok_or(error))?;
     let snapshot = input.workspace.snapshot();
     let items = input.functions(arguments.source.arch)?;
@@ -62,6 +63,16 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     let answer = lookup::lookup(&snapshot, input.file, &arguments.address, scope)
         .map_err(|message| anyhow!(message))?;
 
+    answer.notes.iter().for_each(|note| tell("note", note));
+    let differs = |found: &Match| {
+        (&found.target, &found.function) != (&answer.matches[0].target, &answer.matches[0].function)
+    };
+    if !lookup::is_data(&arguments.address) && answer.matches.iter().any(differs) {
+        tell(
+            "note",
+            "the place is ambiguous; `--arch` chooses a target, and `--function` a function",
+        );
+    }
     let is_found = !answer.matches.is_empty();
     if !is_found {
         tell(
@@ -73,7 +84,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
             ),
         );
     }
-    let mut output = io::stdout().lock();
+    let mut output = stdout();
     for found in answer.matches.iter().chain(&answer.nearest) {
         let place = place_of(&input, &snapshot, found);
         match arguments.format {

@@ -26,15 +26,33 @@ impl Outcome {
     }
 }
 
+/// Standard output. When its reader has what it wanted, as `head` has, the rest is dropped, and
+/// the command goes on to its true exit status.
+pub struct Stdout<W = io::Stdout>(pub W);
+
+pub fn stdout() -> Stdout {
+    Stdout(io::stdout())
+}
+
+impl<W: Write> Write for Stdout<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        unless_closed(self.0.write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        unless_closed(self.0.flush(), ())
+    }
+}
+
+fn unless_closed<T>(result: io::Result<T>, instead: T) -> io::Result<T> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(instead),
+        result => result,
+    }
+}
+
 /// Tells the user of an error that ends the work on a file.
 pub fn report(error: &anyhow::Error) -> Outcome {
-    // The reader has what it wanted, as with `| head`.
-    if error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-    {
-        return Outcome::Clean;
-    }
     tell("error", &format!("{error:#}"));
     Outcome::Failed
 }

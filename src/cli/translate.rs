@@ -1,6 +1,6 @@
 //! `ptxls translate`, and the same under the name of GPGPU-Sim's converter.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -8,13 +8,15 @@ use clap::Parser;
 use ptxls_syntax::Language;
 
 use super::binary::Focus;
+use super::destination::check_destination;
 use super::function_name::choose_function;
 use super::input::Source;
-use super::output::{Outcome, tell};
+use super::output::{Outcome, stdout, tell};
 use super::progress;
-use crate::host::text;
+use crate::host;
 use crate::ir::Style;
 use crate::isa::Generation;
+use crate::model::sass::Remark;
 use crate::model::{self, Db, Image, Item};
 use crate::print::{self, Options};
 
@@ -61,12 +63,27 @@ pub fn run_as_converter() -> Result<Outcome> {
 
 pub fn run(mut arguments: Arguments) -> Result<Outcome> {
     let focus =
-        Focus { image: arguments.image, function: arguments.function.as_deref(), place: None };
+        Focus { image: arguments.image, function: arguments.function.as_deref(), named: None };
     let input = arguments.source.open(focus)?;
+    arguments.output.take_if(|path| path == Path::new("-"));
+    if let Some(path) = &arguments.output {
+        check_destination(path, &input)?;
+    }
     arguments.image.take_if(|_| input.is_in_focus);
     let snapshot = input.workspace.snapshot();
     let images = print::sass_images(snapshot.db(), snapshot.document(input.file));
     if images.is_empty() {
+        let items = snapshot.document(input.file).items().iter();
+        for text in items.map(|placed| placed.item.text(snapshot.db())) {
+            if let Some(stray) = Remark::outside_functions(text).next() {
+                bail!(
+                    "{}: `{}`: {}",
+                    arguments.source.file.display(),
+                    stray.quote(text),
+                    stray.kind.message()
+                );
+            }
+        }
         let found = if input.has_language(Language::Ptx) {
             "PTX but no SASS"
         } else {
@@ -86,9 +103,9 @@ pub fn run(mut arguments: Arguments) -> Result<Outcome> {
 
     input.tell_refusals(images.iter().map(|(image, _)| *image));
     translation.notes.iter().for_each(|note| tell("note", note));
-    match arguments.output.filter(|path| path != Path::new("-")) {
-        Some(path) => text::write(&path, translation.text.as_bytes())?,
-        None => io::stdout().write_all(translation.text.as_bytes())?,
+    match arguments.output {
+        Some(path) => host::save(&path, translation.text.as_bytes())?,
+        None => stdout().write_all(translation.text.as_bytes())?,
     }
     match translation.untranslated {
         0 => {}

@@ -51,7 +51,9 @@ pub fn sources_under(folder: &Path) -> impl Iterator<Item = walkdir::Result<Path
 
 /// Whether it is a regular file with the bytes of a program, a library or a cubin.
 pub fn is_binary_file(path: &Path) -> bool {
-    path != Path::new("-") && path.is_file() && head(path).is_some_and(|it| text::is_binary(&it))
+    // Reading a compressed file as text names its format.
+    let is_binary = |head: Vec<u8>| text::is_binary(&head) && text::packing(&head).is_none();
+    path != Path::new("-") && path.is_file() && head(path).is_some_and(is_binary)
 }
 
 /// Whether a file's first lines are in one of our languages.

@@ -1,15 +1,37 @@
-//! Reads text as people save it, and writes it without ever leaving half a file.
+//! Reads text as people save it.
 
 use std::borrow::Cow;
-use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use encoding_rs::Encoding;
+use ptxls_syntax::hidden::without_colours;
 
 /// Offsets have 32 bits, and decoding can triple a file.
 pub const MAX_FILE_SIZE: u64 = 1 << 30;
+
+/// The first bytes of files that hold code but must be unpacked first, and what to say of each.
+const PACKED: [(&[u8], &str); 9] = [
+    (b"\x1f\x8b", "compressed with gzip; `gunzip` unpacks it"),
+    (b"\x28\xb5\x2f\xfd", "compressed with zstd; `unzstd` unpacks it"),
+    (b"\xfd7zXZ\0", "compressed with xz; `unxz` unpacks it"),
+    (b"BZh", "compressed with bzip2; `bunzip2` unpacks it"),
+    (b"\x04\x22\x4d\x18", "compressed with lz4; `unlz4` unpacks it"),
+    (b"PK\x03\x04", "a compressed zip archive; `unzip` unpacks it"),
+    (b"7z\xbc\xaf\x27\x1c", "a compressed 7-Zip archive; `7z x` unpacks it"),
+    (b"Rar!\x1a\x07", "a compressed RAR archive; `unrar x` unpacks it"),
+    (
+        b"NVR\0",
+        "a report of Nsight Compute; `ncu --import FILE --page source --csv` prints its code",
+    ),
+];
+
+/// Says how a file is packed, and what unpacks it.
+pub(super) fn packing(bytes: &[u8]) -> Option<&'static str> {
+    PACKED.iter().find(|(magic, _)| bytes.starts_with(magic)).map(|&(_, packing)| packing)
+}
 
 /// A file's text, with the bytes that it was decoded from.
 pub struct Decoded<'a> {
@@ -18,9 +40,30 @@ pub struct Decoded<'a> {
     encoding: &'static Encoding,
 }
 
+/// The text as a terminal would show it: without colour codes, and with a line feed after each line.
+pub fn decode(bytes: &[u8]) -> Decoded<'_> {
+    let mut decoded = decode_exactly(bytes);
+    for step in [without_colours, with_line_feeds] {
+        if let Cow::Owned(changed) = step(&decoded.text) {
+            decoded.text = changed.into();
+        }
+    }
+    decoded
+}
+
+/// Makes each lone carriage return a line feed, which moves no offset.
+pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    let is_lone = |&at: &usize| text.as_bytes().get(at + 1) != Some(&b'\n');
+    let mut result = Cow::Borrowed(text);
+    for at in memchr::memchr_iter(b'\r', text.as_bytes()).filter(is_lone) {
+        result.to_mut().replace_range(at..=at, "\n");
+    }
+    result
+}
+
 /// Reads UTF-8, or what a byte-order mark names. Bytes that are not valid there, such as those of a
 /// Latin-1 comment, read as U+FFFD.
-pub fn decode(bytes: &[u8]) -> Decoded<'_> {
+pub fn decode_exactly(bytes: &[u8]) -> Decoded<'_> {
     let (text, encoding, _) = encoding_rs::UTF_8.decode(bytes);
     Decoded { text, bytes, encoding }
 }
@@ -75,7 +118,10 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
                 "it is over the limit of 1 GiB; `cuobjdump -arch` or `-fun` writes a smaller dump"
             );
         }
-        Ok(bytes)
+        match packing(&bytes) {
+            Some(packing) => bail!("it is {packing}"),
+            None => Ok(bytes),
+        }
     };
     read().with_context(|| format!("cannot read {}", path.display()))
 }
@@ -95,31 +141,8 @@ pub fn read_text_bytes(path: &Path) -> Result<Vec<u8>> {
 /// Whether these are the bytes of a program, a library or a cubin. Text may end in NULs.
 pub fn is_binary(bytes: &[u8]) -> bool {
     const HEAD: usize = 8192;
-    let head = decode(&bytes[..bytes.len().min(HEAD)]).text;
+    let head = decode_exactly(&bytes[..bytes.len().min(HEAD)]).text;
     head.starts_with("!<arch>\n") || head.trim_end_matches(['\0', '\r', '\n']).contains('\0')
-}
-
-/// Writes beside `path` and then renames, so that a failure leaves the old file whole.
-pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        let existing = fs::metadata(path).ok();
-        // A device or a pipe must not be replaced.
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            return fs::write(path, bytes);
-        }
-        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let folder =
-            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mut temporary = tempfile::Builder::new()
-            .prefix(".ptxls")
-            .make_in(folder, |path| File::create_new(path))?;
-        temporary.write_all(bytes)?;
-        if let Some(existing) = existing {
-            temporary.as_file().set_permissions(existing.permissions())?;
-        }
-        temporary.persist(&path).map(drop).map_err(|error| error.error)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
 }
 
 #[cfg(test)]
@@ -148,7 +171,7 @@ mod tests {
         #[test]
         fn respacing_keeps_every_other_byte(pieces in pieces()) {
             let bytes = pieces.concat();
-            let decoded = decode(&bytes);
+            let decoded = decode_exactly(&bytes);
             let expected = bytes.split(|&byte| byte == b' ').collect::<Vec<_>>().join(&b"\n\t"[..]);
             prop_assert_eq!(decoded.bytes_with(&decoded.text.replace(' ', "\n\t")), Some(expected));
         }
@@ -156,7 +179,7 @@ mod tests {
 
     #[test]
     fn damaged_utf16_reads_but_is_not_rewritten() {
-        let lone_surrogate = decode(b"\xff\xfea\0\0\xd8 \0");
+        let lone_surrogate = decode_exactly(b"\xff\xfea\0\0\xd8 \0");
         assert_eq!(lone_surrogate.text, "a\u{fffd} ");
         assert_eq!(lone_surrogate.bytes_with("a\u{fffd}"), None);
     }

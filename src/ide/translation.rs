@@ -18,7 +18,7 @@ pub fn translate(
     let mut images = print::sass_images(db, document);
     if images.is_empty() {
         return Err(match document.items()[0].kind {
-            ptxls_syntax::ItemKind::Decuda => crate::checks::DECUDA_MESSAGE.to_owned(),
+            ptxls_syntax::ItemKind::Unsupported(notation) => crate::checks::refusal(notation),
             _ => "this file has no SASS to translate; `cuobjdump -sass -elf -ptx PROGRAM` writes a listing".to_owned(),
         });
     }

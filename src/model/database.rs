@@ -134,6 +134,11 @@ impl Image {
         self.contents(db).target
     }
 
+    /// The images of its file, itself among them.
+    pub fn all_in_file(self, db: &dyn Db) -> &[Image] {
+        self.file(db).images(db)
+    }
+
     pub fn items_of_kind(self, db: &dyn Db, kind: ItemKind) -> impl Iterator<Item = Item> {
         self.items(db).iter().copied().filter(move |item| item.kind(db) == kind)
     }

@@ -38,6 +38,7 @@ macro_rules! codes {
 codes! {
     Syntax = "syntax", Error;
     UnsupportedInput = "unsupported-input", Warning;
+    PastedText = "pasted-text", Info;
     Header = "header", Error;
     Directive = "directive", Error;
     UnknownOpcode = "unknown-opcode", Error;

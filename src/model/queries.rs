@@ -11,8 +11,9 @@ use smol_str::SmolStr;
 use super::elf::{Elf, ElfBuilder, LineTable, section_name};
 use super::memory::{Declared, DeclaredFunction};
 use super::ptx::{Meaning, ModuleScope, SummaryEntry};
-use super::sass::Listing;
+use super::sass::{Context, Listing, Resources, read_resource_usage};
 use super::{Db, Image, Item, poll_cancellation};
+use crate::isa::Target;
 
 /// The tree of PTX is a compact one, in which most instructions have no nodes.
 pub fn parse(db: &dyn Db, item: Item) -> Tree {
@@ -94,8 +95,45 @@ pub fn declared_function<'db>(
 
 /// Decodes a SASS function for a pass over many, which drops it afterwards.
 pub fn decode(db: &dyn Db, item: Item) -> Listing {
-    let image = item.image(db);
-    Listing::new(&parse(db, item), image.target(db), elf(db, image))
+    decode_tree(db, item, &parse(db, item))
+}
+
+pub fn decode_tree(db: &dyn Db, item: Item, tree: &Tree) -> Listing {
+    let (image, name) = (item.image(db), item.summary(db).functions.first());
+    let context = Context {
+        target: image.target(db),
+        likely_target: likely_target(db, image),
+        elf: elf(db, image),
+        resources: name
+            .and_then(|name| resources(db, image).get(name))
+            .copied()
+            .unwrap_or_default(),
+    };
+    Listing::new(item.text(db), tree, context)
+}
+
+#[salsa::tracked(returns(copy))]
+fn likely_target(db: &dyn Db, image: Image) -> Option<Target> {
+    image.items(db).iter().find_map(|item| item.summary(db).likely_target)
+}
+
+/// A table may stand in the image's own dump, or in a second dump that has no code.
+#[salsa::tracked(returns(ref))]
+fn resources(db: &dyn Db, image: Image) -> FxHashMap<SmolStr, Resources> {
+    let has = |image: Image, kind| image.items_of_kind(db, kind).next().is_some();
+    let is_for_it = |&other: &Image| {
+        other.target(db) == image.target(db) && !has(other, ItemKind::SassFunction)
+    };
+    let images = match has(image, ItemKind::ResourceUsage) {
+        true => vec![image],
+        false => image.all_in_file(db).iter().copied().filter(is_for_it).collect(),
+    };
+    let tables = images.into_iter().flat_map(|it| it.items_of_kind(db, ItemKind::ResourceUsage));
+    let mut by_name = FxHashMap::default();
+    for (name, resources) in tables.flat_map(|table| read_resource_usage(table.text(db))) {
+        by_name.entry(name).or_insert(resources);
+    }
+    by_name
 }
 
 /// A SASS function, kept for the next request.
@@ -171,6 +209,7 @@ pub(super) fn forget(db: &dyn Db, emptied: Image) {
         positions(db, emptied),
         constant_pointers(db, emptied),
         functions_by_name(db, emptied),
+        resources(db, emptied),
         elf_within(db, emptied),
         elf_sections(db, emptied),
         line_tables(db, emptied),

@@ -27,6 +27,10 @@ impl Scanned {
         Scanned { items: summarize(&items.collect::<Vec<_>>()), fallback }
     }
 
+    pub fn is_ptxplus(&self) -> bool {
+        self.items.iter().any(|item| item.summary.starts_ptxplus)
+    }
+
     /// Each item's text and summary, in order.
     pub fn items(&self) -> impl Iterator<Item = (&str, &Summary)> {
         self.items.iter().map(|item| (&*item.text, &item.summary))

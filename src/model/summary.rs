@@ -8,12 +8,15 @@ use ptxls_syntax::{ItemKind, SyntaxKind, Tree, elf, ptx, sass};
 use smol_str::SmolStr;
 
 use super::ptx::{Meaning, SummaryEntry};
+use super::sass::{function_name, target_of_prologue};
 use crate::isa::Target;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Summary {
     pub kind: ItemKind,
     pub target: Option<Target>,
+    /// The target that a SASS function's first instruction shows.
+    pub likely_target: Option<Target>,
     /// The source file that a dump's header names.
     pub identifier: Option<SmolStr>,
     /// The functions whose code is here: PTX bodies, a SASS function, or an ELF's `.text.NAME`.
@@ -33,6 +36,7 @@ impl Summary {
         Summary {
             kind,
             target: None,
+            likely_target: None,
             identifier: None,
             functions: Vec::new(),
             starts_ptxplus: false,
@@ -46,7 +50,7 @@ impl Summary {
             ItemKind::PtxDeclarations => summary.read_ptx(&ptx::parse_compactly(text)),
             ItemKind::PtxFunction => summary.read_ptx(&ptx::parse_without_bodies(text)),
             ItemKind::SassHeader => summary.read_sass(&sass::parse(first_lines(text, 64))),
-            ItemKind::SassFunction => summary.read_sass(&sass::parse(first_lines(text, 2))),
+            ItemKind::SassFunction => summary.read_sass(&sass::parse(first_lines(text, 4))),
             ItemKind::DumpHeader | ItemKind::PtxDumpHeader | ItemKind::ElfHeader => {
                 summary.read_settings(elf::Section::new(&elf::parse(first_lines(text, 16))));
             }
@@ -86,14 +90,15 @@ impl Summary {
                     comment.text.strip_prefix("# Arch:").and_then(|name| name.trim().parse().ok())
                 }
                 Line::Directive(directive) => target_of_directive(*directive),
+                Line::Instruction(first) => {
+                    self.likely_target = self.likely_target.or(target_of_prologue(first));
+                    None
+                }
                 _ => None,
             };
             self.target = self.target.or(target);
-            if self.functions.is_empty() {
-                self.functions
-                    .extend(super::sass::function_name(&line).map(|(name, _)| name.into()));
-            }
         }
+        self.functions.extend(function_name(tree).map(|(name, _)| name));
     }
 
     fn read_settings(&mut self, header: elf::Section) {

@@ -134,7 +134,7 @@ fn closing_a_file_drops_what_was_computed_for_it() {
     let emptied = workspace.close(file);
     closing::forget(&workspace.snapshot(), &emptied);
     let replaced = queries.lock().unwrap().iter().filter(|&name| name == "diagnostics").count();
-    assert_eq!(replaced, 2, "those of the header and of the function");
+    assert_eq!(replaced, 3, "those of the blank line, the header and the function");
     for large in ["tree", "listing", "function_at", "ssa", "kept_facts"] {
         assert!(queries.lock().unwrap().iter().any(|name| name == large), "{large}");
     }

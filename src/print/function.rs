@@ -10,6 +10,7 @@ use super::statement::Printer;
 use super::{modern, tesla};
 use crate::ir::{Fidelity, Style};
 use crate::model::memory::Layout;
+use crate::model::sass::{Remark, RemarkKind};
 
 /// `--annotate` starts its comments in this column.
 const ANNOTATION_COLUMN: usize = 60;
@@ -26,6 +27,7 @@ pub(super) struct PrintedFunction {
     /// Each instruction's text in its item, with its lines here.
     pub lines: Vec<(TextRange, Range<u32>)>,
     pub untranslated: usize,
+    pub remarks: Vec<Remark>,
     pub requirements: Vec<Requirement>,
 }
 
@@ -50,7 +52,11 @@ pub(super) fn print_function(
     };
     let mut labels = needs.labels.iter().peekable();
     let mut callees = listing.callees.iter().filter(|_| !listing.is_tesla()).peekable();
+    let mut remarks = listing.remarks.iter().peekable();
     for (index, listed) in listing.instructions.iter().enumerate() {
+        while let Some(&remark) = remarks.next_if(|it| it.range.start() < listed.range.start()) {
+            write_skipped(&mut text, remark, source);
+        }
         if let Some(callee) = callees.next_if(|callee| callee.first_instruction == index) {
             let _ = writeln!(text, "\t// function {}", callee.name());
         }
@@ -83,7 +89,19 @@ pub(super) fn print_function(
         };
         lines.push((listed.range, first_line..count_lines(&text)));
     }
+    remarks.for_each(|&remark| write_skipped(&mut text, remark, source));
     text +=
         &if listing.is_tesla() { tesla::closing(&needs) } else { modern::closing(printer, &needs) };
-    PrintedFunction { text, lines, untranslated, requirements: needs.requirements }
+    let remarks = listing.remarks.clone();
+    PrintedFunction { text, lines, untranslated, remarks, requirements: needs.requirements }
+}
+
+/// Keeps an instruction that was not read as a comment.
+pub(super) fn write_skipped(text: &mut String, remark: Remark, source: &str) {
+    let label = match remark.kind {
+        RemarkKind::Unread => "untranslated",
+        RemarkKind::Removed => "removed by the diff",
+        RemarkKind::Invisible(_) | RemarkKind::Unplaced => return,
+    };
+    let _ = writeln!(text, "\t// {label}: {}", remark.quote(source));
 }

@@ -5,12 +5,13 @@ use std::ops::Range;
 use ptxls_syntax::{ItemKind, TextRange};
 use rustc_hash::FxHashSet;
 
-use super::function::{Options, print_function};
+use super::function::{Options, print_function, write_skipped};
 use super::statement::Printer;
 use super::{modern, tesla};
 use crate::ir;
 use crate::isa::{Generation, Target};
 use crate::model::memory::Layout;
+use crate::model::sass::{Remark, RemarkKind};
 use crate::model::{self, Db, Document, Image, Item, Snapshot};
 
 /// Each instruction's text in its item, with its lines in the translation.
@@ -68,7 +69,22 @@ pub fn translate(
     for (image, functions) in images {
         translation.add_module(snapshot, *image, functions, options);
     }
+    if let Some((image, _)) = images.first() {
+        translation.add_strays(snapshot.db(), *image);
+    }
     translation
+}
+
+/// The note for all the remarks of one kind. The count of untranslated instructions tells of the rest.
+fn note_on(kind: RemarkKind) -> Option<String> {
+    match kind {
+        RemarkKind::Unread => None,
+        RemarkKind::Removed => Some(
+            "this is a diff, so only its new side is translated; see `// removed by the diff:`"
+                .to_owned(),
+        ),
+        RemarkKind::Invisible(_) | RemarkKind::Unplaced => Some(kind.message()),
+    }
 }
 
 impl Translation {
@@ -94,7 +110,11 @@ impl Translation {
             unknown_target_note(target),
             missing_companions(db, image),
         ];
-        for note in notes.into_iter().flatten() {
+        let remarks = functions.iter().flat_map(|(_, _, function)| &function.remarks);
+        self.untranslated += remarks.clone().filter(|it| it.kind == RemarkKind::Unread).count();
+        let mut noted = FxHashSet::default();
+        let kinds = remarks.map(|remark| remark.kind).filter(|&kind| noted.insert(kind));
+        for note in notes.into_iter().flatten().chain(kinds.filter_map(note_on)) {
             self.push(&format!("// Note: {note}.\n"));
             if !self.notes.contains(&note) {
                 self.notes.push(note);
@@ -124,6 +144,19 @@ impl Translation {
             self.untranslated += function.untranslated;
             self.push(&function.text);
         }
+    }
+
+    /// Adds the instructions that stand outside every function in the file of `image`.
+    fn add_strays(&mut self, db: &dyn Db, image: Image) {
+        let items = image.all_in_file(db).iter().flat_map(|image| image.items(db)).copied();
+        let mut text = String::new();
+        for item in items.filter(|item| item.kind(db) != ItemKind::SassFunction) {
+            for remark in Remark::outside_functions(item.text(db)) {
+                self.untranslated += 1;
+                write_skipped(&mut text, remark, item.text(db));
+            }
+        }
+        self.push(&text);
     }
 
     fn push(&mut self, lines: &str) {

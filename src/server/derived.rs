@@ -9,7 +9,7 @@ use tower_lsp::lsp_types::{MessageType, Position, Range, ShowDocumentParams, Url
 
 use super::results::{self, Graph, MappedDocument, UnmappedDocument};
 use super::session::Session;
-use crate::host::text;
+use crate::host;
 use crate::ide::derived::DerivedLanguage;
 
 /// A command's result that holds a derived document.
@@ -68,7 +68,7 @@ fn write_file(session: &Session, source: &Url, result: &impl Derived) -> Result<
     let name = Path::new(source.file_name().unwrap_or_default());
     let folder = tempfile::Builder::new().prefix("ptxls-").tempdir()?;
     let path = folder.path().join(name.with_extension(language.extension()));
-    text::write(&path, content.as_bytes())?;
+    host::save(&path, content.as_bytes())?;
     session.state().derived_folders.push(folder);
     Url::from_file_path(&path).map_err(|()| anyhow!("{} has no URI", path.display()))
 }

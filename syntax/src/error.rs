@@ -2,6 +2,8 @@
 
 use rowan::TextRange;
 
+use crate::hidden::{code_point, colour_length, is_invisible};
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SyntaxError {
     pub kind: SyntaxErrorKind,
@@ -26,7 +28,7 @@ pub enum SyntaxErrorKind {
     DottedName,
     /// PTX has C's `if`, `while` or `for`.
     StructuredControlFlow,
-    /// A listing ends in the middle of an instruction.
+    /// A listing or one of its lines ends in the middle of an instruction.
     CutShort,
 }
 
@@ -34,8 +36,19 @@ pub enum SyntaxErrorKind {
 pub(crate) fn quoted(text: &str) -> String {
     const LONGEST: usize = 40;
     let line = text.lines().next().unwrap_or("");
-    let shown: String =
-        line.chars().take(LONGEST).map(|c| if c.is_control() { '\u{fffd}' } else { c }).collect();
+    let is_unseen = |c: char| is_invisible(c) || (c.is_whitespace() && !c.is_ascii());
+    match line.chars().next() {
+        _ if colour_length(line).is_some() => return "a terminal's colour code (U+001B)".into(),
+        Some(first) if is_unseen(first) => {
+            return format!("the invisible character {}", code_point(first));
+        }
+        _ => {}
+    }
+    let spell = |c: char| match is_unseen(c) || c.is_control() {
+        true => format!("<{}>", code_point(c)),
+        false => c.to_string(),
+    };
+    let shown: String = line.chars().take(LONGEST).map(spell).collect();
     let cut = if line.chars().nth(LONGEST).is_some() { "…" } else { "" };
     format!("`{shown}{cut}`")
 }

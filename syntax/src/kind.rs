@@ -15,6 +15,11 @@ syntax_kinds! {
     Comment,
     /// A `#` line, with its continuations.
     Preprocessor,
+    /// What another program put around a line of a listing, such as `> `, a line number or a
+    /// table's other columns.
+    Margin,
+    /// A margin that starts with the `-` or `<` of a diff.
+    RemovalMark,
     /// A line break in SASS, where lines matter. In PTX it is whitespace.
     Newline,
     /// A name with its dotted parts: `%r1`, `%tid.x`, `ld.global.u32`, `R2.reuse`.
@@ -34,6 +39,10 @@ syntax_kinds! {
     PlainDeclaration,
     /// `/*01a0*/` before a SASS instruction.
     CodeAddress,
+    /// What a debugger or a profiler prints in place of that, such as `0x7f5c12a3b410 <+16>:`.
+    ToolAddress,
+    /// The name in a heading such as `Function : name`. It may be a whole signature.
+    FunctionName,
     /// `/* 0x001fc400fe2007e6 */`.
     Encoding,
     /// The scheduling prefix of CuAssembler, maxas or Triton.
@@ -113,18 +122,21 @@ syntax_kinds! {
     Apply,
     /// `code for sm_80`.
     CodeFor,
-    /// `Function : name`.
-    FunctionName,
+    /// A SASS instruction that is oddly spelt, or that may be no instruction at all.
+    LooseInstruction,
     Operand,
     /// Tesla's `(C0.EQ)`.
     Condition,
     /// A line of a listing that is not SASS.
     OtherLine,
+    /// A line that a diff takes out.
+    RemovedLine,
 }
 
 impl SyntaxKind {
     pub fn is_trivia(self) -> bool {
-        matches!(self, SyntaxKind::Whitespace | SyntaxKind::Comment | SyntaxKind::Preprocessor)
+        use SyntaxKind::*;
+        matches!(self, Whitespace | Comment | Preprocessor | Margin)
     }
 
     #[inline]

@@ -9,6 +9,7 @@
 mod cache;
 pub mod elf;
 mod error;
+pub mod hidden;
 mod kind;
 mod lexeme;
 mod parser;

@@ -111,6 +111,10 @@ impl<'a> Parser<'a> {
         self.text_at(self.current)
     }
 
+    pub(crate) fn whole_text(&self) -> &'a str {
+        self.text
+    }
+
     /// The text from the current token to the end.
     pub(crate) fn rest(&self) -> &'a str {
         &self.text[self.start_of(self.current).into()..]

@@ -4,11 +4,14 @@ mod binaries;
 mod commands;
 mod companions;
 mod modern_sass;
+mod pasted;
+mod places;
 mod ptx;
 mod saved;
 mod simulator;
 mod spaces;
 mod tesla;
+mod writing;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,9 @@
 //! Reads an address as people paste it from a listing, a sanitizer's report or a simulator's trace.
 
+use ptxls_syntax::hidden::visible;
+
 use crate::isa::Space;
+use crate::model::origin::Frame;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Address {
@@ -19,12 +22,26 @@ pub(super) enum Address {
     UserConstant(u64),
     Parameter(u64),
     Data(Space, u64),
-    Code {
-        function: Option<String>,
-        offset: u64,
-    },
+    /// A sanitizer's `Address 0x410`, which does not say in which space.
+    Faulting(u64),
+    Code(Code),
     /// GPGPU-Sim's, which runs through a whole module.
-    ProgramCounter(u64),
+    ProgramCounter {
+        counter: u64,
+        /// The line that the simulator printed beside it.
+        line: Option<Frame>,
+        /// The mnemonic of the instruction that it printed after that.
+        opcode: Option<String>,
+    },
+}
+
+/// A place in SASS. It has an offset, a source line, or both.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Code {
+    /// As the tool spelt it.
+    pub function: Option<String>,
+    pub offset: Option<u64>,
+    pub source: Option<Frame>,
 }
 
 pub(super) const FORMS: &str = "`c[0x0][0x168]`, `shared:0x40` (or `local:`, `const:`, `global:`, `param:`), `0x1a0`, `kernel+0x1a0` or `PC=0x018`";
@@ -43,13 +60,62 @@ fn leading_hexadecimal(text: &str) -> Option<(u64, &str)> {
     (!rest.starts_with(|c: char| c.is_alphanumeric() || c == '_')).then_some((value, rest.trim()))
 }
 
+/// Reads the `FILE:LINE` that `text` starts with, and returns what follows. A path may have a drive.
+fn leading_line(text: &str) -> Option<(Frame, &str)> {
+    text.match_indices(':').find_map(|(colon, _)| {
+        let (path, after) = (text[..colon].trim(), &text[colon + 1..]);
+        let rest = after.trim_start_matches(|c: char| c.is_ascii_digit());
+        let line = after[..after.len() - rest.len()].parse().ok()?;
+        let is_whole = path.contains('.') && !rest.starts_with(char::is_alphanumeric);
+        is_whole.then(|| (Frame::new(path, line), rest))
+    })
+}
+
 impl Address {
+    /// Of a whole report, it reads the first line that holds an address.
     pub(super) fn parse(text: &str) -> Option<Address> {
-        let text = text.trim().trim_start_matches(['=', ' ']);
-        if let Some(start) = text.to_ascii_lowercase().find("pc=") {
-            return Some(Address::ProgramCounter(leading_hexadecimal(&text[start + 3..])?.0));
+        let text = visible(text);
+        let lines = text.lines().flat_map(|line| line.split("====="));
+        lines.map(|line| line.trim_start_matches('=').trim()).find_map(Self::in_line)
+    }
+
+    /// Whether it says where it lies, so that the cursor has no bearing on it.
+    pub(super) fn is_whole(&self) -> bool {
+        match self {
+            Address::Code(place) => place.function.is_some() || place.source.is_some(),
+            Address::ProgramCounter { line, .. } => line.is_some(),
+            _ => false,
         }
-        Self::in_space(text).or_else(|| Self::operand(text)).or_else(|| Self::code(text))
+    }
+
+    /// Whether the simulator printed it for PTX, and not for the PTXPlus that it makes of SASS.
+    pub(super) fn is_in_ptx(&self) -> bool {
+        matches!(self, Address::ProgramCounter { line: Some(line), .. } if line.path.ends_with(".ptx"))
+    }
+
+    fn in_line(text: &str) -> Option<Address> {
+        if let Some(start) = text.to_ascii_lowercase().find("pc=") {
+            return Self::program_counter(&text[start + 3..]);
+        }
+        if let Some(rest) = text.strip_prefix("Address ") {
+            return Some(Address::Faulting(leading_hexadecimal(rest)?.0));
+        }
+        Self::in_space(text)
+            .or_else(|| Self::operand(text))
+            .or_else(|| Code::parse(text).map(Address::Code))
+    }
+
+    /// Reads `0x018 (a.ptx:14) @%p1 bra $L1;`.
+    fn program_counter(text: &str) -> Option<Address> {
+        let (counter, rest) = leading_hexadecimal(text)?;
+        let (line, rest) = rest.strip_prefix('(').and_then(leading_line).unzip();
+        let statement = rest.and_then(|rest| rest.strip_prefix(')')).filter(|it| it.contains(';'));
+        let opcode = statement.and_then(|statement| {
+            statement
+                .split([' ', '\t', ';'])
+                .find(|word| !word.is_empty() && !word.starts_with('@'))
+        });
+        Some(Address::ProgramCounter { counter, line, opcode: opcode.map(str::to_owned) })
     }
 
     fn in_space(text: &str) -> Option<Address> {
@@ -94,32 +160,90 @@ impl Address {
             _ => return None,
         })
     }
+}
 
-    /// compute-sanitizer prints `at kernel(int*)+0x1a0 in a.cu:7`, and used to print `at 0x1a0 in kernel(int*)`.
-    fn code(text: &str) -> Option<Address> {
-        let text = text.strip_prefix("at ").unwrap_or(text);
-        if let Some((function, offset)) =
-            text.rsplit_once("+0x").or_else(|| text.rsplit_once("+ 0x"))
-        {
-            return Some(Address::Code {
-                function: Some(function.trim().to_owned()),
-                offset: leading_hexadecimal(offset)?.0,
-            });
-        }
+impl Code {
+    fn parse(text: &str) -> Option<Code> {
+        const LEADS: [&str; 4] = ["at ", "Device Frame:", "=>", "*>"];
+        let text = LEADS.iter().find_map(|lead| text.strip_prefix(lead)).unwrap_or(text).trim();
+        let forms = [
+            Self::in_debugger,
+            Self::after_name,
+            Self::in_brackets,
+            Self::before_name,
+            Self::by_line,
+        ];
+        forms.iter().find_map(|read| read(text))
+    }
+
+    fn new(function: &str, offset: Option<u64>, source: Option<Frame>) -> Code {
+        let function = Some(function.trim().to_owned()).filter(|name| !name.is_empty());
+        Code { function, offset, source }
+    }
+
+    /// cuda-gdb prints `0x7f5c12a3b4e0 <kernel+224>`, with a decimal offset.
+    fn in_debugger(text: &str) -> Option<Code> {
+        let (before, inside) = text.split_once('<')?;
+        let is_address = |word: &str| word.starts_with("0x") && number(word).is_some();
+        before.split_whitespace().next_back().is_none_or(is_address).then_some(())?;
+        inside.match_indices('+').find_map(|(plus, _)| {
+            let offset = number(inside[plus + 1..].split_once('>')?.0)?;
+            Some(Code::new(&inside[..plus], Some(offset), None))
+        })
+    }
+
+    /// compute-sanitizer prints `kernel(int*)+0x1a0 in a.cu:7`.
+    fn after_name(text: &str) -> Option<Code> {
+        let (function, rest) = text.split_once("+0x").or_else(|| text.split_once("+ 0x"))?;
+        let (offset, rest) = leading_hexadecimal(rest)?;
+        let source = rest.strip_prefix("in ").and_then(leading_line).map(|(line, _)| line);
+        Some(Code::new(function, Some(offset), source))
+    }
+
+    /// Its older frames are `a.cu:7:kernel(int*) [0x1a0]`, or end in `(kernel(int*) : 0x1a0)`.
+    fn in_brackets(text: &str) -> Option<Code> {
+        let (place, rest) = text.split_once(" [0x").or_else(|| {
+            let (names, rest) = text.rsplit_once(" : 0x")?;
+            Some((names.rsplit_once(" (")?.0, rest))
+        })?;
+        let (offset, rest) = leading_hexadecimal(rest)?;
+        let mut code = Self::at_place(place, offset);
+        let after = rest.split_once(" in ").and_then(|(_, place)| leading_line(place));
+        code.source = code.source.or(after.map(|(line, _)| line));
+        Some(code)
+    }
+
+    /// Reads a bare offset, a listing's `/*01a0*/`, or the older `0x1a0 in a.cu:7:kernel(int*)`.
+    fn before_name(text: &str) -> Option<Code> {
         let (offset, rest) =
             leading_hexadecimal(text.trim_start_matches("/*").trim_start_matches("l0x"))?;
-        let function = match rest.strip_prefix("in ") {
-            // With line information, `a.cu:7:` stands before the name.
-            Some(place) => Some(
-                place
-                    .splitn(3, ':')
-                    .nth(2)
-                    .filter(|_| place.split(':').nth(1).and_then(number).is_some())
-                    .unwrap_or(place),
-            ),
-            None if rest.is_empty() || rest.starts_with("*/") => None,
-            None => return None,
+        match rest.strip_prefix("in ") {
+            // A function may be called `add`, which is a number too.
+            Some(place) if text.starts_with('0') => Some(Self::at_place(place, offset)),
+            _ => (rest.is_empty() || rest.starts_with("*/"))
+                .then(|| Code::new("", Some(offset), None)),
+        }
+    }
+
+    /// Reads `kernel(int*)`, perhaps after `a.cu:7:`.
+    fn at_place(place: &str, offset: u64) -> Code {
+        let (source, name) = leading_line(place).unzip();
+        Code::new(name.unwrap_or(place).trim_start_matches(':'), Some(offset), source)
+    }
+
+    /// Reads `kernel in a.cu:7`, a bare `a.cu:7`, or cuda-gdb's
+    /// `#0 0x7f5c12a3b4e0 in kernel<<<(1,1,1),(64,1,1)>>> (n=3) at a.cu:7`.
+    fn by_line(text: &str) -> Option<Code> {
+        let (function, place) =
+            text.rsplit_once(" at ").or(text.split_once(" in ")).unwrap_or(("", text));
+        let function = match function.strip_prefix('#') {
+            Some(frame) => frame.split_once(" in ").or(frame.split_once(' '))?.1,
+            None => function.split_once(" in ").map_or(function, |(_, name)| name),
         };
-        Some(Address::Code { function: function.map(str::to_owned), offset })
+        // The launch and the arguments' values are no part of the name.
+        let function = function.split("<<<").next()?;
+        let function =
+            function.rsplit_once(" (").filter(|it| it.1.contains('=')).map_or(function, |it| it.0);
+        Some(Code::new(function, None, Some(leading_line(place)?.0)))
     }
 }

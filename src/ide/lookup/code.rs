@@ -1,103 +1,195 @@
-//! Addresses of instructions: offsets in a listing, and GPGPU-Sim's program counters.
+//! Places in SASS: an offset in a function, a source line, or both.
 
-use ptxls_syntax::ptx::{self, Block, Statement};
-use ptxls_syntax::{ItemKind, Language, TextRange};
+use ptxls_syntax::ItemKind;
 
-use super::found::{Candidates, Match};
+use super::address::Code;
+use super::found::{Candidates, Match, Search};
 use crate::ide::{ItemInFile, lines};
-use crate::ir::{self, Operator, Style};
-use crate::isa::Generation;
-use crate::model::memory::Layout;
-use crate::model::memory::simulator::{INSTRUCTION_BYTES, instruction_bytes};
+use crate::model;
+use crate::model::demangle::{self, Fit};
+use crate::model::origin::{Frame, path_parts};
 use crate::model::sass::Listing;
-use crate::model::{self, demangle};
 
-/// `typed` is the function's name as a tool printed it, and `wanted` a symbol that the user chose.
-pub(super) fn in_functions(
-    items: &[ItemInFile],
-    wanted: Option<&str>,
-    typed: Option<&str>,
-    offset: u64,
-) -> Result<Candidates, String> {
-    let is_meant = |symbol: &str| typed.is_none_or(|typed| demangle::is_called(symbol, typed));
-    // A sanitizer writes `const float *` where the demangler writes `float const*`.
-    let bare = typed.map(|typed| {
-        typed.split(['(', '<']).next().unwrap_or(typed).rsplit(' ').next().unwrap_or(typed)
-    });
-    let is_similar = |symbol: &str| bare.is_none_or(|bare| demangle::is_called(symbol, bare));
-    for is_match in [&is_meant as &dyn Fn(&str) -> bool, &is_similar] {
-        let found: Vec<Candidates> = match items.first().map(|item| item.language()) {
-            Some(Language::Ptx) if typed.is_none() => return in_modules(items, wanted, offset),
-            Some(Language::Ptx) => ptx_functions(items)
-                .filter(|function| is_match(&function.name))
-                .map(|function| function.at(offset))
-                .collect(),
-            _ => items
-                .iter()
-                .filter_map(|&item| in_listing(item, wanted, is_match, offset))
-                .collect(),
+/// How many of a template's instances an error names.
+const MOST_INSTANCES: usize = 8;
+
+impl Search<'_> {
+    pub(super) fn in_functions(
+        &mut self,
+        items: &[ItemInFile],
+        place: &Code,
+    ) -> Result<Candidates, String> {
+        let is_wanted = |item: &ItemInFile| {
+            item.placed.kind == ItemKind::SassFunction
+                && self.function.is_none_or(|it| it == symbol_of(*item))
         };
-        if !found.is_empty() {
-            return Ok(found.concat());
+        let items: Vec<ItemInFile> = items.iter().copied().filter(is_wanted).collect();
+        if items.is_empty() {
+            return Err("this file has no instructions".to_owned());
         }
+        let named = |needed: Fit| -> Vec<Candidates> {
+            let typed = place.function.as_deref();
+            let is_meant =
+                |symbol: &str| typed.is_none_or(|it| demangle::fit(symbol, it) >= Some(needed));
+            items.iter().filter_map(|&item| in_listing(item, &is_meant, place)).collect()
+        };
+        let mut found = named(Fit::Whole);
+        if let (Some(typed), []) = (&place.function, &found[..]) {
+            found = named(Fit::OtherParameters);
+            if found.is_empty() {
+                return inlined(&items, typed, place);
+            }
+            self.notes.push(format!(
+                "no function has the parameters of `{typed}`, so only its name was matched"
+            ));
+        }
+        Ok(self.prefer_source(found.concat(), place))
     }
-    Err(typed.map_or("this file has no instructions".to_owned(), |typed| {
-        format!("no function is called `{typed}`")
-    }))
+
+    /// A report's source line tells builds and targets apart, since each has its own offsets.
+    fn prefer_source(&mut self, mut found: Candidates, place: &Code) -> Candidates {
+        let Some(stated) = &place.source else { return found };
+        let disagrees = |(distance, found): &(u64, Match)| {
+            *distance > 0
+                || found
+                    .chain
+                    .as_ref()
+                    .is_some_and(|it| !it.frames.iter().any(|own| is_line(own, stated)))
+        };
+        if !found.iter().all(disagrees) {
+            found.retain(|candidate| !disagrees(candidate));
+        } else if found.iter().any(|(distance, _)| *distance == 0) {
+            self.notes.push(format!(
+                "the instruction there was not compiled from {}:{}; the report may be of another build or target",
+                stated.path, stated.line
+            ));
+        }
+        found
+    }
+}
+
+fn symbol_of(item: ItemInFile<'_>) -> &str {
+    item.id().summary(item.db).functions.first().map_or("", |name| name.as_str())
+}
+
+/// Folders are not compared, since a report may come from another machine, or print none.
+fn is_line(own: &Frame, stated: &Frame) -> bool {
+    own.line == stated.line
+        && path_parts(&own.path).next_back() == path_parts(&stated.path).next_back()
 }
 
 /// `None` unless it is the function that is meant, or holds it as a callee.
 fn in_listing(
     item: ItemInFile,
-    wanted: Option<&str>,
-    is_match: &dyn Fn(&str) -> bool,
-    offset: u64,
+    is_meant: &dyn Fn(&str) -> bool,
+    place: &Code,
 ) -> Option<Candidates> {
-    let name = item.id().summary(item.db).functions.first().map_or("", |name| name.as_str());
+    let symbol = symbol_of(item);
     let may_have_callees = || {
-        model::elf(item.db, item.image())
-            .functions
-            .get(name)
-            .is_some_and(|info| !info.callees.is_empty())
-            || item.text().contains("@function")
+        let info = model::elf(item.db, item.image()).functions.get(symbol);
+        info.is_some_and(|info| !info.callees.is_empty()) || item.text().contains("@function")
     };
-    if item.placed.kind != ItemKind::SassFunction
-        || wanted.is_some_and(|wanted| wanted != name)
-        || !(is_match(name) || may_have_callees())
-    {
+    let is_itself = is_meant(symbol);
+    if !is_itself && !may_have_callees() {
         return None;
     }
     let listing = &model::decode(item.db, item.id());
-    let start = match is_match(name) {
+    let mut callees = listing.callees.iter();
+    let start = match is_itself {
         true => 0,
         false => {
-            listing.instructions[listing
-                .callees
-                .iter()
-                .find(|callee| is_match(callee.name()) || is_match(&callee.symbol))?
-                .first_instruction]
-                .address
+            let callee =
+                callees.find(|callee| is_meant(callee.name()) || is_meant(&callee.symbol))?;
+            listing.instructions[callee.first_instruction].address
         }
     };
-    let address = start.saturating_add(offset);
-    let after = listing.instructions.partition_point(|listed| listed.address <= address);
-    let size = listing.generation.instruction_bytes();
-    let index = listing
-        .index_at(address)
-        .or(after.checked_sub(1))
-        .or((after < listing.instructions.len()).then_some(after))?;
-    let own = listing.instructions[index].address;
-    let distance = if listing.index_at(address).is_some()
-        || (own..own.saturating_add(size)).contains(&address)
-    {
-        0
-    } else {
-        own.abs_diff(address)
-    };
-    Some(vec![(distance, instruction(item, listing, index))])
+    Some(at_place(item, listing, start, place))
 }
 
-fn instruction(item: ItemInFile, listing: &Listing, index: usize) -> Match {
+/// `start` is the address that the offset counts from.
+fn at_place(item: ItemInFile, listing: &Listing, start: u64, place: &Code) -> Candidates {
+    let indices = match (place.offset, &place.source) {
+        (Some(offset), _) => {
+            let on_device = listing.loaded_at.and_then(|loaded_at| offset.checked_sub(loaded_at));
+            at_address(listing, on_device.unwrap_or(start.saturating_add(offset)))
+                .into_iter()
+                .collect()
+        }
+        (None, Some(line)) => runs_from(item, listing, line),
+        (None, None) => Vec::new(),
+    };
+    indices
+        .into_iter()
+        .map(|(distance, index)| (distance, instruction(item, listing, index)))
+        .collect()
+}
+
+/// The instruction that holds an address, or else the nearest, with its distance.
+fn at_address(listing: &Listing, address: u64) -> Option<(u64, usize)> {
+    if let Some(index) = listing.index_at(address) {
+        return Some((0, index));
+    }
+    let index =
+        listing.instructions.partition_point(|listed| listed.address <= address).saturating_sub(1);
+    let own = listing.instructions.get(index)?.address;
+    let holds =
+        (own..own.saturating_add(listing.generation.instruction_bytes())).contains(&address);
+    Some((if holds { 0 } else { own.abs_diff(address) }, index))
+}
+
+/// The first instruction of each run that was compiled from a line.
+fn runs_from(item: ItemInFile, listing: &Listing, line: &Frame) -> Vec<(u64, usize)> {
+    let mut was_in_run = false;
+    let starts_run = |&index: &usize| {
+        let chain = lines::source_of_instruction(item, listing, index);
+        let is_in_run =
+            chain.is_some_and(|chain| chain.frames.iter().any(|own| is_line(own, line)));
+        !std::mem::replace(&mut was_in_run, is_in_run) && is_in_run
+    };
+    (0..listing.instructions.len()).filter(starts_run).map(|index| (0, index)).collect()
+}
+
+/// The frame of an inlined function has the offset of the kernel that it was inlined into.
+fn inlined(items: &[ItemInFile], typed: &str, place: &Code) -> Result<Candidates, String> {
+    let name = demangle::short_name(typed);
+    let symbols = items.iter().map(|&item| symbol_of(item));
+    let mut instances: Vec<String> = symbols
+        .filter(|symbol| demangle::short_name(symbol) == name)
+        .map(demangle::signature)
+        .collect();
+    instances.sort();
+    instances.dedup();
+    if !instances.is_empty() {
+        let more = if instances.len() > MOST_INSTANCES { "; …" } else { "" };
+        instances.truncate(MOST_INSTANCES);
+        return Err(format!(
+            "no function is called `{typed}`; others of that name are {}{more}",
+            instances.join("; ")
+        ));
+    }
+    let is_meant = |frame: &Frame| match (&frame.function, &place.source) {
+        (Some(own), source) => {
+            demangle::fit(own, typed).is_some()
+                && source.as_ref().is_none_or(|it| is_line(frame, it))
+        }
+        (None, source) => source.as_ref().is_some_and(|it| is_line(frame, it)),
+    };
+    let all =
+        items.iter().flat_map(|&item| at_place(item, &model::decode(item.db, item.id()), 0, place));
+    let found: Candidates = all
+        .filter(|(distance, found)| {
+            *distance == 0 && found.chain.iter().flat_map(|it| &it.frames).any(is_meant)
+        })
+        .collect();
+    if found.is_empty() {
+        return Err(format!(
+            "no function is called `{typed}`, and no line information says that it is inlined there"
+        ));
+    }
+    Ok(found)
+}
+
+pub(super) fn instruction(item: ItemInFile, listing: &Listing, index: usize) -> Match {
     let (listed, kernel) =
         (&listing.instructions[index], listing.name.as_deref().unwrap_or_default());
     let (symbol, start) = listing.callee_of(index).map_or((kernel, 0), |callee| {
@@ -116,154 +208,4 @@ fn instruction(item: ItemInFile, listing: &Listing, index: usize) -> Match {
         )
     }
     .compiled_from(lines::source_of_instruction(item, listing, index))
-}
-
-/// A function as the simulator counts it.
-struct Counted<'a> {
-    item: ItemInFile<'a>,
-    name: String,
-    /// Each instruction's size, and where it is: its text in PTX, or its index in a listing.
-    instructions: Vec<(u64, Source)>,
-}
-
-#[derive(Clone, Copy)]
-enum Source {
-    Ptx(TextRange),
-    Sass(usize),
-}
-
-fn count_block(block: Block, instructions: &mut Vec<(u64, Source)>) {
-    for statement in block.statements() {
-        match statement {
-            Statement::Instruction(instruction) => instructions.push((
-                instruction_bytes(&instruction.mnemonic()),
-                Source::Ptx(instruction.range()),
-            )),
-            Statement::Block(inner) => count_block(inner, instructions),
-            _ => {}
-        }
-    }
-}
-
-fn ptx_functions<'a>(items: &[ItemInFile<'a>]) -> impl Iterator<Item = Counted<'a>> {
-    items.iter().filter(|item| item.placed.kind == ItemKind::PtxFunction).flat_map(|&item| {
-        let count = |statement: Statement| {
-            let Statement::Function(function) = statement else { return None };
-            let mut instructions = Vec::new();
-            count_block(function.body?, &mut instructions);
-            Some(Counted { item, name: function.name?.text.to_owned(), instructions })
-        };
-        ptx::statements(&item.parse()).filter_map(count).collect::<Vec<_>>()
-    })
-}
-
-/// A Tesla listing, as the PTXPlus that the simulator's converter makes of it.
-fn converted(item: ItemInFile) -> Counted {
-    let listing = model::decode(item.db, item.id());
-    let layout = Layout::of_listing(item.db, item.image(), &listing);
-    let function = ir::convert(&listing, &layout, Style::Compatible).function;
-    let printed = function
-        .operations()
-        .iter()
-        .filter(|operation| !matches!(operation.operator, Operator::Opaque { .. }));
-    let sizes = printed.map(|operation| {
-        (
-            INSTRUCTION_BYTES >> u8::from(operation.is_half_size),
-            Source::Sass(operation.instruction as usize),
-        )
-    });
-    // The converter ends each kernel with an `exit` of its own.
-    let exit = listing
-        .instructions
-        .len()
-        .checked_sub(1)
-        .map(|last| (INSTRUCTION_BYTES, Source::Sass(last)));
-    Counted {
-        item,
-        name: listing.name.as_deref().unwrap_or_default().to_owned(),
-        instructions: sizes.chain(exit).collect(),
-    }
-}
-
-impl Counted<'_> {
-    fn size(&self) -> u64 {
-        self.instructions
-            .iter()
-            .map(|(size, _)| size)
-            .sum::<u64>()
-            .next_multiple_of(INSTRUCTION_BYTES)
-    }
-
-    /// The instruction at an offset from the function's start, or else its last.
-    fn at(&self, offset: u64) -> Candidates {
-        let placed = self.instructions.iter().scan(0, |end, &(size, source)| {
-            Some((std::mem::replace(end, *end + size), size, source))
-        });
-        let Some((start, size, source)) = placed.take_while(|&(start, ..)| start <= offset).last()
-        else {
-            return Vec::new();
-        };
-        let item = self.item;
-        let found = match source {
-            Source::Sass(index) => instruction(item, item.listing(), index),
-            Source::Ptx(range) => Match {
-                symbol: self.name.clone(),
-                location: Some(item.location(range)),
-                ..Match::in_function(
-                    item,
-                    Some(&self.name),
-                    format!("{}+{start:#x}", demangle::qualified_name(&self.name)),
-                    item.text()[range].split_whitespace().collect::<Vec<_>>().join(" "),
-                )
-            }
-            .compiled_from(lines::source_of_ptx(item, range.start())),
-        };
-        vec![(offset.saturating_sub(start + size - 1), found)]
-    }
-}
-
-/// The counter runs through each module that has one of `parts`.
-pub(super) fn in_modules(
-    items: &[ItemInFile],
-    wanted: Option<&str>,
-    counter: u64,
-) -> Result<Candidates, String> {
-    let mut found = Vec::new();
-    for own in items.chunk_by(|left, right| left.image() == right.image()) {
-        let first = own[0];
-        let module: Vec<ItemInFile> = ItemInFile::all(first.snapshot, first.file, None)
-            .filter(|item| item.image() == first.image())
-            .collect();
-        let is_tesla = first
-            .image()
-            .target(first.db)
-            .is_some_and(|target| target.generation() == Some(Generation::Tesla));
-        let functions: Box<dyn Iterator<Item = Counted>> = match first.language() {
-            Language::Ptx => Box::new(ptx_functions(&module)),
-            // The converter prints the kernels in reverse order.
-            _ if is_tesla => Box::new(
-                module
-                    .iter()
-                    .rev()
-                    .filter(|item| item.placed.kind == ItemKind::SassFunction)
-                    .map(|&item| converted(item)),
-            ),
-            _ => {
-                found.extend(in_functions(own, wanted, None, counter).unwrap_or_default());
-                continue;
-            }
-        };
-        let (mut start, mut last) = (0, None);
-        for function in functions {
-            let Some(offset) = counter.checked_sub(start) else { break };
-            start += function.size();
-            last = if wanted.is_none_or(|wanted| wanted == function.name) {
-                Some((function, offset))
-            } else {
-                last
-            };
-        }
-        found.extend(last.into_iter().flat_map(|(function, offset)| function.at(offset)));
-    }
-    Ok(found)
 }

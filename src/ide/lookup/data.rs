@@ -97,7 +97,9 @@ fn compiled(item: ItemInFile, wanted: Option<&str>, address: &Address) -> Candid
             (space, start.saturating_add(offset))
         }
         Address::Data(space, offset) => (space, offset),
-        Address::Code { .. } | Address::ProgramCounter(_) => return Vec::new(),
+        Address::Faulting(_) | Address::Code(_) | Address::ProgramCounter { .. } => {
+            return Vec::new();
+        }
     };
     let convert = |region: &Region| {
         let is_modules = matches!(
@@ -158,7 +160,9 @@ fn simulated(items: &[ItemInFile], wanted: Option<&str>, address: &Address) -> C
         }
         Address::UserConstant(at) => (Space::Global, at),
         Address::Data(space, at) => (space, at),
-        Address::Code { .. } | Address::ProgramCounter(_) => return Vec::new(),
+        Address::Faulting(_) | Address::Code(_) | Address::ProgramCounter { .. } => {
+            return Vec::new();
+        }
     };
     let module = simulator::Module::new(db, item.image());
     let search = |function: &str, regions: &[Region]| -> Candidates {

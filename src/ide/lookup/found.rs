@@ -22,15 +22,25 @@ pub struct Match {
     pub inferred: bool,
     #[serde(skip)]
     pub location: Option<Location>,
+    #[serde(skip)]
+    pub(super) chain: Option<InliningChain>,
 }
 
 /// What was found, each with how far it is from the address.
 pub(super) type Candidates = Vec<(u64, Match)>;
 
+/// One search through a file.
+pub(super) struct Search<'a> {
+    /// The symbol of the one function to look in.
+    pub function: Option<&'a str>,
+    /// What the user should know about how the answer was found.
+    pub notes: Vec<String>,
+}
+
 impl Match {
     pub(super) fn compiled_from(self, chain: Option<InliningChain>) -> Match {
         let source = chain.as_ref().map(InliningChain::to_string);
-        Match { source, inlined: chain.filter(InliningChain::is_inlined), ..self }
+        Match { source, inlined: chain.clone().filter(InliningChain::is_inlined), chain, ..self }
     }
 
     pub(super) fn in_function(
@@ -49,6 +59,7 @@ impl Match {
             inlined: None,
             inferred: false,
             location: None,
+            chain: None,
         }
     }
 }

@@ -95,23 +95,23 @@ fn code_in_a_listing() {
         AMPERE,
         &addresses,
         expect![[r#"
-        0x20
-          = image::blur+0x20: S2R R0, SR_TID.X; in image::blur(Params, float const*) from a.cu:9
-        /*0020*/
-          = image::blur+0x20: S2R R0, SR_TID.X; in image::blur(Params, float const*) from a.cu:9
-        blur+0x28
-          = image::blur+0x20: S2R R0, SR_TID.X; in image::blur(Params, float const*) from a.cu:9
-        =========     at image::blur(Params, const float *)+0x30 in /src/a.cu:9
-          = image::blur+0x30: IMAD R3, R0, c[0x0][0x0], c[0x0][0x174]; in image::blur(Params, float const*) from a.cu:9
-        at 0x00000030 in a.cu:9:image::blur(Params)
-          = image::blur+0x30: IMAD R3, R0, c[0x0][0x0], c[0x0][0x174]; in image::blur(Params, float const*) from a.cu:9
-        helper+0x0
-          = helper+0x0: RET.REL.NODEC R20 0x0; in image::blur(Params, float const*) from a.cu:9
-        0x900
-          ~ helper+0x0: RET.REL.NODEC R20 0x0; in image::blur(Params, float const*) from a.cu:9
-        sharpen+0x10
-          ! no function is called `sharpen`
-    "#]],
+            0x20
+              = image::blur+0x20: S2R R0, SR_TID.X; in image::blur(Params, float const*) from a.cu:9
+            /*0020*/
+              = image::blur+0x20: S2R R0, SR_TID.X; in image::blur(Params, float const*) from a.cu:9
+            blur+0x28
+              = image::blur+0x20: S2R R0, SR_TID.X; in image::blur(Params, float const*) from a.cu:9
+            =========     at image::blur(Params, const float *)+0x30 in /src/a.cu:9
+              = image::blur+0x30: IMAD R3, R0, c[0x0][0x0], c[0x0][0x174]; in image::blur(Params, float const*) from a.cu:9
+            at 0x00000030 in a.cu:9:image::blur(Params)
+              = image::blur+0x30: IMAD R3, R0, c[0x0][0x0], c[0x0][0x174]; in image::blur(Params, float const*) from a.cu:9
+            helper+0x0
+              = helper+0x0: RET.REL.NODEC R20 0x0; in image::blur(Params, float const*) from a.cu:9
+            0x900
+              ~ helper+0x0: RET.REL.NODEC R20 0x0; in image::blur(Params, float const*) from a.cu:9
+            sharpen+0x10
+              ! no function is called `sharpen`, and no line information says that it is inlined there
+        "#]],
     );
 }
 
@@ -186,30 +186,30 @@ fn ptx_has_the_simulators_layout() {
             "PC=0x100",
         ],
         expect![[r#"
-        global:0x100
-          = counter: global variable, 4 bytes at 0x100
-        const:0x184
-          = table+0x4: constant variable, 12 bytes at 0x180
-        shared:0
-          = flag: shared variable, 8 bytes at 0x0
-        shared:0x84
-          = tile+0x4: shared variable, 200 bytes at 0x80 in first
-        shared:0x10
-          = word: shared variable, 4 bytes at 0x10 in second
-        local:0x8
-          = large: local variable, 8 bytes at 0x8 in first
-        local:2
-          ~ small: local variable, 2 bytes at 0x0 in first
-          ~ large: local variable, 8 bytes at 0x8 in first
-        PC=0x008
-          = first+0x8: ret; in first from a.cu:4
-        pc=0x010
-          = second+0x0: exit; in second
-        second+0x0
-          = second+0x0: exit; in second
-        PC=0x100
-          ~ second+0x0: exit; in second
-    "#]],
+            global:0x100
+              = counter: global variable, 4 bytes at 0x100
+            const:0x184
+              = table+0x4: constant variable, 12 bytes at 0x180
+            shared:0
+              = flag: shared variable, 8 bytes at 0x0
+            shared:0x84
+              = tile+0x4: shared variable, 200 bytes at 0x80 in first
+            shared:0x10
+              = word: shared variable, 4 bytes at 0x10 in second
+            local:0x8
+              = large: local variable, 8 bytes at 0x8 in first
+            local:2
+              ~ small: local variable, 2 bytes at 0x0 in first
+              ~ large: local variable, 8 bytes at 0x8 in first
+            PC=0x008
+              = first+0x8: ret; in first from a.cu:4
+            pc=0x010
+              = second+0x0: exit; in second
+            second+0x0
+              ! that is a place in SASS, and this file has only PTX; for the simulator's program counter, write `PC=0x018`
+            PC=0x100
+              ~ second+0x0: exit; in second
+        "#]],
     );
 }
 
@@ -242,12 +242,14 @@ fn the_function_at_the_cursor_answers_first() {
     let listing = "code for sm_80\nFunction : a\n/*0000*/ NOP ;\n/*0010*/ NOP ;\nFunction : b\n/*0000*/ <CURSOR>EXIT ;\n";
     check(
         listing,
-        &["0x0", "0x10"],
+        &["0x0", "0x10", "a+0x0"],
         expect![[r#"
-        0x0
-          = b+0x0: EXIT; in b
-        0x10
-          = a+0x10: NOP; in a
-    "#]],
+            0x0
+              = b+0x0: EXIT; in b
+            0x10
+              = a+0x10: NOP; in a
+            a+0x0
+              = a+0x0: NOP; in a
+        "#]],
     );
 }

@@ -67,11 +67,6 @@ fn figures_of(db: &dyn Db, item: Item) -> String {
     let (listing, image) = (model::decode(db, item), item.image(db));
     let highest =
         || ir::lift(&listing, &Layout::of_listing(db, image, &listing)).highest_general_register();
-    let shared = listing
-        .name
-        .as_ref()
-        .and_then(|name| model::elf(db, image).functions.get(name))
-        .map(|info| info.shared_size.unwrap_or(0));
     let spills = |direction| {
         let marked = listing.instructions.iter().filter(|listed| listed.is_spill);
         marked
@@ -91,7 +86,9 @@ fn figures_of(db: &dyn Db, item: Item) -> String {
             .registers
             .map(|registers| plural(registers as usize, "register"))
             .or_else(|| Some(format!("registers up to R{}", highest()?))),
-        shared.map(|bytes| format!("{} of shared memory", plural(bytes as usize, "byte"))),
+        listing
+            .shared_size
+            .map(|bytes| format!("{} of shared memory", plural(bytes as usize, "byte"))),
         (stores + loads > 0)
             .then(|| format!("{}, {}", plural(stores, "spill"), plural(loads, "reload"))),
     ];

@@ -1,11 +1,16 @@
 //! Reads a function's lines into a [`Listing`], and adds what its ELF says.
 
+use ptxls_syntax::hidden::visible;
 use ptxls_syntax::sass::{self, Line};
 use ptxls_syntax::{TextRange, TextSize, Tree};
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 
 use super::infer::infer_target;
 use super::listing::{Callee, Listed, Listing};
+use super::placement::numbered_target;
+use super::remarks::{Remark, RemarkKind, is_opcode};
+use super::resources::Resources;
 use super::scheduling::{Evidence, Scheduling};
 use super::stack::popped_targets;
 use crate::isa::sass::{Flow, Opcode, Pushed, tesla};
@@ -13,23 +18,37 @@ use crate::isa::{Generation, Target};
 use crate::model::elf::{Elf, FunctionInfo};
 use crate::model::origin::{Frame, Origin};
 
-/// The function that a line starts.
-pub fn function_name<'t>(line: &Line<'t>) -> Option<(&'t str, TextRange)> {
-    match line {
-        Line::FunctionName(name) => Some((name.text, name.range())),
-        Line::Directive(directive) if directive.keyword.text == ".section" => {
-            let section = directive.subject()?;
-            let name = section.text.strip_prefix(".text.")?;
-            Some((
-                name,
-                TextRange::new(section.range().end() - TextSize::of(name), section.range().end()),
-            ))
-        }
-        _ => None,
-    }
+/// What the rest of the file says about a function.
+pub struct Context<'a> {
+    pub target: Option<Target>,
+    /// Where no target is named, the one that a neighbouring function's first instruction shows.
+    pub likely_target: Option<Target>,
+    pub elf: &'a Elf,
+    pub resources: Resources,
+}
+
+/// The name in a function's heading, or else the one that a debugger prints on each line.
+pub fn function_name(tree: &Tree) -> Option<(SmolStr, TextRange)> {
+    let is_code = |line: &Line| matches!(line, Line::Instruction(it) if !it.is_doubtful);
+    let in_heading =
+        sass::lines(tree).take_while(|line| !is_code(line)).find_map(|line| match line {
+            Line::FunctionName(name) => Some((name.text, name.range())),
+            Line::Directive(directive) if directive.keyword.text == ".section" => {
+                let section = directive.subject()?;
+                let (name, end) = (section.text.strip_prefix(".text.")?, section.range().end());
+                Some((name, TextRange::new(end - TextSize::of(name), end)))
+            }
+            _ => None,
+        });
+    let (name, range) = in_heading.or_else(|| {
+        let (address, token) = sass::first_tool_address(tree)?;
+        Some((address.function?, token.range()))
+    })?;
+    Some((SmolStr::new(visible(name)), range))
 }
 
 struct Reader<'t> {
+    source: &'t str,
     listing: Listing,
     /// `None` until the instructions have been seen, if the target does not tell.
     generation: Option<Generation>,
@@ -47,20 +66,28 @@ struct Reader<'t> {
 }
 
 impl Listing {
-    pub fn new(tree: &Tree, target: Option<Target>, elf: &Elf) -> Listing {
+    /// `source` is the text of `tree`.
+    pub(in crate::model) fn new(source: &str, tree: &Tree, context: Context) -> Listing {
+        let Context { target, likely_target, elf, resources } = context;
+        let (name, name_range) = function_name(tree).unzip();
         let listing = Listing {
-            name: None,
-            name_range: TextRange::default(),
+            name,
+            name_range: name_range.unwrap_or_default(),
             target: Target::sm(10),
             is_target_inferred: target.is_none(),
             generation: Generation::Tesla,
             is_kernel: true,
-            registers: None,
+            registers: resources.registers,
+            shared_size: resources.shared_size,
+            is_placed: true,
+            loaded_at: None,
+            remarks: Vec::new(),
             instructions: Vec::new(),
             labels: FxHashMap::default(),
             callees: Vec::new(),
         };
         let mut reader = Reader {
+            source,
             listing,
             generation: target.and_then(Target::generation),
             evidence: Vec::new(),
@@ -75,10 +102,15 @@ impl Listing {
         let Reader { mut listing, generation, evidence, function_symbols, .. } = reader;
 
         (listing.target, listing.generation) = target.zip(generation).unwrap_or_else(|| {
-            let inferred = infer_target(listing.instructions.iter().map(|listed| &listed.syntax));
+            let inferred = infer_target(
+                listing.instructions.iter().map(|listed| &listed.syntax),
+                likely_target,
+            );
             (target.unwrap_or(Target::sm(inferred.number)), inferred.generation)
         });
         listing.decode_instructions(&evidence);
+        listing.place(sass::first_tool_address(tree).map(|(address, _)| address));
+        listing.finish_remarks(source);
         listing.read_annotations();
         listing.add_labelled_callees(&function_symbols);
         if let Some(info) = listing.name.as_ref().and_then(|name| elf.functions.get(name)) {
@@ -137,6 +169,15 @@ impl Listing {
         }
     }
 
+    fn finish_remarks(&mut self, source: &str) {
+        let mut unplaced = self.instructions.iter().filter(|_| !self.is_placed);
+        let jump = unplaced.find(|listed| numbered_target(listed).is_some());
+        let unresolved =
+            jump.map(|it| Remark { kind: RemarkKind::Unplaced, range: it.syntax.code_range });
+        self.remarks.extend(unresolved.into_iter().chain(Remark::on_invisible(source)));
+        self.remarks.sort_by_key(|remark| remark.range.start());
+    }
+
     fn read_annotations(&mut self) {
         for index in 0..self.instructions.len() {
             let annotations = self.instructions[index].syntax.annotations.iter();
@@ -159,6 +200,7 @@ impl Listing {
 
     fn apply(&mut self, info: &FunctionInfo, says_if_kernel: bool) {
         self.registers = info.registers.or(self.registers);
+        self.shared_size = Some(info.shared_size.unwrap_or(0));
         self.is_kernel = if says_if_kernel { info.is_kernel } else { self.is_kernel };
         for (address, targets) in &info.indirect_branches {
             if let Some(index) = self.index_at(*address) {
@@ -180,17 +222,11 @@ impl Listing {
 
 impl<'t> Reader<'t> {
     fn read(&mut self, line: Line<'t>) {
-        let listing = &mut self.listing;
-        if listing.name.is_none()
-            && let Some((name, range)) = function_name(&line)
-        {
-            (listing.name, listing.name_range) = (Some(name.into()), range);
-        }
         match line {
             Line::Label(label) => {
-                listing
-                    .labels
-                    .insert(label.text.into(), (listing.instructions.len(), label.range()));
+                // A branch spells a demangled name without its spaces.
+                let name = visible(label.text).split(' ').collect();
+                self.listing.labels.insert(name, (self.listing.instructions.len(), label.range()));
             }
             Line::SourceLine { file, line, .. } if file.text.starts_with(".nv_debug_ptx_txt") => {
                 self.ptx_line = Some(line)
@@ -201,9 +237,32 @@ impl<'t> Reader<'t> {
             }
             Line::Directive(directive) => self.read_directive(directive),
             Line::Encoding(word, range) => self.read_encoding(word, range),
+            Line::Instruction(syntax) if self.is_mere_text(&syntax) => {
+                self.skip(RemarkKind::Unread, syntax.range)
+            }
             Line::Instruction(syntax) => self.read_instruction(syntax),
-            _ => {}
+            Line::Removed(range) => self.skip(RemarkKind::Removed, range),
+            Line::Other(range) => self.skip(RemarkKind::Unread, range),
+            // A quotation or a block comment that is never closed takes the rest of its line.
+            Line::Comment(comment) if is_unclosed(comment.text) => {
+                self.skip(RemarkKind::Unread, comment.range())
+            }
+            Line::Comment(_) | Line::CodeFor(_) | Line::FunctionName(_) => {}
         }
+    }
+
+    /// Whether it only has an instruction's shape, or is the second column of a side-by-side diff.
+    fn is_mere_text(&self, syntax: &sass::Instruction) -> bool {
+        let is_beside = |last: &Listed| {
+            last.syntax.address == syntax.address
+                && !self.source[last.syntax.range.cover(syntax.range)].contains('\n')
+        };
+        (syntax.is_doubtful && !is_opcode(syntax.opcode()))
+            || (syntax.address.is_some() && self.listing.instructions.last().is_some_and(is_beside))
+    }
+
+    fn skip(&mut self, kind: RemarkKind, range: TextRange) {
+        self.listing.remarks.extend(Remark::on_skipped(kind, self.source, range));
     }
 
     fn read_frames(&mut self, frame: Frame, calls: Vec<Frame>) {
@@ -251,10 +310,11 @@ impl<'t> Reader<'t> {
                 listing.is_kernel = last.contains("ENTRY")
             }
             ".sectioninfo" => {
-                listing.registers =
-                    last.strip_prefix("SHI_REGISTERS=").and_then(|count| count.parse().ok())
+                let stated =
+                    last.strip_prefix("SHI_REGISTERS=").and_then(|count| count.parse().ok());
+                listing.registers = stated.or(listing.registers);
             }
-            _ => {}
+            _ => self.skip(RemarkKind::Unread, directive.node.range()),
         }
     }
 
@@ -274,4 +334,9 @@ impl<'t> Reader<'t> {
             _ => self.scheduling_word = Some((word, 0)),
         }
     }
+}
+
+fn is_unclosed(comment: &str) -> bool {
+    let comment = visible(comment);
+    comment.starts_with(['"', '(']) || (comment.starts_with("/*") && !comment.ends_with("*/"))
 }

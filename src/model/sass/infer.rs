@@ -9,19 +9,48 @@ use crate::isa::{Architecture, Target};
 const LIKELIEST: u16 = 80;
 const TESLA: Clue = Clue::Chip(13);
 
+/// `neighbour` is the target that another function of the same listing shows.
 pub(super) fn infer_target<'a>(
     instructions: impl Iterator<Item = &'a Instruction>,
+    neighbour: Option<Target>,
 ) -> &'static Architecture {
     let clues = instructions.flat_map(|instruction| {
         let operands = instruction.operands.iter().filter_map(clue_in_operand);
         operands.chain(clue_in_opcode(instruction.opcode())).chain(clue_in_shape(instruction))
     });
-    let number = clues
-        .max()
-        .map_or(LIKELIEST, |(Clue::Era(number) | Clue::Chip(number) | Clue::Prologue(number))| {
-            number
-        });
-    Target::sm(number).architecture().expect("clues name only architectures that have a row")
+    let row = |number| {
+        Target::sm(number).architecture().expect("clues name only architectures that have a row")
+    };
+    match (clues.max(), neighbour.and_then(Target::architecture)) {
+        (None, neighbour) => neighbour.unwrap_or(row(LIKELIEST)),
+        (Some(Clue::Era(era)), Some(other))
+            if other.generation == row(era).generation && other.number >= era =>
+        {
+            other
+        }
+        (Some(Clue::Era(number) | Clue::Chip(number) | Clue::Prologue(number)), _) => row(number),
+    }
+}
+
+/// The constant that a kernel's first instruction loads into the stack pointer, `R1`.
+fn stack_top(instruction: &Instruction) -> Option<(u8, u32)> {
+    let [first, .., last] = &instruction.operands[..] else { return None };
+    let OperandKind::Constant { bank, address } = &last.kind else { return None };
+    first
+        .register()
+        .filter(|register| register.class == RegisterClass::General && register.index == Some(1))?;
+    Some((*bank, u32::try_from(address.offset).ok()?))
+}
+
+pub(super) fn is_prologue(instruction: &Instruction) -> bool {
+    stack_top(instruction).is_some()
+}
+
+pub fn target_of_prologue(instruction: &Instruction) -> Option<Target> {
+    match clue_in_shape(instruction)? {
+        Clue::Prologue(number) => Some(Target::sm(number)),
+        _ => None,
+    }
 }
 
 fn clue_in_opcode(name: &str) -> Option<Clue> {
@@ -36,18 +65,13 @@ fn clue_in_shape(instruction: &Instruction) -> Option<Clue> {
     if instruction.condition.is_some() {
         return Some(TESLA);
     }
-    let [first, .., last] = &instruction.operands[..] else { return None };
-    let OperandKind::Constant { bank, address } = &last.kind else { return None };
-    first
-        .register()
-        .filter(|register| register.class == RegisterClass::General && register.index == Some(1))?;
+    let place = stack_top(instruction)?;
     // Each of these architectures stands for all that share its bank 0 and its way of reading it.
     let candidates: &[u16] = match Opcode::named(instruction.opcode())? {
         Opcode::MOV => &[20, 35, 52],
         Opcode::LDC => &[90, 120],
         _ => return None,
     };
-    let place = (*bank, u32::try_from(address.offset).ok()?);
     let fits = |&number: &u16| Target::sm(number).bank0().is_some_and(|it| it.stack_top == place);
     candidates.iter().copied().find(fits).map(Clue::Prologue)
 }

@@ -5,6 +5,7 @@ use ptxls_syntax::{TextRange, TextSize};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use super::remarks::Remark;
 use super::scheduling::Scheduling;
 use crate::isa::sass::{Flow, Opcode, tesla};
 use crate::isa::{Generation, Target};
@@ -22,7 +23,15 @@ pub struct Listing {
     /// A function counts as a kernel unless something says that it is none.
     pub is_kernel: bool,
     pub registers: Option<u64>,
+    /// The static shared memory in bytes, if the ELF or `cuobjdump -res-usage` says.
+    pub shared_size: Option<u64>,
+    /// Whether the instructions' addresses are known. Pasted lines could lie anywhere.
+    pub is_placed: bool,
+    /// Where the function starts on the device, if a debugger or a profiler printed the listing.
+    pub loaded_at: Option<u64>,
     pub instructions: Vec<Listed>,
+    /// In the order of the text.
+    pub remarks: Vec<Remark>,
     /// Each label, with the index of the instruction after it.
     pub labels: FxHashMap<SmolStr, (usize, TextRange)>,
     /// The functions that lie inside this one's listing, in order.
@@ -37,7 +46,8 @@ pub struct Listed {
     pub flow: Flow,
     /// Whether it carries the `.S` of Fermi and Kepler, which adds a `SYNC` to any instruction.
     pub rejoins: bool,
-    /// As printed, or else counted from the instruction before.
+    /// Its offset in the function, as printed or counted. In an excerpt of a profile, where the
+    /// function's start is unknown, it is the address on the device.
     pub address: u64,
     /// Its own line, and the line of its second word.
     pub range: TextRange,
@@ -127,12 +137,16 @@ impl Listing {
     /// The instruction that an operand names as a branch target, by address or by label.
     pub fn index_of_target(&self, operand: &OperandKind) -> Option<usize> {
         let label = match operand {
-            OperandKind::Hex(address) => return self.index_at(*address as u64),
+            OperandKind::Hex(address) if self.is_placed => return self.index_at(*address as u64),
             OperandKind::Symbol(name) => &name.text,
             OperandKind::Word(word) => word,
             _ => return None,
         };
-        Some(self.labels.get(label)?.0).filter(|&index| index < self.instructions.len())
+        // A listing in lower case has had its operands put in capitals, but not its labels.
+        let found =
+            self.labels.get(label).or_else(|| self.labels.get(&*label.to_ascii_lowercase()));
+        let own_start = || (Some(label) == self.name.as_ref()).then_some(0);
+        found.map(|it| it.0).or_else(own_start).filter(|&index| index < self.instructions.len())
     }
 
     /// The instruction whose text holds `offset`.

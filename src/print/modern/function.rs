@@ -10,7 +10,7 @@ use crate::model::memory::Layout;
 use crate::print::needs::{Needs, Requirement};
 use crate::print::statement::{Printer, spelling};
 
-/// Without the ELF, a kernel is given the most static shared memory that it could declare.
+/// Where nothing states its size, a kernel is given the most static shared memory that it could declare.
 const DEFAULT_SHARED_SIZE: u64 = STATIC_SHARED_BYTES;
 
 /// Whole lines, from the function's own literals to its first instruction.
@@ -46,8 +46,8 @@ pub(in crate::print) fn opening(printer: Printer, layout: &Layout, needs: &Needs
             (name, false) => writeln!(text, "\t.reg .{ty} {name};"),
         };
     }
-    let shared_size = match layout.info {
-        Some(info) => info.shared_size.filter(|&size| size > 0),
+    let shared_size = match printer.listing.shared_size {
+        Some(size) => (size > 0).then_some(size),
         None => needs.shared_memory.then_some(DEFAULT_SHARED_SIZE),
     };
     if let Some(size) = shared_size {

@@ -1,6 +1,7 @@
 //! Typed views of a listing's lines.
 
 use super::instruction::{Instruction, commented_number};
+use super::tool_address::ToolAddress;
 use crate::SyntaxKind as K;
 use crate::{Element, Node, TextRange, Token, Tree};
 
@@ -8,14 +9,15 @@ use crate::{Element, Node, TextRange, Token, Tree};
 pub enum Line<'t> {
     /// The `sm_80` of `code for sm_80`.
     CodeFor(Token<'t>),
-    /// The name in `Function : name`, or in maxas's `# Kernel: name`.
+    /// The name in `Function : name`, or in another tool's heading.
     FunctionName(Token<'t>),
     Label(Token<'t>),
     Directive(Directive<'t>),
     Instruction(Instruction),
     /// A line that holds only an encoding: an instruction's second word, or a scheduling word.
     Encoding(u64, TextRange),
-    /// `//## File "a.cu", line 4`, perhaps with `inlined at "b.cu", line 9`.
+    /// `//## File "a.cu", line 4`, perhaps with `inlined at "b.cu", line 9`, or CUDA.jl's
+    /// `; Location a.jl:4`.
     SourceLine {
         file: Token<'t>,
         line: u32,
@@ -24,6 +26,10 @@ pub enum Line<'t> {
     },
     /// Any other comment, such as maxas's `# Arch: sm_50`.
     Comment(Token<'t>),
+    /// A line that a diff takes out.
+    Removed(TextRange),
+    /// A line or a margin that is not SASS.
+    Other(TextRange),
 }
 
 /// `.section .text.f,"ax",@progbits`, `/*0010*/ .word 0x1` and the like.
@@ -37,6 +43,21 @@ pub fn lines(tree: &Tree) -> impl Iterator<Item = Line<'_>> {
     tree.root().children_with_trivia().filter_map(Line::from_element)
 }
 
+/// What a debugger or a profiler printed before the first instruction.
+pub fn first_tool_address(tree: &Tree) -> Option<(ToolAddress<'_>, Token<'_>)> {
+    let mut nodes = tree.root().children_with_trivia().filter_map(|element| match element {
+        Element::Node(node) => Some(node),
+        Element::Token(_) => None,
+    });
+    let first = nodes.find(|node| {
+        let is_loose = node.kind() == K::LooseInstruction;
+        node.kind() == K::Instruction || (is_loose && node.child_token(K::ToolAddress).is_some())
+    })?;
+    let token = first.child_token(K::ToolAddress)?;
+    let address = ToolAddress::read(token.text)?;
+    Some((address, address.function.map_or(token, |name| token.narrow(name))))
+}
+
 impl<'t> Line<'t> {
     fn from_element(element: Element<'t>) -> Option<Line<'t>> {
         let node = match element {
@@ -47,25 +68,34 @@ impl<'t> Line<'t> {
                     K::Comment => {
                         Some(Self::from_marked_comment(token).unwrap_or(Line::Comment(token)))
                     }
+                    K::FunctionName => Some(Line::FunctionName(token)),
+                    K::Margin | K::RemovalMark => Some(Line::Other(token.range())),
                     _ => None,
                 };
             }
         };
         match node.kind() {
-            K::Instruction => Some(Line::Instruction(Instruction::from_node(node))),
+            K::Instruction | K::LooseInstruction => {
+                Some(Line::Instruction(Instruction::from_node(node)))
+            }
             K::Directive => {
                 Some(Line::Directive(Directive { keyword: node.child_token(K::DotName)?, node }))
             }
             K::Label => node.child_tokens().next().map(Line::Label),
             K::CodeFor => node.child_tokens().nth(2).map(Line::CodeFor),
-            K::FunctionName => node.child_tokens().nth(2).map(Line::FunctionName),
-            _ => None,
+            K::RemovedLine => Some(Line::Removed(node.range())),
+            _ => Some(Line::Other(node.range())),
         }
     }
 
     fn from_marked_comment(comment: Token<'t>) -> Option<Line<'t>> {
         if let Some(name) = comment.text.strip_prefix("# Kernel:") {
             return Some(Line::FunctionName(comment.narrow(name.trim())));
+        }
+        if let Some(place) = comment.text.strip_prefix("; Location ") {
+            let (file, line) = place.trim().rsplit_once(':')?;
+            let (file, line) = (comment.narrow(file), line.parse().ok()?);
+            return Some(Line::SourceLine { file, line, inlined_at: Vec::new() });
         }
         let places = comment.text.strip_prefix("//## File \"")?.split(" inlined at \"");
         let mut places = places.map_while(|place| {

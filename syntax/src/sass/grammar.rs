@@ -1,32 +1,52 @@
 //! The grammar of a listing's lines.
 
-use super::lexer;
+use std::cell::LazyCell;
+
+use super::margin::{Parts, Side, side};
+use super::shape::{Likeness, Shape};
 use crate::error::quoted;
+use crate::hidden::{may_hide, visible};
 use crate::parser::Parser;
 use crate::{SyntaxErrorKind, SyntaxKind as K};
 
-/// How many tokens can come before an opcode, or make up a pasted label such as `f(int*, int):`.
-const LOOKAHEAD: usize = 128;
-
 pub(super) fn listing(p: &mut Parser) {
+    let text = p.whole_text();
+    // Marks of one kind only are quoting marks or bullets.
+    let is_diff = LazyCell::new(|| text.lines().any(is_added));
+    let has_hidden_text = may_hide(text);
     while !p.at(K::End) {
-        if !p.eat(K::Newline) {
-            line(p);
+        match p.kind() {
+            K::RemovalMark if *is_diff => p.node(K::RemovedLine, skip_line),
+            K::Newline | K::RemovalMark | K::FunctionName => p.bump(),
+            _ => line(p, has_hidden_text),
         }
     }
 }
 
-fn line(p: &mut Parser) {
-    if matches!(p.kind(), K::Name | K::DotName) && p.next_kind() == K::Colon && !is_function_name(p)
-    {
+fn is_added(line: &str) -> bool {
+    let line = visible(line);
+    side(&line) == Some(Side::New) && Parts::of(&line).shape(&line).is_some()
+}
+
+fn line(p: &mut Parser, has_hidden_text: bool) {
+    if matches!(p.kind(), K::Name | K::DotName) && p.next_kind() == K::Colon {
         return p.node(K::Label, |p| {
             p.bump();
             p.bump();
         });
     }
-    if is_instruction(p.upcoming()) {
-        p.node(K::Instruction, instruction);
-        if !at_line_end(p) && !is_instruction(p.upcoming()) {
+    if p.at(K::Name) && p.upcoming().map(|(_, text)| visible(text)).take(2).eq(["code", "for"]) {
+        return p.node(K::CodeFor, |p| {
+            p.bump();
+            p.bump();
+            p.eat(K::Name);
+        });
+    }
+    if let Some(Shape { likeness, is_lower_case }) = Shape::of(p.upcoming()) {
+        let is_loose = likeness == Likeness::Possible || is_lower_case || has_hidden_text;
+        let kind = if is_loose { K::LooseInstruction } else { K::Instruction };
+        p.node(kind, |p| instruction(p, likeness));
+        if !at_line_end(p) && Shape::of(p.upcoming()).is_none() {
             p.node(K::OtherLine, skip_line);
         }
         return;
@@ -35,18 +55,9 @@ fn line(p: &mut Parser) {
         K::Encoding => return p.bump(),
         K::DotName => K::Directive,
         K::CodeAddress if p.next_kind() == K::DotName => K::Directive,
-        K::Name if is_function_name(p) => K::FunctionName,
-        K::Name if p.upcoming().map(|(_, text)| text).take(2).eq(["code", "for"]) => K::CodeFor,
         _ => K::OtherLine,
     };
     p.node(kind, skip_line);
-}
-
-fn is_function_name(p: &mut Parser) -> bool {
-    let mut upcoming = p.upcoming();
-    upcoming.next().is_some_and(|(_, text)| text == "Function")
-        && matches!(upcoming.next(), Some((K::Colon, _)))
-        && upcoming.next().is_some_and(|(kind, _)| kind != K::Newline)
 }
 
 fn at_line_end(p: &Parser) -> bool {
@@ -59,52 +70,12 @@ fn skip_line(p: &mut Parser) {
     }
 }
 
-/// Whether a line of any text is certainly a SASS instruction.
-pub(crate) fn is_instruction_line(line: &str) -> bool {
-    let mut start = 0;
-    let tokens = lexer::lexemes(line).map(|(kind, end)| {
-        (kind, &line[std::mem::replace(&mut start, end as usize)..end as usize])
-    });
-    is_instruction(tokens.filter(|(kind, _)| !kind.is_trivia()))
-}
-
-fn is_instruction<'a>(tokens: impl Iterator<Item = (K, &'a str)>) -> bool {
-    let mut tokens = tokens.take(LOOKAHEAD).take_while(|(kind, _)| *kind != K::Newline);
-    let mut has_prefix = false;
-    let opcode = loop {
-        match tokens.next() {
-            Some((K::CodeAddress | K::ControlPrefix, _)) => has_prefix = true,
-            Some((K::Encoding | K::LeftBrace, _)) => {}
-            Some((K::At, _)) => drop(tokens.find(|(kind, _)| *kind != K::Bang)),
-            Some((K::Name, opcode)) => break opcode,
-            // Old listings leave a scheduling word's line empty.
-            Some((K::Semicolon, _)) | None => return has_prefix,
-            Some(_) => return false,
-        }
-    };
-    if has_prefix {
-        return true;
-    }
-    let stem = opcode.split('.').next().unwrap_or(opcode);
-    let is_opcode = stem.len() > 1
-        && stem.starts_with(|c: char| c.is_ascii_uppercase())
-        && stem.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
-    // Prose in capitals is no instruction: ask for a register, a number, a label or a semicolon.
-    let mut operands = tokens.peekable();
-    is_opcode
-        && (operands.peek().is_none()
-            && matches!(stem, "EXIT" | "RET" | "NOP" | "SYNC" | "BRK" | "YIELD")
-            || operands.any(|(kind, text)| match kind {
-                K::Semicolon | K::Backtick => true,
-                K::Integer => text.starts_with("0x"),
-                K::Name => super::Register::parse(text.split('.').next().unwrap_or(text)).is_some(),
-                _ => false,
-            }))
-}
-
-fn instruction(p: &mut Parser) {
+fn instruction(p: &mut Parser, likeness: Likeness) {
     let mut is_addressed = false;
-    while matches!(p.kind(), K::ControlPrefix | K::CodeAddress | K::Encoding | K::LeftBrace) {
+    while matches!(
+        p.kind(),
+        K::ControlPrefix | K::CodeAddress | K::ToolAddress | K::Encoding | K::LeftBrace
+    ) {
         is_addressed |= p.at(K::CodeAddress);
         p.bump();
     }
@@ -123,20 +94,45 @@ fn instruction(p: &mut Parser) {
                 (SyntaxErrorKind::Unexpected, p.range(), format!("before {}", quoted(p.text())))
             }
         };
-        p.error(kind, range, format!("expected {what} {found}"));
+        if likeness > Likeness::Possible {
+            p.error(kind, range, format!("expected {what} {found}"));
+        }
         let marker = p.start_attached();
         skip_line(p);
         return p.finish(marker, K::Error);
     }
     let is_closed = p.eat(K::Semicolon) | p.eat(K::RightBrace);
     // A line that the disassembler wrote always closes, so this one was cut short.
-    if is_addressed && has_opcode && !is_closed && p.at(K::End) {
-        let message = "expected `;` after this: the listing is cut short".to_owned();
+    if is_addressed && has_opcode && !is_closed && (p.at(K::End) || closes_below(p)) {
+        let cause =
+            if p.at(K::End) { "the listing is cut short" } else { "the line is broken in two" };
+        let message = format!("expected `;` after this: {cause}");
         p.error(SyntaxErrorKind::CutShort, p.previous().1, message);
         let marker = p.start_attached();
         p.finish(marker, K::Error);
     }
     p.eat(K::Encoding);
+}
+
+/// Whether the next line holds the end of an instruction, and not its start.
+fn closes_below(p: &mut Parser) -> bool {
+    const LONGEST: usize = 64;
+    let has_semicolon = |p: &mut Parser| {
+        let kinds = p.upcoming().skip(1).take(LONGEST).map(|(kind, _)| kind);
+        kinds.take_while(|&kind| kind != K::Newline).any(|kind| kind == K::Semicolon)
+    };
+    operands_follow_below(p) && has_semicolon(p)
+}
+
+fn operands_follow_below(p: &mut Parser) -> bool {
+    let starts_a_line = matches!(
+        p.next_kind(),
+        K::Newline | K::End | K::DotName | K::Encoding | K::RemovalMark | K::FunctionName
+    );
+    p.at(K::Newline)
+        && !starts_a_line
+        && p.upcoming().nth(2).is_none_or(|(kind, _)| kind != K::Colon)
+        && Shape::of(p.upcoming().skip(1)).is_none()
 }
 
 fn at_operands_end(p: &Parser) -> bool {
@@ -154,6 +150,9 @@ fn operands(p: &mut Parser) -> Result<(), &'static str> {
             _ => p.node(K::Operand, operand)?,
         }
         needs_operand = p.eat(K::Comma);
+        if needs_operand && operands_follow_below(p) {
+            p.bump();
+        }
     }
     if needs_operand { Err("an operand") } else { Ok(()) }
 }

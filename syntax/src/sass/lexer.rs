@@ -3,13 +3,13 @@
 use logos::{Lexer, Logos};
 
 use crate::SyntaxKind as K;
-use crate::lexeme::{Lexeme, end_of, line_length};
+use crate::lexeme::{Lexeme, line_length};
 
 /// Wraps the kind so that each pattern can name its own.
 #[derive(Logos)]
 enum Lexed {
-    // Web pages turn spaces into U+00A0.
-    #[regex(r"[ \t\r\x0B\x0C\x00\u{A0}\u{FEFF}]+", |_| K::Whitespace)]
+    // Web pages turn spaces into U+00A0 and its kin.
+    #[regex(r"[ \t\r\x0B\x0C\x00\u{A0}\u{2000}-\u{200A}\u{202F}\u{205F}\u{3000}]+", |_| K::Whitespace)]
     #[token("\n", |_| K::Newline)]
     #[token("//", |lexer| rest_of_line(lexer, K::Comment))]
     #[token("#", |lexer| rest_of_line(lexer, K::Comment))]
@@ -18,8 +18,8 @@ enum Lexed {
     #[token("\"", |lexer| until(lexer, "\"", K::String))]
     #[regex(r"&[a-z_]+=(\{[0-9,]*\}|[0-9a-fx]+)|\?[A-Za-z][A-Za-z0-9_]*", |_| K::Annotation)]
     #[regex(r"[0-9a-fA-F-]{2}:[0-9-]:[0-9-]:[Yy-]:[0-9a-fA-F]+", |_| K::ControlPrefix)]
-    #[regex(r"\[([R-]{4}:)?B[0-5-]{6}:R[0-5-]:W[0-5-]:[Y-]:S[0-9]+\]", |_| K::ControlPrefix)]
-    #[regex(r"[a-zA-Z_$][a-zA-Z0-9_$.]*|[123]D[A-Z_]*", |_| K::Name)]
+    #[regex(r"(?i-u)\[([R-]{4}:)?B[0-5-]{6}:R[0-5-]:W[0-5-]:[Y-]:S[0-9]+\]", |_| K::ControlPrefix)]
+    #[regex(r"[a-zA-Z_$][a-zA-Z0-9_$.]*|[123]D[A-Z_]*|[123]d", |_| K::Name)]
     #[regex(r"\.[a-zA-Z0-9_$.]*", |_| K::DotName)]
     #[regex(r"0[xX][0-9a-fA-F]+|[0-9]+", |_| K::Integer)]
     #[regex(r"[0-9]+(\.[0-9]+([eE][+-]?[0-9]+)?|[eE][+-]?[0-9]+)", |_| K::Float)]
@@ -48,12 +48,13 @@ pub(super) fn lexemes(text: &str) -> impl Iterator<Item = Lexeme> {
         .map(|(lexed, span)| (lexed.map_or(K::Unknown, |Lexed::Kind(kind)| kind), span.end as u32))
 }
 
-/// The grammar skips no text, so many lines are lexed at a time.
-pub(super) fn lex_more(text: &str, lexed: &mut Vec<Lexeme>) {
-    const BATCH: usize = 1024;
-    let start = end_of(lexed);
-    let following = lexemes(&text[start..]).take(BATCH);
-    lexed.extend(following.map(|(kind, end)| (kind, start as u32 + end)));
+/// The kind and the text of each token that is not trivia.
+pub(super) fn tokens(text: &str) -> impl Iterator<Item = (K, &str)> {
+    let mut start = 0;
+    let all = lexemes(text).map(move |(kind, end)| {
+        (kind, &text[std::mem::replace(&mut start, end as usize)..end as usize])
+    });
+    all.filter(|(kind, _)| !kind.is_trivia())
 }
 
 fn rest_of_line(lexer: &mut Lexer<Lexed>, kind: K) -> K {

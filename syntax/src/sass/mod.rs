@@ -5,17 +5,23 @@
 
 mod ast;
 mod grammar;
+pub(crate) mod heading;
 mod instruction;
 mod lexer;
+mod line_lexer;
+pub(crate) mod margin;
 mod operand;
 mod register;
+pub(crate) mod shape;
+mod spelling;
+mod tool_address;
 
 pub use ast::*;
-pub(crate) use grammar::is_instruction_line;
 pub use instruction::{Guard, Instruction};
 pub use operand::*;
 pub use register::*;
+pub use tool_address::ToolAddress;
 
 pub fn parse(text: &str) -> crate::Tree {
-    crate::parser::run(text, lexer::lex_more, grammar::listing, crate::parser::Detail::Full)
+    crate::parser::run(text, line_lexer::lex_more, grammar::listing, crate::parser::Detail::Full)
 }

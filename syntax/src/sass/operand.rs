@@ -5,7 +5,7 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::register::{Register, RegisterClass};
 use crate::SyntaxKind as K;
-use crate::{Node, TextRange, TextSize, Token};
+use crate::{TextRange, TextSize, Token};
 
 /// The text of a token, with its place.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -129,7 +129,7 @@ impl From<Token<'_>> for Name {
 }
 
 impl Prefix {
-    fn parse(word: &str) -> Prefix {
+    pub(super) fn parse(word: &str) -> Prefix {
         match word {
             "c" => Prefix::Constant,
             "desc" => Prefix::Descriptor,
@@ -149,7 +149,7 @@ impl Prefix {
 type Tokens<'t> = SmallVec<[Token<'t>; 12]>;
 
 impl Operand {
-    pub(super) fn from_node(node: Node) -> Operand {
+    pub(super) fn new<'t>(tokens: impl Iterator<Item = Token<'t>>, range: TextRange) -> Operand {
         let mut operand = Operand {
             kind: OperandKind::Other,
             is_negated: false,
@@ -157,11 +157,11 @@ impl Operand {
             is_absolute: false,
             is_reused: false,
             suffix: SmolStr::default(),
-            range: node.range(),
+            range,
         };
         let mut core = Tokens::new();
         let mut bars = 0;
-        for token in node.child_tokens() {
+        for token in tokens {
             match token.kind {
                 K::Pipe => bars += 1,
                 K::Minus if core.is_empty() => operand.is_negated ^= true,
@@ -330,6 +330,14 @@ fn is_name(token: &Token) -> bool {
 fn quoted_symbol(tokens: &[Token]) -> Option<Name> {
     match tokens {
         [_, open, name, _] if open.kind == K::LeftParen && is_name(name) => Some((*name).into()),
+        // A demangled name has many tokens, and is known by their text without spaces.
+        [_, open, name @ .., close]
+            if [open.kind, close.kind] == [K::LeftParen, K::RightParen]
+                && name.first().is_some_and(is_name)
+                && name.iter().any(|token| token.kind == K::LeftParen) =>
+        {
+            Some(Name { text: name.iter().map(|token| token.text).collect(), start: name[0].start })
+        }
         _ => None,
     }
 }

@@ -1,6 +1,7 @@
 //! Recognises the lines that start an item in a dump or a listing.
 
 use super::kind::ItemKind;
+use crate::sass::heading::cuobjdump_heading;
 
 pub(super) fn trim(line: &str) -> &str {
     match line.trim_ascii() {
@@ -21,10 +22,8 @@ pub(super) fn marker(line: &str) -> Option<ItemKind> {
         b'F' if line.starts_with("Fatbin ") && line.ends_with(" code:") => {
             Some(ItemKind::DumpHeader)
         }
-        b'F' => {
-            let name = line.strip_prefix("Function")?.trim_start().strip_prefix(':')?;
-            (!name.is_empty() && !name.contains([';', '/', '{'])).then_some(ItemKind::SassFunction)
-        }
+        b'F' => cuobjdump_heading(line).map(|_| ItemKind::SassFunction),
+        b'R' if line == "Resource usage:" => Some(ItemKind::ResourceUsage),
         b'c' if line.starts_with("code for sm_") => Some(ItemKind::SassHeader),
         b'm' if line.starts_with("member ") && line.ends_with(':') => Some(ItemKind::Text),
         b'3' | b'6' => {
@@ -35,6 +34,14 @@ pub(super) fn marker(line: &str) -> Option<ItemKind> {
         }
         _ => None,
     }
+}
+
+/// Like [`marker`], for a line that had a margin. Only listings are read through margins.
+pub(super) fn quoted_marker(line: &str) -> Option<ItemKind> {
+    marker(line).map(|kind| match kind {
+        ItemKind::PtxDumpHeader | ItemKind::ElfHeader => ItemKind::Text,
+        kind => kind,
+    })
 }
 
 /// A line of a dump's header, such as `arch = sm_80` or `compressed`.

@@ -13,14 +13,16 @@ pub enum Language {
 pub enum ItemKind {
     /// Text in none of our languages, such as a shell prompt above a dump.
     Text,
-    /// A text cubin or a decuda listing: Tesla code from before `cuobjdump`.
-    Decuda,
+    /// GPU code in a notation that ptxls recognises but does not read. It is the whole file.
+    Unsupported(Notation),
     /// XML, which shares the `.ptx` extension.
     Foreign,
     /// `Fatbin elf code:` and its settings.
     DumpHeader,
     /// `Fatbin ptx code:` and its settings.
     PtxDumpHeader,
+    /// What `cuobjdump -res-usage` prints.
+    ResourceUsage,
     PtxDeclarations,
     PtxFunction,
     /// `code for sm_80`, or the top of nvdisasm's output.
@@ -35,11 +37,23 @@ pub enum ItemKind {
     ElfEmbeddedPtx,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Notation {
+    /// A text cubin or a decuda listing: Tesla code from before `cuobjdump`.
+    Decuda,
+    /// The source of the assembler turingas, whose registers have names.
+    Turingas,
+    /// A trace for the simulator Accel-Sim, which lacks most operands.
+    AccelSimTrace,
+}
+
 impl ItemKind {
     pub fn language(self) -> Language {
         use ItemKind::*;
         match self {
-            Text | Decuda | Foreign | DumpHeader | PtxDumpHeader => Language::Text,
+            Text | Unsupported(_) | Foreign | DumpHeader | PtxDumpHeader | ResourceUsage => {
+                Language::Text
+            }
             PtxDeclarations | PtxFunction => Language::Ptx,
             SassHeader | SassFunction | SassData => Language::Sass,
             ElfHeader | ElfSection | ElfEmbeddedPtx => Language::Elf,

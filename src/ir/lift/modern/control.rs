@@ -21,19 +21,10 @@ fn label(index: usize) -> Value {
 }
 
 impl Builder<'_, '_> {
-    /// The instruction that an operand names. Lines that were pasted with no name and no addresses
-    /// could lie anywhere, so no address names one of them.
-    fn index_of_target(&self, operand: &OperandKind) -> Option<usize> {
-        let index = self.listing.index_of_target(operand)?;
-        let is_placed = self.listing.name.is_some()
-            || self.listing.instructions[index].syntax.address.is_some();
-        (is_placed || !matches!(operand, OperandKind::Hex(_))).then_some(index)
-    }
-
     /// The instruction that the next operand names.
     pub fn target(&mut self) -> Option<usize> {
         let operand = self.bare()?;
-        self.index_of_target(&operand.kind)
+        self.listing.index_of_target(&operand.kind)
     }
 
     /// Takes an address or a label that has no bearing on the result.
@@ -48,7 +39,7 @@ impl Builder<'_, '_> {
     /// The label that the next operand names, which in an excerpt may lie outside the listing.
     fn jump_label(&mut self) -> Option<Value> {
         let kind = &self.bare()?.kind;
-        Some(match (self.index_of_target(kind), kind) {
+        Some(match (self.listing.index_of_target(kind), kind) {
             (Some(index), _) => label(index),
             (None, &OperandKind::Hex(address @ 0..)) => self.lifter.outside(address as u64),
             (None, OperandKind::Symbol(name)) => {
@@ -89,7 +80,7 @@ impl Builder<'_, '_> {
         let mut above =
             self.preceding().take(if self.generation() < Generation::Volta { 16 } else { 0 });
         let push = above.find(|it| it.flow != Flow::Next).filter(|it| it.opcode == Some(PRET))?;
-        self.index_of_target(&push.syntax.operands.first()?.kind)
+        self.listing.index_of_target(&push.syntax.operands.first()?.kind)
     }
 }
 
@@ -228,7 +219,7 @@ pub(super) fn call(b: &mut Builder) -> Option<()> {
     }
     let operand = b.bare()?;
     let patched = b.layout.relocation_in_code(b.listed().address);
-    let callee = match (&operand.kind, patched, b.index_of_target(&operand.kind)) {
+    let callee = match (&operand.kind, patched, listing.index_of_target(&operand.kind)) {
         (OperandKind::Hex(_), Some(relocation), _) => function(b, &relocation.symbol),
         (OperandKind::Hex(_), None, _) if is_absolute => {
             b.approximate("without the ELF the callee's name is unknown");
