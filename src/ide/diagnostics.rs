@@ -108,8 +108,8 @@ pub fn quick_fixes(snapshot: &Snapshot, file: FileId, range: TextRange) -> Vec<Q
         diagnostics.filter(move |diagnostic| diagnostic.range.intersect(lines).is_some()).flat_map(
             move |diagnostic| {
                 diagnostic.fixes.iter().filter_map(move |fix| {
-                    let edits =
-                        fix.edits.iter().map(|edit| resolve(item, edit)).collect::<Option<_>>()?;
+                    let edits = fix.edits.iter().map(|edit| resolve(item, edit));
+                    let edits = edits.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect();
                     Some(QuickFix {
                         title: &fix.title,
                         edits,
@@ -130,20 +130,36 @@ fn whole_lines(text: &str, range: TextRange) -> TextRange {
     TextRange::new((start as u32).into(), (end as u32).into())
 }
 
-fn resolve(item: ItemInFile, edit: &Edit) -> Option<TextEdit> {
-    let (keyword, value) = match edit {
+fn resolve(item: ItemInFile, edit: &Edit) -> Option<Vec<TextEdit>> {
+    Some(match edit {
         Edit::Replace(range, text) => {
-            return Some(TextEdit { range: item.absolute(*range), text: text.clone() });
+            vec![TextEdit { range: item.absolute(*range), text: text.clone() }]
         }
-        Edit::Header { directive, value } => (*directive, value),
-    };
+        Edit::Header { directive, value } => vec![set_in_header(item, directive, value)?],
+        Edit::Rename { old, new } => respell(item, old, new),
+    })
+}
+
+/// It goes by tokens, since the name may be one that no declaration can have.
+fn respell(item: ItemInFile, old: &str, new: &str) -> Vec<TextEdit> {
+    let items = item.image().items(item.db).iter().filter_map(|&id| item.of(id));
+    let mut edits = Vec::new();
+    for other in items.filter(|other| other.text().contains(old)) {
+        let tree = ptx::parse(other.text());
+        let names = tree.root().tokens().filter(|token| token.text == old);
+        edits.extend(names.map(|name| TextEdit { range: other.absolute(name.range()), text: new.to_owned() }));
+    }
+    edits
+}
+
+fn set_in_header(item: ItemInFile, keyword: &str, value: &str) -> Option<TextEdit> {
     item.image().items_of_kind(item.db, ItemKind::PtxDeclarations).find_map(|id| {
         let header = item.of(id)?;
         ptx::statements(header.tree()).find_map(|statement| match statement {
             Statement::Directive(directive) if directive.keyword.text == keyword => {
                 Some(TextEdit {
                     range: header.absolute(directive.arguments.first()?.range()),
-                    text: value.clone(),
+                    text: value.to_owned(),
                 })
             }
             _ => None,

@@ -30,6 +30,15 @@ pub struct Architecture {
     /// Tesla has no driver's bank, and a target that no chip implements has none either.
     pub bank0: Option<&'static Bank0>,
     pub limits: Option<Limits>,
+    /// It is given for the targets that today's ptxas compiles for.
+    pub residency: Option<Residency>,
+}
+
+/// The most that one multiprocessor runs at a time.
+#[derive(Clone, Copy, Debug)]
+pub struct Residency {
+    pub threads: u64,
+    pub blocks: u64,
 }
 
 /// Architectures that share one SASS instruction set.
@@ -79,21 +88,21 @@ pub static ARCHITECTURES: &[Architecture] = &[
     chip(62, Generation::Maxwell, Version(5, 0), &bank0::MAXWELL, 48),
     chip(70, Generation::Volta, Version(5, 1), &bank0::VOLTA, 96),
     chip(72, Generation::Volta, Version(6, 1), &bank0::VOLTA, 96),
-    chip(75, Generation::Volta, Version(6, 3), &bank0::VOLTA, 64),
-    chip(80, Generation::Volta, Version(7, 0), &bank0::AMPERE, 164),
+    chip(75, Generation::Volta, Version(6, 3), &bank0::VOLTA, 64).holds(1024, 16),
+    chip(80, Generation::Volta, Version(7, 0), &bank0::AMPERE, 164).holds(2048, 32),
     without_chip(82, Generation::Volta, Version(6, 2)),
-    chip(86, Generation::Volta, Version(7, 1), &bank0::AMPERE, 100),
-    chip(87, Generation::Volta, Version(7, 4), &bank0::AMPERE, 164),
-    chip(88, Generation::Volta, Version(9, 0), &bank0::AMPERE, 100),
-    chip(89, Generation::Volta, Version(7, 8), &bank0::AMPERE, 100),
-    chip(90, Generation::Volta, Version(7, 8), &bank0::HOPPER, 228).specific(Version(8, 0), 227),
-    chip(100, Generation::Volta, Version(8, 6), &bank0::BLACKWELL, 228).specific(Version(8, 6), 227).family(100),
-    chip(101, Generation::Volta, Version(8, 6), &bank0::BLACKWELL, 228).specific(Version(8, 6), 227).family(110).renamed_to(110),
-    chip(103, Generation::Volta, Version(8, 8), &bank0::BLACKWELL, 228).specific(Version(8, 8), 227).family(100),
-    chip(107, Generation::Volta, Version(9, 4), &bank0::BLACKWELL, 328).specific(Version(9, 4), 227).family(100),
-    chip(110, Generation::Volta, Version(9, 0), &bank0::BLACKWELL, 228).specific(Version(9, 0), 227).family(110),
-    chip(120, Generation::Volta, Version(8, 7), &bank0::BLACKWELL, 100).specific(Version(8, 7), 99).family(120),
-    chip(121, Generation::Volta, Version(8, 8), &bank0::BLACKWELL, 100).specific(Version(8, 8), 99).family(120),
+    chip(86, Generation::Volta, Version(7, 1), &bank0::AMPERE, 100).holds(1536, 16),
+    chip(87, Generation::Volta, Version(7, 4), &bank0::AMPERE, 164).holds(1536, 16),
+    chip(88, Generation::Volta, Version(9, 0), &bank0::AMPERE, 100).holds(1536, 16),
+    chip(89, Generation::Volta, Version(7, 8), &bank0::AMPERE, 100).holds(1536, 24),
+    chip(90, Generation::Volta, Version(7, 8), &bank0::HOPPER, 228).holds(2048, 32).specific(Version(8, 0), 227),
+    chip(100, Generation::Volta, Version(8, 6), &bank0::BLACKWELL, 228).holds(2048, 32).specific(Version(8, 6), 227).family(100),
+    chip(101, Generation::Volta, Version(8, 6), &bank0::BLACKWELL, 228).holds(1536, 24).specific(Version(8, 6), 227).family(110).renamed_to(110),
+    chip(103, Generation::Volta, Version(8, 8), &bank0::BLACKWELL, 228).holds(2048, 32).specific(Version(8, 8), 227).family(100),
+    chip(107, Generation::Volta, Version(9, 4), &bank0::BLACKWELL, 328).holds(1024, 16).specific(Version(9, 4), 227).family(100),
+    chip(110, Generation::Volta, Version(9, 0), &bank0::BLACKWELL, 228).holds(1536, 24).specific(Version(9, 0), 227).family(110),
+    chip(120, Generation::Volta, Version(8, 7), &bank0::BLACKWELL, 100).holds(1536, 24).specific(Version(8, 7), 99).family(120),
+    chip(121, Generation::Volta, Version(8, 8), &bank0::BLACKWELL, 100).holds(1536, 24).specific(Version(8, 8), 99).family(120),
 ];
 
 /// A target that `.target` accepts, but for which no compiler makes code.
@@ -107,6 +116,7 @@ const fn without_chip(number: u16, generation: Generation, since: Version) -> Ar
         renamed_to: None,
         bank0: None,
         limits: None,
+        residency: None,
     }
 }
 
@@ -156,6 +166,10 @@ impl Architecture {
             limits.specific_static_shared = static_shared_kib * KIB;
         }
         self
+    }
+
+    const fn holds(self, threads: u64, blocks: u64) -> Architecture {
+        Architecture { residency: Some(Residency { threads, blocks }), ..self }
     }
 
     const fn family(self, lowest: u16) -> Architecture {

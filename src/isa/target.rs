@@ -51,6 +51,11 @@ impl Target {
         self.architecture()?.limits
     }
 
+    /// Whether every ptxas does. For earlier targets only CUDA 13's does.
+    pub fn refuses_32_bit_addresses(self) -> bool {
+        self.number >= 90
+    }
+
     /// The most shared memory that a kernel can declare, in bytes.
     pub fn static_shared_bytes(self) -> Option<u64> {
         let limits = self.limits()?;

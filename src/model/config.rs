@@ -95,6 +95,10 @@ impl Config {
         });
     }
 
+    pub fn is_off(&self, code: Code) -> bool {
+        self.levels.get(&CodeName(code)) == Some(&Level::Off)
+    }
+
     /// Whether the mnemonic is a declared opcode, with or without modifiers.
     pub fn is_extra_opcode(&self, mnemonic: &str) -> bool {
         let mut rests =

@@ -74,6 +74,9 @@ codes! {
     SpaceAddressWidth = "space-address-width", Warning;
     SpaceLimit = "space-limit", Warning;
     KnownSpace = "known-space", Hint;
+    RegisterLimit = "register-limit", Error;
+    Ignored = "ignored", Warning;
+    NonAscii = "non-ascii", Hint;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -88,6 +91,8 @@ pub enum Edit {
     Replace(TextRange, String),
     /// Gives the image's `.version` or `.target`, which lies in another item, a new first argument.
     Header { directive: &'static str, value: String },
+    /// Respells a name wherever the image has it.
+    Rename { old: String, new: String },
 }
 
 impl Severity {

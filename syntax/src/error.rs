@@ -15,6 +15,8 @@ pub struct SyntaxError {
 pub enum SyntaxErrorKind {
     /// Something should follow the token that the error points at.
     Missing,
+    /// A statement ends at the token that the error points at, without its `;`.
+    MissingSemicolon,
     /// Something else should stand where the error points.
     Unexpected,
     /// A `}` stands where no block is open.

@@ -8,7 +8,7 @@ use crate::isa::{Target, Version};
 use crate::model::diagnostic::{Code, Edit, Fix};
 
 /// Reports an unmet requirement, once in an item: one change to the header mends every use.
-/// Returns whether it is met.
+/// Returns whether it is met, or its report is turned off.
 pub(super) fn require(
     checker: &mut Checker,
     requirement: &Requirement,
@@ -21,14 +21,16 @@ pub(super) fn require(
     }
     if requirement.is_ptxplus {
         checker.report_ptxplus(range, &subject());
-        return false;
+        return !checker.shows_last();
     }
-    if checker.unmet.iter().any(|(other, _)| other == requirement) {
-        return false;
+    if let Some((_, earlier)) = checker.unmet.iter().find(|(other, _)| other == requirement) {
+        return checker.config.is_off(checker.diagnostics[*earlier].code);
     }
     let subject = subject();
     let written = checker.module.platform.version.unwrap_or_default();
     let version = format!("`.version {}`", requirement.version);
+    let is_only_version_wanted =
+        checker.config.is_off(Code::NeedsTarget) && !requirement.allows_version(platform);
     let (code, message) = match (platform.target, requirement.removal) {
         (_, Some((since, 0))) if requirement.is_removed(platform) => {
             (Code::Removed, format!("{subject} was removed in PTX {since}"))
@@ -37,7 +39,7 @@ pub(super) fn require(
             Code::Removed,
             format!("{subject} was removed in PTX {since} for sm_{number} and later"),
         ),
-        (Some(target), _) if !requirement.allows_target(platform) => {
+        (Some(target), _) if !requirement.allows_target(platform) && !is_only_version_wanted => {
             let also = if requirement.allows_version(platform) {
                 String::new()
             } else {
@@ -50,7 +52,7 @@ pub(super) fn require(
     };
     checker.unmet.push((requirement.clone(), checker.diagnostics.len()));
     checker.report(code, range, message);
-    false
+    !checker.shows_last()
 }
 
 /// Offers the lowest header that meets all of the item's requirements, or else just the one.

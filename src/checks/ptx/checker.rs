@@ -30,6 +30,15 @@ impl Checker<'_> {
         self.diagnostics.push_mut(Diagnostic::new(code, range, message))
     }
 
+    /// The findings so far that the user will see. Only these may keep another from being reported.
+    pub fn shown(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|own| !self.config.is_off(own.code))
+    }
+
+    pub fn shows_last(&self) -> bool {
+        self.diagnostics.last().is_some_and(|own| !self.config.is_off(own.code))
+    }
+
     /// Reports a form that only PTXPlus has, in a module of plain PTX.
     pub fn report_ptxplus(&mut self, range: TextRange, subject: &str) {
         let message = format!(

@@ -1,14 +1,14 @@
 //! `.version`, `.target` and `.address_size`, which open a module in that order.
 
-use ptxls_syntax::ptx::{Directive, Statement};
-use ptxls_syntax::{TextRange, TextSize};
+use ptxls_syntax::ptx::{self as ast, Directive, Statement};
+use ptxls_syntax::{TextRange, TextSize, Tree};
 
 use super::availability;
 use super::checker::Checker;
 use crate::checks::wording::did_you_mean;
-use crate::isa::ptx::{Platform, Requirement, known_targets, lowest_version_for};
+use crate::isa::ptx::{Opcode, Platform, Requirement, known_targets, lowest_version_for};
 use crate::isa::{Target, Version};
-use crate::model::diagnostic::{Code, Fix, Severity};
+use crate::model::diagnostic::{Code, Diagnostic, Fix, Severity};
 use crate::model::ptx::closest;
 
 const OPTIONS: [(&str, &str); 4] = [
@@ -17,6 +17,22 @@ const OPTIONS: [(&str, &str); 4] = [
     ("debug", "3.0"),
     ("map_f64_to_f32", ""),
 ];
+
+/// The one error for lines that were cut out of a function. Their declarations are missing too, so
+/// any other finding would be noise.
+pub(super) fn fragment(checker: &Checker, tree: &Tree) -> Option<Diagnostic> {
+    let module = checker.module;
+    if module.version_place.or(module.target_place).is_some() || checker.place.item > 0 {
+        return None;
+    }
+    let is_code = |statement: Statement| match statement {
+        Statement::Instruction(own) => !own.is_broken && Opcode::split(&own.mnemonic()).is_some(),
+        _ => false,
+    };
+    let first = ast::statements(tree).next().filter(|_| ast::statements(tree).any(is_code))?;
+    let message = "these lines have no `.version` and no function around them, so they are not checked";
+    Some(Diagnostic::new(Code::Header, first.head_range(), message.into()))
+}
 
 pub(super) fn check(checker: &mut Checker, statement: &Statement) {
     let module = checker.module;
@@ -83,6 +99,13 @@ pub(super) fn check(checker: &mut Checker, statement: &Statement) {
                     directive.range,
                     "an address has 32 or 64 bits".into(),
                 );
+            } else if let Some(target) = module.platform.target
+                && target.refuses_32_bit_addresses()
+                && directive.number(0) == Some(32)
+            {
+                let message = format!("{target} has no 32-bit mode; an address has 64 bits");
+                let range = directive.arguments[0].range();
+                checker.report(Code::Header, range, message).fixes.push(Fix::change_to(range, "64"));
             }
         }
         _ => {}

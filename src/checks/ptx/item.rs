@@ -6,8 +6,8 @@ use ptxls_syntax::{SyntaxErrorKind, TextRange, Tree};
 use super::checker::Checker;
 use super::declarations::{self, Site};
 use super::{
-    availability, directives, functions, gpgpu_sim, header, instructions, names, sections, spaces,
-    triage, unneeded, unwritten,
+    availability, cta_groups, directives, functions, gpgpu_sim, header, instructions, launch_bounds, names, sections, spaces,
+    text, triage, unneeded, unwritten,
 };
 use crate::ir;
 use crate::isa::ptx::Placement;
@@ -32,10 +32,18 @@ pub fn check_ptx(
         constant_overflow,
         config,
         place: Place { item: position as u32, statement: 0 },
-        diagnostics: tree.errors().iter().map(Diagnostic::from_syntax_error).collect(),
+        diagnostics: tree.errors().iter().map(|error| text::syntax_error(text, error)).collect(),
         unmet: Vec::new(),
         has_strays: false,
     };
+    if !config.is_off(Code::Header)
+        && let Some(fragment) = header::fragment(&checker, tree)
+    {
+        let mut diagnostics = vec![fragment];
+        config.apply_levels(&mut diagnostics);
+        return diagnostics;
+    }
+    text::check_characters(&mut checker, tree);
     for statement in ast::statements(tree) {
         header::check(&mut checker, &statement);
         check_module_statement(&mut checker, &statement);
@@ -97,12 +105,16 @@ fn check_function(checker: &mut Checker, function: &ast::Function) {
     poll_cancellation();
 
     // Advice that rests on a misread body would mislead. Addresses survive all but broken syntax.
-    let has_errors = checker.diagnostics.iter().any(|other| other.severity == Severity::Error);
+    let has_errors = checker.shown().any(|other| other.severity == Severity::Error);
     let gives_advice = !has_errors && !checker.module.is_ptxplus;
     spaces::check_kernel(checker, function, &body);
-    let is_broken = checker.diagnostics.iter().any(|other| other.code == Code::Syntax);
+    let is_broken = checker.shown().any(|other| other.code == Code::Syntax);
     if function.body.is_none() || is_broken {
         return;
+    }
+    if body.is_kernel && !checker.module.is_ptxplus {
+        launch_bounds::check(checker, function, &body);
+        cta_groups::check(checker, &body);
     }
     let (is_needed, count) =
         (triage::needs_data_flow(checker.module, &body), checker.diagnostics.len());

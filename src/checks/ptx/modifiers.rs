@@ -220,9 +220,14 @@ impl Wording<'_> {
             range,
             format!("`{opcode}` cannot take `.{word}`{context}{expected}"),
         );
+        let mut replacements = replacements;
+        // Of many types, those of the same size and kind are the likely ones.
+        if let Some(own) = Type::from_name(word).filter(|_| replacements.len() > MOST_FIXES) {
+            let likeness = |ty: Type| (ty.bits(), ty.is_integer_or_bits());
+            replacements.retain(|other| Type::from_name(other).map(likeness) == Some(likeness(own)));
+        }
         if replacements.len() <= MOST_FIXES {
             // `.rzi` for `.rz` comes first.
-            let mut replacements = replacements;
             replacements.sort_by_key(|other| strsim::osa_distance(word, other));
             diagnostic.fixes.extend(
                 replacements.iter().map(|other| Fix::change_to(range, &format!(".{other}"))),

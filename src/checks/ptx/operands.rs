@@ -10,17 +10,19 @@ use crate::isa::ptx::{Flag, Mnemonic, OperandSpec, Shape, Signature, Type, TypeC
 use crate::model::diagnostic::{Code, Fix, Severity};
 use crate::model::ptx::{
     Body, Instruction, Malformation, Misfit, Operand, OperandKind as Kind, Problem, Suffix,
-    SymbolKind, fit_operands,
+    SymbolKind, misfits,
 };
 
-/// Returns the signature if the guard and the operands are right.
+/// Returns the signature unless the user is shown a fault of the guard or the operands.
 pub(super) fn check<'b>(
     checker: &mut Checker,
     body: &'b Body,
     instruction: &'b Instruction,
     mnemonic: &Mnemonic,
 ) -> Option<&'b Signature> {
-    check_guard(checker, body, instruction)?;
+    if check_guard(checker, body, instruction).is_none() && checker.shows_last() {
+        return None;
+    }
     let Some(signature) = instruction.signature() else {
         report_count(checker, body, instruction, mnemonic);
         return None;
@@ -28,8 +30,13 @@ pub(super) fn check<'b>(
     if instruction.is_well_formed {
         return Some(signature);
     }
-    report_misfit(checker, body, mnemonic, fit_operands(body, instruction, signature).err()?);
-    None
+    for misfit in misfits(body, instruction, signature) {
+        report_misfit(checker, body, mnemonic, misfit);
+        if checker.shows_last() {
+            return None;
+        }
+    }
+    Some(signature)
 }
 
 fn check_guard(checker: &mut Checker, body: &Body, instruction: &Instruction) -> Option<()> {
@@ -208,6 +215,12 @@ pub(super) fn report_malformed(checker: &mut Checker, range: TextRange, reason: 
         }
         Malformation::Subtraction => {
             (Code::Syntax, "a negative offset is written `+-`, as in `[%rd1+-4]`")
+        }
+        Malformation::Parenthesised(range) => {
+            let inner = checker.text[range].trim_matches(['(', ')']).trim().to_owned();
+            let fix = Fix::replace("Remove the parentheses".into(), range, inner);
+            let message = "a name cannot stand in parentheses";
+            return checker.report(Code::Syntax, range, message.into()).fixes.push(fix);
         }
         Malformation::DivisionByZero => (Code::OperandValue, "this divides by zero"),
         Malformation::MixedConstants => {

@@ -40,10 +40,11 @@ fn uses_value(body: &Body, instruction: &Instruction, register: u32) -> bool {
     let is_register = |operand: &Operand| matches!(operand.kind, OperandKind::Register(own, _) if own.0 == register);
     let computes = matches!(
         instruction.opcode().split('.').next(),
-        Some("add" | "sub" | "mul" | "mad" | "fma" | "div" | "cvta")
+        Some("add" | "sub" | "mul" | "mad" | "fma" | "div" | "cvta" | "mma")
     );
     body[instruction.operands].iter().any(|operand| match operand.kind {
         OperandKind::Address(_) => body[operand.parts].iter().any(is_register),
+        OperandKind::Vector => computes && body[operand.parts].iter().any(is_register),
         _ => computes && is_register(operand),
     })
 }

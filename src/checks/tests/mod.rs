@@ -1,6 +1,7 @@
 //! Tests of the checks, through the database as the command line uses it.
 
 mod corpus;
+mod faults;
 mod fixtures;
 mod oracle;
 

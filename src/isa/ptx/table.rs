@@ -152,6 +152,23 @@ impl Opcode {
         self.plain_forms().next().is_none()
     }
 
+    /// Whether a global or generic address of 32 bits makes ptxas compile the whole module for 32 bits.
+    pub fn sets_address_width(&self) -> bool {
+        const OPCODES: &str = "ld ldu st atom red prefetch prefetchu applypriority discard \
+            multimem.ld_reduce multimem.st multimem.red";
+        self.family == "mbarrier" || OPCODES.split(' ').any(|own| own == self.name)
+    }
+
+    /// How many registers ptxas needs for the instruction beside those of its vectors. The result is
+    /// `None` unless those can be so many that a kernel's limit matters.
+    pub fn spare_registers(&self) -> Option<u64> {
+        match self.name {
+            "wgmma.mma_async" => Some(26),
+            "tcgen05.ld" | "tcgen05.st" => Some(18),
+            _ => None,
+        }
+    }
+
     /// `None` for PTXPlus, which NVIDIA does not document.
     pub fn manual_link(&self) -> Option<String> {
         let separator = if self.section.is_empty() { "" } else { "-" };

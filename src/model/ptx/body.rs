@@ -165,6 +165,8 @@ pub enum Malformation {
     NotConstant,
     /// `[%rd1-4]`, which ptxas wants as `[%rd1+-4]`.
     Subtraction,
+    /// A name stands alone in these parentheses.
+    Parenthesised(TextRange),
     DivisionByZero,
     MixedConstants,
 }

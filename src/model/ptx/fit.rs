@@ -76,17 +76,27 @@ pub(super) fn choose_signature(body: &Body, module: &ModuleScope, instruction: &
         instruction.is_well_formed && best.is_some_and(|(score, _)| score == u64::MAX);
 }
 
-pub fn fit_operands<'a>(
+fn fit_operands<'a>(
     body: &'a Body,
     instruction: &Instruction,
     signature: &'a Signature,
 ) -> Fitted<'a> {
+    misfits(body, instruction, signature).next().map_or(Ok(()), Err)
+}
+
+/// The first fault of each operand that has one.
+#[inline]
+pub fn misfits<'a>(
+    body: &'a Body,
+    instruction: &Instruction,
+    signature: &'a Signature,
+) -> impl Iterator<Item = Misfit<'a>> + use<'a> {
     let window =
         instruction.mnemonic.as_ref().and_then(|mnemonic| mnemonic.spaces.first().copied());
-    let mut operands = body[instruction.operands].iter().zip(&signature.operands);
-    operands.try_for_each(|(operand, spec)| match is_plain_match(body, operand, spec) {
-        true => Ok(()),
-        false => Fitter { body, spec, window }.operand(operand),
+    let operands = body[instruction.operands].iter().zip(&signature.operands);
+    operands.filter_map(move |(operand, spec)| match is_plain_match(body, operand, spec) {
+        true => None,
+        false => Fitter { body, spec, window }.operand(operand).err(),
     })
 }
 

@@ -11,7 +11,7 @@ mod summary;
 
 pub use body::*;
 pub use declared::{Function, Linkage, Variable, split_numbered};
-pub use fit::{Misfit, Problem, fit_operands};
+pub use fit::{Misfit, Problem, misfits};
 pub use module_scope::{ModuleScope, ModuleSymbol, Place};
 pub use queries::{bodies, body_position, resolve_bodies};
 pub use scopes::closest;

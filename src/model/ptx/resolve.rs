@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ptxls_syntax::ptx::{self as ast, Constant, Expr, ExprKind, Statement};
-use ptxls_syntax::{SyntaxKind as K, TextRange, Token};
+use ptxls_syntax::{SyntaxKind as K, TextRange, Token, Tree};
 
 use super::scopes::{Binding, Scopes};
 use super::summary::{constant_pointer, skipped_names};
@@ -42,6 +42,17 @@ impl Body {
         let mut resolver =
             Resolver { module, scopes: Scopes::new(module, place), body, is_quiet: false };
         resolver.function(function);
+        resolver.body
+    }
+
+    /// Reads the statements at the top of an item as if a function held them. Pasted lines have none.
+    pub fn of_fragment(tree: &Tree, module: &ModuleScope, place: Place) -> Body {
+        let node = tree.root();
+        let body = Body { range: node.range(), ..Body::default() };
+        let mut resolver =
+            Resolver { module, scopes: Scopes::new(module, place), body, is_quiet: false };
+        resolver.scopes.enter(node.range());
+        resolver.statements(ast::Block { node });
         resolver.body
     }
 }
@@ -379,6 +390,11 @@ impl<'t> Resolver<'t> {
         let mut reason = Malformation::NotConstant;
         walk(expr, &mut |part| match &part.kind {
             ExprKind::Name(name) if part.constant().is_none() => names.push(*name),
+            ExprKind::List(inner)
+                if matches!(&inner[..], [only] if only.name().is_some() && only.constant().is_none()) =>
+            {
+                reason = Malformation::Parenthesised(part.range);
+            }
             ExprKind::Binary(K::Slash | K::Percent, sides) if sides[1].integer() == Some(0) => {
                 reason = Malformation::DivisionByZero;
             }
@@ -404,6 +420,10 @@ impl<'t> Resolver<'t> {
             return OperandKind::Register(register, Suffix::None);
         }
         let (name, suffix) = token.split_at_dot();
+        // A name with a dot has its error where it is declared.
+        if !suffix.text.is_empty() && self.scopes.find(&mut self.body, token.text).is_some() {
+            return OperandKind::Unresolved;
+        }
         let binding = if self.is_quiet {
             self.scopes.find(&mut self.body, name.text)
         } else {

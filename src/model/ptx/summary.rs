@@ -17,6 +17,8 @@ pub struct Summary {
     pub statement_count: u32,
     /// Whether a compiler's banner stands near the top.
     pub has_banner: bool,
+    /// Whether the first statement is text above `.version`, which has an error of its own.
+    pub has_preamble: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -78,10 +80,17 @@ impl Summary {
                         let meaning = Meaning::Function(Arc::new(Function::new(&function)));
                         add(SummaryEntry::Name(name.text.into(), meaning));
                     }
+                    let skipped = function.node.child_node(K::Error).into_iter();
+                    let mut names = skipped.flat_map(Node::tokens).filter(|own| own.kind == K::Name);
+                    if let Some(name) = names.next().filter(|name| name.text.contains('.')) {
+                        add(SummaryEntry::Name(name.text.into(), Meaning::Variable(Arc::default())));
+                    }
                 }
                 _ => {}
             }
         }
+        summary.has_preamble = matches!(summary.entries[..], [(1, SummaryEntry::Version { .. }), ..])
+            && matches!(ast::statements(tree).next(), Some(Statement::Error(_)));
         let tops = tree.root().children_with_trivia().take(BANNER_TOKENS);
         let mut comments =
             tops.filter_map(|top| top.token()).filter(|token| token.kind == K::Comment);

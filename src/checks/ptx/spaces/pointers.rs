@@ -9,7 +9,7 @@ use crate::checks::ptx::checker::Checker;
 use crate::checks::wording::{bytes, signed_hex};
 use crate::ir::Function;
 use crate::ir::flow::Ssa;
-use crate::isa::Space;
+use crate::isa::{Space, Target};
 use crate::isa::ptx::{Access, AccessSize, Mnemonic, OperandSpec, Role, Shape};
 use crate::model::diagnostic::{Code, Diagnostic, Severity};
 use crate::model::ptx::{
@@ -129,7 +129,9 @@ fn check_addresses(checker: &mut Checker, body: &Body, pointers: Pointers, ssa: 
         });
         // ptxas's own complaint about the instruction comes first.
         let is_reported = |earlier: &Diagnostic| {
-            earlier.severity == Severity::Error && instruction.range.contains_range(earlier.range)
+            earlier.severity == Severity::Error
+                && instruction.range.contains_range(earlier.range)
+                && !checker.config.is_off(earlier.code)
         };
         match fault {
             _ if (fault.is_some() || !hints.is_empty())
@@ -298,6 +300,13 @@ impl Use<'_> {
             ),
         };
         let mut diagnostic = self.report(Code::SpaceAddressWidth, message);
+        let is_refused = self.mender.platform.target.is_some_and(Target::refuses_32_bit_addresses)
+            && self.body[register].ty?.bits() == 32
+            && self.mnemonic.opcode.sets_address_width()
+            && !self.mnemonic.has("tensormap");
+        if is_refused {
+            diagnostic.severity = Severity::Error;
+        }
         let in_window = self.value.pointer().filter(|pointer| !pointer.is_generic);
         diagnostic
             .fixes

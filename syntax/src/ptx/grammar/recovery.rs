@@ -38,7 +38,16 @@ pub(super) fn name(p: &mut Parser, what: &str) -> Parsed {
 }
 
 pub(super) fn semicolon(p: &mut Parser) -> Parsed {
-    let could_go_on = p.at(K::Name) && !starts_line(p);
+    let has_ended = match p.kind() {
+        K::Semicolon | K::Unknown => false,
+        K::End | K::RightBrace => true,
+        _ => starts_line(p),
+    };
+    if has_ended {
+        p.error(Fault::MissingSemicolon, p.previous().1, "expected `;` after this".to_owned());
+        return Err(Broken);
+    }
+    let could_go_on = p.at(K::Name);
     expect(p, K::Semicolon, if could_go_on { "`,` or `;`" } else { "`;`" })
 }
 

@@ -14,9 +14,22 @@ use crate::ptx::runs;
 use crate::{SyntaxErrorKind as Fault, SyntaxKind as K};
 
 pub fn module(p: &mut Parser) {
+    skip_preamble(p);
     while !p.at(K::End) {
         statement(p, 0);
     }
+}
+
+/// A prompt or a log that was pasted above `.version` costs one error, however long it is.
+fn skip_preamble(p: &mut Parser) {
+    if p.at(K::DotName) || !p.rest().contains(".version") {
+        return;
+    }
+    let Some(count) = p.upcoming().position(|(_, text)| text == ".version") else { return };
+    let first = p.range();
+    p.node(K::Error, |p| (0..count).for_each(|_| p.bump()));
+    let message = "only comments may stand above `.version`".to_owned();
+    p.error(Fault::Unexpected, first.cover(p.previous().1), message);
 }
 
 fn statement(p: &mut Parser, depth: usize) {
