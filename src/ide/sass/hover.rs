@@ -124,9 +124,6 @@ fn add_notes(markdown: &mut Markdown, item: ItemInFile, listing: &Listing) {
     let has_no_companion =
         item.image().sources(item.db).ptx.is_none() && model::elf(item.db, item.image()).is_empty();
     let notes = [
-        (!listing.is_tesla()).then(|| {
-            "This dialect of PTXPlus is ptxls's own; GPGPU-Sim cannot run all of it.".to_owned()
-        }),
         listing.is_target_inferred.then(|| {
             format!(
                 "Read as {}, by its instructions; the `arch` setting names another target.",
