@@ -147,7 +147,10 @@ fn respell(item: ItemInFile, old: &str, new: &str) -> Vec<TextEdit> {
     for other in items.filter(|other| other.text().contains(old)) {
         let tree = ptx::parse(other.text());
         let names = tree.root().tokens().filter(|token| token.text == old);
-        edits.extend(names.map(|name| TextEdit { range: other.absolute(name.range()), text: new.to_owned() }));
+        edits.extend(
+            names
+                .map(|name| TextEdit { range: other.absolute(name.range()), text: new.to_owned() }),
+        );
     }
     edits
 }

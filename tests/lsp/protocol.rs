@@ -9,7 +9,7 @@ const URI: &str = "untitled:one";
 
 #[test]
 fn positions_count_utf16_unless_the_client_counts_bytes() {
-    let broken = MODULE.replace("%r0, 1", "%q0, 1");
+    let broken = MODULE.replace("mov.u32 %r0", "/* 5 µs 🚀 */ mov.u32 %q0");
     for (encodings, chosen, column) in
         [(json!(["utf-16"]), "utf-16", 26), (json!(["utf-8", "utf-16"]), "utf-8", 29)]
     {
@@ -20,7 +20,8 @@ fn positions_count_utf16_unless_the_client_counts_bytes() {
         let range = client.open(URI, &broken)[0]["range"].clone();
         assert_eq!(range["start"], json!({ "line": 6, "character": column }));
         client.edit(URI, range["start"].clone(), range["end"].clone(), "%r0");
-        assert_eq!(client.diagnostics(URI), Vec::<Value>::new());
+        let left = client.diagnostics(URI);
+        assert_eq!(left.iter().map(|own| &own["code"]).collect::<Vec<_>>(), ["non-ascii"]);
         client.finish();
     }
 }

@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 
 use crate::isa::ptx::Requirement;
 use crate::model::config::Config;
-use crate::model::diagnostic::{Code, Diagnostic};
+use crate::model::diagnostic::{Code, Diagnostic, Severity};
 use crate::model::ptx::{ModuleScope, Place};
 
 pub(super) struct Checker<'a> {
@@ -23,6 +23,12 @@ pub(super) struct Checker<'a> {
     pub unmet: Vec<(Requirement, usize)>,
     /// Whether a statement that belongs in a function has been found outside one.
     pub has_strays: bool,
+}
+
+/// Makes a warning of the error for a mistake that ptxas compiles.
+pub(super) fn tolerate(diagnostic: &mut Diagnostic) {
+    diagnostic.severity = Severity::Warning;
+    diagnostic.message += "; ptxas lets this pass";
 }
 
 impl Checker<'_> {

@@ -30,7 +30,8 @@ pub(super) fn fragment(checker: &Checker, tree: &Tree) -> Option<Diagnostic> {
         _ => false,
     };
     let first = ast::statements(tree).next().filter(|_| ast::statements(tree).any(is_code))?;
-    let message = "these lines have no `.version` and no function around them, so they are not checked";
+    let message =
+        "these lines have no `.version` and no function around them, so they are not checked";
     Some(Diagnostic::new(Code::Header, first.head_range(), message.into()))
 }
 
@@ -105,7 +106,10 @@ pub(super) fn check(checker: &mut Checker, statement: &Statement) {
             {
                 let message = format!("{target} has no 32-bit mode; an address has 64 bits");
                 let range = directive.arguments[0].range();
-                checker.report(Code::Header, range, message).fixes.push(Fix::change_to(range, "64"));
+                checker
+                    .report(Code::Header, range, message)
+                    .fixes
+                    .push(Fix::change_to(range, "64"));
             }
         }
         _ => {}

@@ -6,8 +6,8 @@ use ptxls_syntax::{SyntaxErrorKind, TextRange, Tree};
 use super::checker::Checker;
 use super::declarations::{self, Site};
 use super::{
-    availability, cta_groups, directives, functions, gpgpu_sim, header, instructions, launch_bounds, names, sections, spaces,
-    text, triage, unneeded, unwritten,
+    availability, cta_groups, directives, functions, gpgpu_sim, header, instructions,
+    launch_bounds, names, sections, spaces, text, triage, unneeded, unwritten,
 };
 use crate::ir;
 use crate::isa::ptx::Placement;

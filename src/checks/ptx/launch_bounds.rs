@@ -47,7 +47,8 @@ fn read_bounds(checker: &mut Checker, function: &Function) -> Option<Bounds> {
     let target = checker.module.platform.target?;
     let most = target.architecture()?.residency?;
     let find = |names: &[&str]| {
-        let directive = function.directives.iter().rfind(|own| names.contains(&own.keyword.text))?;
+        let directive =
+            function.directives.iter().rfind(|own| names.contains(&own.keyword.text))?;
         Some((directive, product(directive)?))
     };
     let mut ignore = |directive: &Directive, reason: String| {
@@ -115,7 +116,9 @@ fn registers_needed(body: &Body, instruction: &Instruction) -> Option<u64> {
 fn check_setmaxnreg(checker: &mut Checker, body: &Body, bounds: &Bounds) {
     let changes = body.instructions.iter().filter(|own| own.opcode().starts_with("setmaxnreg"));
     let changes = changes.filter_map(|own| match body[own.operands].first()?.kind {
-        OperandKind::Constant(Constant::Integer { bits, .. }) if own.is_available => Some((own, bits)),
+        OperandKind::Constant(Constant::Integer { bits, .. }) if own.is_available => {
+            Some((own, bits))
+        }
         _ => None,
     });
     let changes: Vec<_> = changes.collect();
@@ -134,7 +137,9 @@ fn check_setmaxnreg(checker: &mut Checker, body: &Body, bounds: &Bounds) {
     let raised = changes.iter().filter(|(own, _)| own.opcode() == "setmaxnreg.inc");
     let most = raised.map(|&(_, count)| count).fold(at_entry, u64::max);
     if let Some((instruction, count)) = changes.iter().find(|&&(_, count)| count > most) {
-        let message = format!("a thread never has more than {most} registers, so it cannot go down to {count}");
+        let message = format!(
+            "a thread never has more than {most} registers, so it cannot go down to {count}"
+        );
         checker.report(Code::RegisterLimit, instruction.mnemonic_range, message);
     }
 }

@@ -3,12 +3,11 @@
 use ptxls_syntax::{TextRange, TextSize};
 use rustc_hash::FxHashMap;
 
-use super::checker::Checker;
+use super::checker::{Checker, tolerate};
 use crate::checks::wording::{did_you_mean, one_of};
 use crate::isa::Space;
 use crate::isa::ptx::{
-    Mismatch, Mnemonic, Opcode, Type, is_ignored_when_stray, is_modifier, is_ptxplus_modifier,
-    is_rounding,
+    Mismatch, Mnemonic, Opcode, Slip, Type, is_modifier, is_ptxplus_modifier, is_rounding,
 };
 use crate::model::diagnostic::{Code, Diagnostic, Fix, Severity};
 use crate::model::ptx::{Instruction, closest};
@@ -71,7 +70,7 @@ impl<'b> Reports<'b> {
             .or_insert_with(|| Mismatch::find(opcode, &words, checker.module.platform));
         let Some(mismatch) = found else { return false };
         let mut diagnostic =
-            Wording { opcode, instruction, modifiers: &modifiers }.describe(mismatch);
+            Wording { opcode, mnemonic, instruction, modifiers: &modifiers }.describe(mismatch);
         if TextSize::of(instruction.text()) != instruction.mnemonic_range.len() {
             diagnostic.fixes.clear();
         }
@@ -111,6 +110,7 @@ fn similar_opcode(text: &str) -> Option<(&'static str, usize)> {
 
 struct Wording<'a> {
     opcode: &'static Opcode,
+    mnemonic: &'a Mnemonic,
     instruction: &'a Instruction,
     modifiers: &'a [(&'a str, TextRange)],
 }
@@ -155,7 +155,13 @@ impl Wording<'_> {
                 } else {
                     Vec::new()
                 };
-                Diagnostic { fixes, ..Diagnostic::new(Code::MissingModifier, range, message) }
+                let mut diagnostic =
+                    Diagnostic { fixes, ..Diagnostic::new(Code::MissingModifier, range, message) };
+                if matches!(choices[..], [word] if Slip::Missing(word).is_tolerated_in(self.mnemonic))
+                {
+                    tolerate(&mut diagnostic);
+                }
+                diagnostic
             }
             Mismatch::VectorSize { position } => {
                 let range = self
@@ -224,7 +230,8 @@ impl Wording<'_> {
         // Of many types, those of the same size and kind are the likely ones.
         if let Some(own) = Type::from_name(word).filter(|_| replacements.len() > MOST_FIXES) {
             let likeness = |ty: Type| (ty.bits(), ty.is_integer_or_bits());
-            replacements.retain(|other| Type::from_name(other).map(likeness) == Some(likeness(own)));
+            replacements
+                .retain(|other| Type::from_name(other).map(likeness) == Some(likeness(own)));
         }
         if replacements.len() <= MOST_FIXES {
             // `.rzi` for `.rz` comes first.
@@ -234,10 +241,11 @@ impl Wording<'_> {
             );
         }
         diagnostic.fixes.extend(is_removable.then(|| removal(word, range)));
-        if is_removable && !is_known && is_ignored_when_stray(self.opcode, word) {
+        let slip = Slip::Stray { word, is_known };
+        if is_removable && slip.is_tolerated_in(self.mnemonic) {
             diagnostic.severity = Severity::Warning;
             diagnostic.message =
-                format!("`.{word}` means nothing on `{opcode}`, and ptxas ignores it");
+                format!("`.{word}` means nothing on `{opcode}`{context}, and ptxas ignores it");
         }
         if opcode == "st" && word == "const" {
             diagnostic = Diagnostic {

@@ -3,10 +3,10 @@
 use ptxls_syntax::TextRange;
 use ptxls_syntax::ptx::Constant;
 
-use super::checker::Checker;
+use super::checker::{Checker, tolerate};
 use crate::checks::wording::{one_of, plural};
 use crate::isa::Space;
-use crate::isa::ptx::{Flag, Mnemonic, OperandSpec, Shape, Signature, Type, TypeClass};
+use crate::isa::ptx::{Flag, Mnemonic, OperandSpec, Shape, Signature, Slip, Type, TypeClass};
 use crate::model::diagnostic::{Code, Fix, Severity};
 use crate::model::ptx::{
     Body, Instruction, Malformation, Misfit, Operand, OperandKind as Kind, Problem, Suffix,
@@ -32,7 +32,7 @@ pub(super) fn check<'b>(
     }
     for misfit in misfits(body, instruction, signature) {
         report_misfit(checker, body, mnemonic, misfit);
-        if checker.shows_last() {
+        if checker.shows_last() && !slip(misfit).is_some_and(|own| own.is_tolerated_in(mnemonic)) {
             return None;
         }
     }
@@ -90,11 +90,14 @@ pub(super) fn report_count(
         (Some(first), Some(last)) => first.range.cover(last.range),
         _ => instruction.mnemonic_range,
     };
-    checker.report(
+    let diagnostic = checker.report(
         Code::OperandCount,
         range,
         format!("`{}` takes {wanted}, not {}{example}", mnemonic.text, operands.len()),
     );
+    if Slip::Count(operands.len()).is_tolerated_in(mnemonic) {
+        tolerate(diagnostic);
+    }
 }
 
 fn report_misfit(checker: &mut Checker, body: &Body, mnemonic: &Mnemonic, misfit: Misfit) {
@@ -176,6 +179,9 @@ fn report_misfit(checker: &mut Checker, body: &Body, mnemonic: &Mnemonic, misfit
     };
     let diagnostic = checker.report(code, operand.range, message);
     diagnostic.severity = Severity::Error;
+    if slip(misfit).is_some_and(|slip| slip.is_tolerated_in(mnemonic)) {
+        tolerate(diagnostic);
+    }
     let symbol = match operand.kind {
         Kind::Register(register, _) => Some(&body[body[register].symbol]),
         _ => body.symbol_of(operand),
@@ -188,6 +194,28 @@ fn report_misfit(checker: &mut Checker, body: &Body, mnemonic: &Mnemonic, misfit
     if let (Problem::Space(own, _), [written]) = (problem, &mnemonic.spaces[..]) {
         diagnostic.fixes.extend(change_space(body, operand, mnemonic, *written, own));
     }
+}
+
+fn slip(Misfit { operand, spec, problem }: Misfit) -> Option<Slip<'static>> {
+    let is_in_window = |space| matches!(space, Space::Global | Space::Shared);
+    Some(match (problem, &spec.shape, operand.kind) {
+        (
+            Problem::Kind,
+            Shape::Address(access),
+            Kind::Register(..) | Kind::Constant(_) | Kind::Symbol(_),
+        ) if access.space == Space::Shared => Slip::Bare(spec.name),
+        (Problem::Kind, Shape::Scalar, Kind::Vector) => Slip::Vector(spec.name),
+        (Problem::Kind, Shape::Sink, Kind::Register(..)) => Slip::Kept(spec.name),
+        (Problem::Type(Some(ty)), Shape::Scalar, _) if ty.bits() > spec.ty.bits() => {
+            Slip::Type(spec.name)
+        }
+        (Problem::Space(own, _), Shape::Address(access), _)
+            if access.space == Space::Generic && is_in_window(own) =>
+        {
+            Slip::Space
+        }
+        _ => return None,
+    })
 }
 
 /// Makes the instruction name the variable's space, if it has such a form.

@@ -1,6 +1,8 @@
 //! Faults of the text itself: the fixes of syntax errors, and characters that ptxas may refuse.
 
-use ptxls_syntax::{Element, Token, SyntaxError, SyntaxErrorKind, SyntaxKind as K, TextRange, TextSize, Tree};
+use ptxls_syntax::{
+    Element, SyntaxError, SyntaxErrorKind, SyntaxKind as K, TextRange, TextSize, Token, Tree,
+};
 
 use super::checker::Checker;
 use crate::model::diagnostic::{Code, Diagnostic, Edit, Fix};
@@ -13,7 +15,10 @@ pub(super) fn syntax_error(text: &str, error: &SyntaxError) -> Diagnostic {
         SyntaxErrorKind::DottedName => {
             let old = text[error.range].to_owned();
             let new = old.replace('.', "_");
-            Some(Fix { title: format!("Rename to `{new}`"), edits: vec![Edit::Rename { old, new }] })
+            Some(Fix {
+                title: format!("Rename to `{new}`"),
+                edits: vec![Edit::Rename { old, new }],
+            })
         }
         _ => None,
     };

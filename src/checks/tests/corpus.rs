@@ -99,29 +99,80 @@ struct Mutant {
     message: Option<String>,
 }
 
+/// The file and the text of each mutant that the front end accepts and a full run refuses.
+const REFUSED_LATER: [(&str, &str); 1] =
+    [("ptx/misc/llm-ptx__matmul_kernel.ptx", ".shared .align 4 .b64 rhs_shared[16384];")];
+
+impl Mutant {
+    fn module(&self, corpus: &Path) -> String {
+        let original = read(&corpus.join(&self.file));
+        let mut lines: Vec<_> = original.split('\n').collect();
+        lines[self.line - 1] = &self.text;
+        lines.join("\n")
+    }
+
+    fn is_accepted(&self) -> bool {
+        self.verdict == "accept" && !REFUSED_LATER.contains(&(&self.file, self.text.trim()))
+    }
+}
+
 /// `PTXLS_MUTANTS` names another list in the same format.
+fn mutants(corpus: &Path) -> Vec<Mutant> {
+    let list = std::env::var_os("PTXLS_MUTANTS").map_or(corpus.join("mutants.jsonl"), Into::into);
+    read(&list).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// Whether only blank lines and comments lie between two lines, which count from 1.
+/// ptxas blames the token after a missing `;`, however far below that stands.
+fn are_neighbours(text: &str, one: usize, other: usize) -> bool {
+    let mut between = text.split('\n').take(one.max(other).saturating_sub(1)).skip(one.min(other));
+    between.all(|line| line.trim().is_empty() || line.trim_start().starts_with("//"))
+}
+
+/// A module that needs a linker, or that a full run refuses unchanged, is left out.
+#[test]
+#[cfg(corpus)]
+#[ignore = "needs ptxas"]
+fn full_runs_confirm_the_accepted_mutants() {
+    let corpus = corpus();
+    let compiles = |module: &str| {
+        let mut lines = module.lines().filter_map(|line| line.trim().strip_prefix(".target"));
+        let target =
+            lines.find_map(|line| line.split([',', ' ', '\t']).find_map(|own| own.parse().ok()));
+        super::oracle::compiles_and_links(module, target.unwrap())
+    };
+    let (mut judged, mut differences) = (0, String::new());
+    for mutant in mutants(&corpus).iter().filter(|own| own.verdict == "accept") {
+        let is_accepted = compiles(&mutant.module(&corpus));
+        if is_accepted || compiles(&read(&corpus.join(&mutant.file))) {
+            judged += 1;
+            if is_accepted != mutant.is_accepted() {
+                differences += &format!("{}: {}\n", mutant.file, mutant.text);
+            }
+        }
+    }
+    eprintln!("{judged} mutants judged");
+    assert_eq!(differences, "");
+}
+
 #[test]
 #[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn mutants_get_the_verdict_of_ptxas() {
     use rayon::prelude::*;
     let corpus = corpus();
-    let list = std::env::var_os("PTXLS_MUTANTS").map_or(corpus.join("mutants.jsonl"), Into::into);
-    let mutants: Vec<Mutant> =
-        read(&list).lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let mutants = mutants(&corpus);
     let agrees = |mutant: &Mutant| {
-        let original = read(&corpus.join(&mutant.file));
-        let mut lines: Vec<_> = original.split('\n').collect();
-        lines[mutant.line - 1] = &mutant.text;
-        let errors = errors(&lines.join("\n"));
-        let agrees = match (mutant.verdict.as_str(), mutant.error_line) {
-            ("accept", _) => errors.is_empty(),
+        let module = mutant.module(&corpus);
+        let errors = errors(&module);
+        let agrees = match (mutant.is_accepted(), mutant.error_line) {
+            (true, _) => errors.is_empty(),
             // ptxas counts that line in a library of its own.
             (_, Some(2))
                 if mutant.message.as_ref().is_some_and(|own| own.contains("does not support")) =>
             {
                 errors.iter().any(|error| error.0.abs_diff(mutant.line) <= 1)
             }
-            (_, Some(line)) => errors.iter().any(|error| error.0.abs_diff(line) <= 1),
+            (_, Some(line)) => errors.iter().any(|error| are_neighbours(&module, error.0, line)),
             (_, None) => !errors.is_empty(),
         };
         if !agrees {
@@ -132,7 +183,7 @@ fn mutants_get_the_verdict_of_ptxas() {
                 errors.first()
             );
         }
-        (mutant.verdict == "accept", agrees)
+        (mutant.is_accepted(), agrees)
     };
     let results: Vec<_> = mutants.par_iter().map(agrees).collect();
     let count = |wanted: (bool, bool)| results.iter().filter(|result| **result == wanted).count();

@@ -17,7 +17,8 @@ fn findings(text: &str, config: &str) -> String {
     let mut shown = String::new();
     for own in diagnose(text, config).iter().filter(|own| !own.code.marks_unneeded_code()) {
         let line = text[..own.range.start().into()].matches('\n').count() + 1;
-        shown += &format!("{line}: {}[{}]: {}\n", own.severity.name(), own.code.name(), own.message);
+        shown +=
+            &format!("{line}: {}[{}]: {}\n", own.severity.name(), own.code.name(), own.message);
         if let Some(fix) = own.fixes.first() {
             let fixed = diagnose(&apply(text, fix), config);
             assert!(fixed.iter().all(|other| other.code != own.code), "{}", fix.title);
@@ -35,7 +36,45 @@ fn each_case_gets_the_whole_verdict_of_ptxas() {
     let report = files.map(|file| {
         format!("# {}\n{}", file.file_stem().unwrap().display(), findings(&read(&file), ""))
     });
-    expect![[""]].assert_eq(&report.collect::<String>());
+    expect![[r#"
+        # 32bit-module
+        3: error[header]: sm_90 has no 32-bit mode; an address has 64 bits
+            = Change to `64`
+        # atom-add-s64
+        13: error[illegal-modifier]: `atom` cannot take `.add` with `.s64`; expected `.min` or `.max`
+            = Change to `.min`
+        # cta-group-mixed
+        15: error[conflicting-modifiers]: a kernel cannot use both `.cta_group::2` and `.cta_group::1`
+            = Change to `.cta_group::2`
+        # missing-semicolon
+        14: error[syntax]: expected `;` after this
+            = Add `;`
+        # name-dot
+        4: error[syntax]: `note.text` cannot be a name, as it has a dot
+            = Rename to `note_text`
+        # narrow-generic-address
+        14: error[space-address-width]: `%r1` has 32 bits, and a generic address needs 64
+        # non-ascii
+        13: hint[non-ascii]: U+00B5 is not ASCII; some releases of ptxas, such as 12.9, refuse it even here
+        # paren-symbol
+        13: error[syntax]: a name cannot stand in parentheses
+            = Remove the parentheses
+        # setmaxnreg-ignored
+        13: warning[ignored]: ptxas ignores `setmaxnreg` unless it knows the kernel's register count; give `.maxnreg`, or `.minnctapersm` with `.maxntid` or `.reqntid`, or pass `--maxrregcount`
+        # threads-per-sm
+        7: warning[ignored]: ptxas ignores this `.minnctapersm`: it asks for 2048 threads on a multiprocessor, and sm_86 holds 1536
+        # too-few-registers
+        18: error[register-limit]: this needs 154 registers, and the kernel's directives leave each thread 128
+        # julia-ptx
+        1: error[syntax]: only comments may stand above `.version`
+        # ptx-fragment
+        1: error[header]: these lines have no `.version` and no function around them, so they are not checked
+        # mma-unwritten
+        36: warning[unwritten-register]: `%f1` is read here, but nothing has written it
+        36: warning[unwritten-register]: `%f2` is read here, but nothing has written it
+        36: warning[unwritten-register]: `%f3` is read here, but nothing has written it
+        36: warning[unwritten-register]: `%f4` is read here, but nothing has written it
+    "#]].assert_eq(&report.collect::<String>());
 }
 
 #[test]
@@ -53,7 +92,20 @@ fn other_spellings_of_those_faults_get_one_error_too() {
         "$ nvcc -ptx k.cu; cat k.ptx\nwarning: x is unused\n.version 8.0\n.target sm_80\n",
         ".reg .b32 %r<3>;\n$L1:\nadd.s32 %r1, %r1, 1;\nret;\n}\n",
     ];
-    expect![[""]].assert_eq(&(report.concat() + &pasted.map(|text| findings(text, "")).concat()));
+    expect![[r#"
+        3: error[syntax]: `f.1` cannot be a name, as it has a dot
+            = Rename to `f_1`
+        3: error[syntax]: `x.y` cannot be a name, as it has a dot
+            = Rename to `x_y`
+        4: error[syntax]: a name cannot stand in parentheses
+            = Remove the parentheses
+        3: error[syntax]: expected `;` after this
+            = Add `;`
+        3: error[syntax]: expected `;` after this
+            = Add `;`
+        1: error[syntax]: only comments may stand above `.version`
+        1: error[header]: these lines have no `.version` and no function around them, so they are not checked
+    "#]].assert_eq(&(report.concat() + &pasted.map(|text| findings(text, "")).concat()));
 }
 
 #[test]

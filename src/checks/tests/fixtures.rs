@@ -89,7 +89,9 @@ fn annotate(module: &str) -> String {
 pub(super) fn apply(module: &str, fix: &Fix) -> String {
     let locate = |edit: &Edit| match edit {
         Edit::Replace(range, text) => (*range, text.clone()),
-        Edit::Rename { old, new } => (TextRange::up_to(TextSize::of(module)), module.replace(old, new)),
+        Edit::Rename { old, new } => {
+            (TextRange::up_to(TextSize::of(module)), module.replace(old, new))
+        }
         Edit::Header { directive, value } => {
             let start = module.find(directive).unwrap() + directive.len() + 1;
             let length = module[start..].find([',', '\n']).unwrap();

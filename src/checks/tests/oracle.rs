@@ -180,6 +180,16 @@ fn header(version: Version, target: Target) -> String {
 
 /// `stage` is `compute_` for the front end alone, or `sm_`.
 fn run_ptxas(module: &str, target: Target, stage: &str) -> Output {
+    run_with(module, target, stage, if stage == "sm_" { "-c" } else { "-w" })
+}
+
+/// Limits on memory are enforced only here, since a relocatable module leaves them to the linker.
+#[cfg(corpus)]
+pub(super) fn compiles_and_links(module: &str, target: Target) -> bool {
+    run_with(module, target, "sm_", "-w").status.success()
+}
+
+fn run_with(module: &str, target: Target, stage: &str, flag: &str) -> Output {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("oracle.ptx"), module).unwrap();
     let architecture = match target.number {
@@ -187,9 +197,8 @@ fn run_ptxas(module: &str, target: Target, stage: &str) -> Output {
         _ => target.to_string().replace("_101", "_110").replace("sm_", stage),
     };
     let mut ptxas = Command::new(std::env::var_os("PTXAS").unwrap_or("ptxas".into()));
-    ptxas.args((stage == "sm_").then_some("-c"));
-    let output =
-        ptxas.args(["-w", "-arch", &architecture, "oracle.ptx"]).current_dir(&folder).output();
+    ptxas.arg(flag);
+    let output = ptxas.args(["-arch", &architecture, "oracle.ptx"]).current_dir(&folder).output();
     output.expect("set PTXAS, or put ptxas on PATH")
 }
 
@@ -367,7 +376,7 @@ fn mutate(example: &Example, random: &mut Random) -> String {
 }
 
 /// ptxas ignores some stray modifiers, and never looks at some operands of its newest instructions.
-/// The tables leave that out, so this asks for rates, not for none.
+/// `tolerated.txt` lists only the common cases, so this asks for rates, not for none.
 #[test]
 #[ignore = "needs ptxas"]
 fn oracle_agrees_on_changed_instructions() {
@@ -401,6 +410,14 @@ fn oracle_agrees_on_changed_instructions() {
         for (number, (line, theirs)) in
             lines.iter().zip(ask_ptxas(&lines, Version::LATEST, target)).enumerate()
         {
+            // Later stages crash on some nonsense that the front end passes.
+            let theirs = theirs.or_else(|| {
+                let module = header(Version::LATEST, target)
+                    + &format!(".entry k {{ {} {line} }}", declarations(line));
+                let is_refused = ours.contains_key(&(number + 4))
+                    && !run_ptxas(&module, target, "sm_").status.success();
+                is_refused.then(|| "a full run fails".to_owned())
+            });
             *(if theirs.is_some() { &mut refused } else { &mut accepted }) += 1;
             match (theirs, ours.get(&(number + 4))) {
                 (Some(message), None) => {
@@ -416,7 +433,54 @@ fn oracle_agrees_on_changed_instructions() {
     eprintln!(
         "refused: {missed} of {refused} missed; accepted: {false_errors} of {accepted} with an error"
     );
-    assert!(missed * 100 <= refused && false_errors * 20 <= accepted);
+    assert!(missed * 100 <= refused && false_errors * 100 <= accepted);
+}
+
+/// Launch bounds and narrow addresses, which only a full run judges.
+#[test]
+#[ignore = "needs ptxas"]
+fn oracle_agrees_on_what_later_stages_refuse_or_drop() {
+    let vector =
+        |length: usize| (0..length).map(|at| format!("a{at}")).collect::<Vec<_>>().join(",");
+    let multiply = |n: usize| {
+        let results = vector(n / 2);
+        format!(
+            "wgmma.mma_async.sync.aligned.m64n{n}k16.f32.f16.f16 {{{results}}}, w, w, 0, 1, 1, 0, 0;"
+        )
+    };
+    let load = format!("tcgen05.ld.sync.aligned.32x32b.x64.b32 {{{}}}, [a0];", vector(64));
+    let lower = "setmaxnreg.dec.sync.aligned.u32 72;".to_owned();
+    let bodies = [("90a", multiply(128)), ("90a", multiply(256)), ("100a", load), ("90a", lower)];
+    let bounds = ".maxnreg 82|.maxnreg 89|.maxnreg 256|.reqntid 384|.maxntid 416|.maxntid 672|\
+        .maxntid 160 .minnctapersm 3|.maxntid 512 .maxnreg 200|.maxntid 1024 .minnctapersm 1|\
+        .maxntid 512 .minnctapersm 8|.maxntid 512 .minnctapersm 1 .maxnreg 200|.minnctapersm 2";
+    let mut cases: Vec<(String, String, String)> = Vec::new();
+    for (target, body) in &bodies {
+        cases.extend(
+            bounds.split('|').map(|own| (format!("sm_{target}"), own.into(), body.clone())),
+        );
+    }
+    for target in ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_120"] {
+        for bounds in [".maxntid 97 .minnctapersm 13", ".maxntid 32 .minnctapersm 25"] {
+            cases.push((target.into(), bounds.into(), String::new()));
+        }
+    }
+    for body in ["st.global.u32 [a0], 1;", "mbarrier.inval.b64 [a0];", "prefetch.tensormap [a0];"] {
+        cases.push(("sm_90".into(), String::new(), body.into()));
+    }
+    for (target, bounds, body) in &cases {
+        let module = format!(
+            ".version 8.8\n.target {target}\n.address_size 64\n\
+            .visible .entry k() {bounds} {{ .reg .b32 a<128>; .reg .b64 w; {body} }}"
+        );
+        // A relocatable module would lose its `setmaxnreg` anyway.
+        let output = run_with(&module, target.parse().unwrap(), "sm_", "-O3");
+        let is_dropped = String::from_utf8_lossy(&output.stderr).contains("ignored");
+        let is_warned = diagnose(&module, "").iter().any(|own| own.code == Code::Ignored);
+        let ours = (errors(&module).is_empty(), is_warned);
+        assert_eq!(ours, (output.status.success(), is_dropped), "{module}");
+    }
+    eprintln!("{} kernels agree", cases.len());
 }
 
 /// Each faulty line alone, and the module without any of them.

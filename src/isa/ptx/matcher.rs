@@ -234,8 +234,8 @@ pub(super) fn plain_word(word: &str) -> Option<&str> {
 
 /// ptxas minds a repeated modifier, except for these.
 fn without_harmless_repeats<'a>(words: &[&'a str]) -> Vec<&'a str> {
-    const HARMLESS: [&str; 8] =
-        ["sat", "satfinite", "cc", "sync", "approx", "uni", "NaN", "shiftamt"];
+    const HARMLESS: [&str; 9] =
+        ["relu", "sat", "satfinite", "cc", "sync", "approx", "uni", "NaN", "shiftamt"];
     let is_repeat = |at: usize| HARMLESS.contains(&words[at]) && words[..at].contains(&words[at]);
     (0..words.len()).filter(|&at| !is_repeat(at)).map(|at| words[at]).collect()
 }

@@ -1,7 +1,7 @@
 //! Says why a mnemonic matches no form, and which single change would mend it.
 
 use super::matcher::{Fit, MOST_MODIFIERS, vector_length};
-use super::{Form, Opcode, Platform, is_modifier};
+use super::{Form, Opcode, Platform, Type, is_modifier};
 
 /// Positions count the modifiers after the opcode.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,6 +84,9 @@ impl Mismatch {
         {
             return Some(Mismatch::Conflict { position, earlier });
         }
+        // Another operation would compute something else, where another signedness may not.
+        let is_operation = !removable(&position) && Type::from_name(words[position]).is_none();
+        let position = search.wrong_signedness().filter(|_| is_operation).unwrap_or(position);
         let is_obstacle = |other: &usize| {
             *other != position && (removable(other) || !search.replacements(*other).is_empty())
         };
@@ -117,6 +120,16 @@ impl<'a> Search<'a> {
             }
         }
         found
+    }
+
+    /// The position of an integer type for which another of its size would do.
+    fn wrong_signedness(&self) -> Option<usize> {
+        let size =
+            |word: &str| Some(Type::from_name(word).filter(|ty| ty.is_integer_or_bits())?.bits());
+        (0..self.words.len()).find(|&position| {
+            let own = size(self.words[position]);
+            own.is_some() && self.replacements(position).into_iter().any(|other| size(other) == own)
+        })
     }
 
     /// Each modifier that would complete a form, and where it goes.

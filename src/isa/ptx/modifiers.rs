@@ -20,18 +20,6 @@ pub fn is_ptxplus_modifier(word: &str) -> bool {
     matches!(word, "half" | "exit" | "neg" | "ff64" | "bb64" | "bb128")
 }
 
-/// Whether ptxas passes over this modifier on an instruction that has no use for it.
-pub fn is_ignored_when_stray(opcode: &Opcode, word: &str) -> bool {
-    const WORDS: &str = "acc::f16 acc::f32 b8x16 b6x16_p32 b4x16_p64 finite infinite number notanumber \
-        normal subnormal global_address global_dim global_stride rank box_dim element_stride elemtype \
-        interleave_layout swizzle_mode swizzle_atomicity fill_mode";
-    WORDS.split(' ').any(|own| own == word)
-        || matches!(
-            (opcode.name, word),
-            ("fence", "async") | ("wgmma.mma_async" | "tcgen05.ld", "row" | "col")
-        )
-}
-
 pub fn is_rounding(word: &str) -> bool {
     matches!(
         word,

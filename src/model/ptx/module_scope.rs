@@ -54,7 +54,8 @@ impl ModuleScope {
         for (summary, item) in summaries.into_iter().zip(0..) {
             scope.is_generated |= summary.has_banner && scope.opening.is_empty();
             let first = u32::from(summary.has_preamble);
-            let places = (first..summary.statement_count).map(|statement| Place { item, statement });
+            let places =
+                (first..summary.statement_count).map(|statement| Place { item, statement });
             scope.opening.extend(places.take(HEADER_STATEMENTS - scope.opening.len()));
             for (statement, entry) in &summary.entries {
                 scope.add(entry, Place { item, statement: *statement });

@@ -390,8 +390,7 @@ impl<'t> Resolver<'t> {
         let mut reason = Malformation::NotConstant;
         walk(expr, &mut |part| match &part.kind {
             ExprKind::Name(name) if part.constant().is_none() => names.push(*name),
-            ExprKind::List(inner)
-                if matches!(&inner[..], [only] if only.name().is_some() && only.constant().is_none()) =>
+            ExprKind::List(inner) if matches!(&inner[..], [only] if only.name().is_some() && only.constant().is_none()) =>
             {
                 reason = Malformation::Parenthesised(part.range);
             }

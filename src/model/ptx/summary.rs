@@ -81,16 +81,21 @@ impl Summary {
                         add(SummaryEntry::Name(name.text.into(), meaning));
                     }
                     let skipped = function.node.child_node(K::Error).into_iter();
-                    let mut names = skipped.flat_map(Node::tokens).filter(|own| own.kind == K::Name);
+                    let mut names =
+                        skipped.flat_map(Node::tokens).filter(|own| own.kind == K::Name);
                     if let Some(name) = names.next().filter(|name| name.text.contains('.')) {
-                        add(SummaryEntry::Name(name.text.into(), Meaning::Variable(Arc::default())));
+                        add(SummaryEntry::Name(
+                            name.text.into(),
+                            Meaning::Variable(Arc::default()),
+                        ));
                     }
                 }
                 _ => {}
             }
         }
-        summary.has_preamble = matches!(summary.entries[..], [(1, SummaryEntry::Version { .. }), ..])
-            && matches!(ast::statements(tree).next(), Some(Statement::Error(_)));
+        summary.has_preamble =
+            matches!(summary.entries[..], [(1, SummaryEntry::Version { .. }), ..])
+                && matches!(ast::statements(tree).next(), Some(Statement::Error(_)));
         let tops = tree.root().children_with_trivia().take(BANNER_TOKENS);
         let mut comments =
             tops.filter_map(|top| top.token()).filter(|token| token.kind == K::Comment);

@@ -9,8 +9,8 @@ use crate::checks::ptx::checker::Checker;
 use crate::checks::wording::{bytes, signed_hex};
 use crate::ir::Function;
 use crate::ir::flow::Ssa;
-use crate::isa::{Space, Target};
 use crate::isa::ptx::{Access, AccessSize, Mnemonic, OperandSpec, Role, Shape};
+use crate::isa::{Space, Target};
 use crate::model::diagnostic::{Code, Diagnostic, Severity};
 use crate::model::ptx::{
     Body, Instruction, Linkage, Operand, OperandKind, Origin, Symbol, SymbolId,

@@ -183,3 +183,20 @@ fn directives_are_explained() {
         In every version of PTX, on any target. [Manual](https://docs.nvidia.com/cuda/parallel-thread-execution/index.html#debugging-directives-loc)
     "#]].assert_eq(&modules.map(|module| text(Fixture::new(module))).concat());
 }
+
+#[test]
+fn pasted_code_is_explained_without_a_function_or_under_a_prompt() {
+    let fragment = include_str!("../../../../tests/faults/pasted/ptx-fragment.ptx");
+    let prompted = include_str!("../../../../tests/faults/pasted/julia-ptx.ptx");
+    let cases = [
+        (fragment, "mul.wide", "`a` = `%r1`"),
+        (fragment, "%tid", ".sreg .v4 .u32 %tid"),
+        (fragment, "bra", "`$L__BB0_2`"),
+        (prompted, "st.global", "`[%rd1]`"),
+    ];
+    for (text, needle, expected) in cases {
+        let fixture = crate::ide::testing::Fixture::before(text, needle);
+        let markdown = crate::ide::hover(fixture.cursor()).unwrap().markdown;
+        assert!(markdown.contains(expected), "{markdown}");
+    }
+}
