@@ -13,6 +13,8 @@ pub enum DriverWord {
     LocalWindow(Word),
     /// Where `__constant__` data appears among generic addresses.
     ConstantWindow(Word),
+    /// The generic address at which the kernel's parameters start.
+    ParameterWindow(Word),
     /// The cache policy that global accesses name as `desc[UR4]`.
     GlobalDescriptor(Word),
 }
@@ -32,6 +34,7 @@ impl DriverWord {
             DriverWord::SharedWindow(word) => ("shared window", word),
             DriverWord::LocalWindow(word) => ("local window", word),
             DriverWord::ConstantWindow(word) => ("constant window", word),
+            DriverWord::ParameterWindow(word) => ("parameter window", word),
             DriverWord::GlobalDescriptor(word) => ("global descriptor", word),
         };
         if word == Word::High { format!("{name}+0x4") } else { name.to_owned() }
@@ -50,6 +53,7 @@ pub struct Bank0 {
     shared_window: Option<[u32; 2]>,
     local_window: Option<[u32; 2]>,
     constant_window: Option<[u32; 2]>,
+    parameter_window: Option<[u32; 2]>,
     descriptor: Option<[u32; 2]>,
     /// Where `%envreg0` lies; the others follow it.
     environment: Option<u32>,
@@ -69,6 +73,7 @@ pub(super) const FERMI: Bank0 = Bank0 {
     shared_window: None,
     local_window: None,
     constant_window: None,
+    parameter_window: None,
     descriptor: None,
     environment: None,
     specials: &[],
@@ -94,6 +99,7 @@ pub(super) const VOLTA: Bank0 = Bank0 {
     shared_window: Some([0x18, 0x1c]),
     local_window: Some([0x20, 0x24]),
     constant_window: Some([0x50, 0x54]),
+    parameter_window: None,
     descriptor: None,
     environment: Some(0x88),
     specials: &[(0x2c, "%dynamic_smem_size"), (0x30, "%gridid"), (0x10c, "%nsmid")],
@@ -103,6 +109,7 @@ pub(super) const AMPERE: Bank0 = Bank0 { descriptor: Some([0x118, 0x11c]), ..VOL
 pub(super) const HOPPER: Bank0 = Bank0 {
     parameters: 0x210,
     constant_window: Some([0xd0, 0xd4]),
+    parameter_window: Some([0x198, 0x19c]),
     descriptor: Some([0x208, 0x20c]),
     environment: Some(0x40),
     specials: &[
@@ -128,6 +135,7 @@ pub(super) const BLACKWELL: Bank0 = Bank0 {
     shared_window: None,
     local_window: Some([0x2f8, 0x2fc]),
     constant_window: Some([0x120, 0x124]),
+    parameter_window: Some([0x348, 0x34c]),
     descriptor: Some([0x358, 0x35c]),
     environment: None,
     specials: &[(0x140, "%gridid"), (0x2ac, "%dynamic_smem_size"), (0x2d0, "%nsmid")],
@@ -160,6 +168,7 @@ impl Bank0 {
             .or_else(|| half(self.shared_window).map(DriverWord::SharedWindow))
             .or_else(|| half(self.local_window).map(DriverWord::LocalWindow))
             .or_else(|| half(self.constant_window).map(DriverWord::ConstantWindow))
+            .or_else(|| half(self.parameter_window).map(DriverWord::ParameterWindow))
             .or_else(|| half(self.descriptor).map(DriverWord::GlobalDescriptor))
             .or_else(|| {
                 self.specials

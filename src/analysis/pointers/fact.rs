@@ -327,6 +327,19 @@ impl Fact {
         }
     }
 
+    /// `xor`. A constant flips bits that may already be set, so only its part below those is an offset.
+    pub fn flipped(self, other: Fact) -> Fact {
+        match (self.amount().exact(), other.amount().exact()) {
+            (Some(left), Some(right)) => Fact::exactly(left ^ right),
+            (Some(_), None) => other.flipped(self),
+            (None, Some(mask)) => self.merged(other).map(|sum| {
+                let below = Amount { constant: mask, step: sum.step }.reduced().constant;
+                Amount { constant: sum.constant.wrapping_sub(mask).wrapping_add(below), ..sum }
+            }),
+            (None, None) => self.merged(other),
+        }
+    }
+
     /// `or` and `xor`, which compilers use to add bits that do not overlap, and to swizzle.
     pub fn merged(self, other: Fact) -> Fact {
         let untouched_bits = match (self, other) {
@@ -367,7 +380,7 @@ mod tests {
                 (left.times(right), a * b),
                 (left.and(right, 64), a & b),
                 (left.merged(right), a | b),
-                (left.merged(right), a ^ b),
+                (left.flipped(right), a ^ b),
                 (left.join(right), a),
                 (left.join(right), b),
             ];

@@ -4,5 +4,5 @@ mod fact;
 mod tracker;
 mod transfer;
 
-pub use fact::{Base, Fact, Pointer, WINDOW_BITS};
+pub use fact::{Amount, Base, Fact, Pointer, WINDOW_BITS};
 pub use tracker::Pointers;

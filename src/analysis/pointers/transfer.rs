@@ -248,7 +248,8 @@ impl Step<'_> {
                 self.cut(source(0)?)
             }
             And => source(0)?.and(source(1)?, bits),
-            Or | Xor => source(0)?.merged(source(1)?),
+            Or => source(0)?.merged(source(1)?),
+            Xor => source(0)?.flipped(source(1)?),
             Select => source(0)?.join(source(1)?),
             // What was added before a number is clamped says nothing of where the result leads.
             Minimum | Maximum => match source(0)?.join(source(1)?) {

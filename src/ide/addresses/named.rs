@@ -16,6 +16,8 @@ pub(super) struct Named {
     pub is_indexed: bool,
     /// What a constant holds there, and its size in bytes.
     pub value: Option<(u64, u64)>,
+    /// The neighbour that an indexed operand may mean instead, which makes `region` a guess.
+    pub rival: Option<Region>,
 }
 
 pub fn describe_value((bits, size): (u64, u64)) -> String {
@@ -37,6 +39,7 @@ impl Named {
         let label = match (self.value, &self.region.kind) {
             // A variable may be set from the host, so only a literal's value stands for it.
             (Some((bits, size)), RegionKind::Literal) => likeliest_reading(bits, size),
+            _ if self.rival.is_some() => self.name() + "?",
             _ => self.name(),
         };
         InlayHint { offset: item.absolute(self.range).end(), label }
@@ -44,6 +47,11 @@ impl Named {
 
     /// The result is Markdown.
     pub fn explain(&self, item: ItemInFile) -> String {
+        self.explain_as(&code(&item.text()[self.range]))
+    }
+
+    /// `subject` is Markdown for the operand.
+    pub fn explain_as(&self, subject: &str) -> String {
         let symbol = &self.region.symbol;
         let when = if self.region.kind == RegionKind::Literal { "it" } else { "at first it" };
         let clauses = [
@@ -52,6 +60,12 @@ impl Named {
                 .then(|| format!("symbol {}", code(symbol))),
             self.is_indexed
                 .then(|| "an index is added, so this goes by the constant part".to_owned()),
+            self.rival.as_ref().map(|rival| {
+                format!(
+                    "that is a guess, and it may be {}",
+                    code(&(rival.name_of(self.address) + "+…"))
+                )
+            }),
             self.value.map(|value| format!("{when} {}", describe_value(value))),
         ];
         let name = if self.region.kind == RegionKind::Literal {
@@ -60,8 +74,7 @@ impl Named {
             format!("{}: ", code(&self.name()))
         };
         format!(
-            "{} is {name}{}",
-            code(&item.text()[self.range]),
+            "{subject} is {name}{}",
             clauses.into_iter().flatten().collect::<Vec<_>>().join("; ")
         )
     }

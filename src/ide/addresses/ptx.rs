@@ -108,6 +108,7 @@ impl BodyAddresses<'_> {
                     address: offset as u64,
                     is_indexed: !parts.is_empty(),
                     value: None,
+                    rival: None,
                 })
             }
             OperandKind::Element { offset, increments: false } => {
@@ -153,6 +154,7 @@ impl BodyAddresses<'_> {
                     address,
                     is_indexed,
                     value,
+                    rival: None,
                 })
             }
             _ => None,

@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use ptxls_syntax::TextSize;
 use ptxls_syntax::sass::OperandKind;
+use ptxls_syntax::{TextRange, TextSize};
 use smol_str::SmolStr;
 
 use super::declarations::declaration;
 use super::named::{Named, describe_pointer};
-use crate::analysis::pointers::{Base, Fact, Pointer, Pointers, WINDOW_BITS};
+use crate::analysis::pointers::{Amount, Base, Fact, Pointer, Pointers, WINDOW_BITS};
 use crate::ide::markdown::code;
 use crate::ide::sass::place::{instruction_on_line, registers_at};
 use crate::ide::{Cursor, InlayHint, ItemInFile, Location};
-use crate::ir::{self, Register, SymbolKind};
+use crate::ir::{self, Register, SymbolId, SymbolKind};
 use crate::isa::Space;
 use crate::isa::sass::Opcode;
 use crate::model;
@@ -62,8 +62,30 @@ impl<'a> ListingAddresses<'a> {
                 region,
                 is_indexed: false,
                 value: None,
+                rival: None,
             });
         };
+        self.name_address(index, range, address)
+    }
+
+    /// The barrier that a copy's destination names too.
+    fn barrier(&self, index: usize, position: usize) -> Option<Named> {
+        let range = self.listing.instructions[index].syntax.operands[position].range;
+        self.name_address(index, range, self.listing.barrier_in_brackets(index, position)?)
+    }
+
+    /// The array after `region`. A compiler folds the `- 1` of `b[i - 1]` into the constant part,
+    /// which then lies in the array before `b`.
+    fn next_array(&self, space: Space, region: &Region, at: u64) -> Option<Region> {
+        let is_variable = |own: &Region| matches!(own.kind, RegionKind::Variable(_));
+        let regions = self.layout.regions(space);
+        let later = regions.iter().filter(|own| own.start > at && is_variable(own));
+        let next = later.min_by_key(|own| own.start)?;
+        (is_variable(region) && at > region.start && next.size.is_none_or(|size| size > 8))
+            .then(|| next.clone())
+    }
+
+    fn name_address(&self, index: usize, range: TextRange, address: Brackets) -> Option<Named> {
         let (space, value) = (address.space, self.pointers.in_brackets(index, &address));
         let constant_part =
             if let Fact::Number(amount) = value { amount.constant } else { address.offset };
@@ -81,6 +103,7 @@ impl<'a> ListingAddresses<'a> {
                         address,
                         is_indexed,
                         value: None,
+                        rival: None,
                     },
                 );
             }
@@ -106,7 +129,17 @@ impl<'a> ListingAddresses<'a> {
             }
             _ => None,
         };
-        Some(Named { range, region, address: at, is_indexed, value })
+        let (region, rival) =
+            match is_indexed.then(|| self.next_array(space, &region, at)).flatten() {
+                // The register counts from that array's start, and the brackets take something off.
+                Some(next)
+                    if at.checked_add_signed(address.offset.wrapping_neg()) == Some(next.start) =>
+                {
+                    (next, Some(region))
+                }
+                next => (region, next),
+            };
+        Some(Named { range, region, address: at, is_indexed, value, rival })
     }
 
     /// The region, the offset from the frame's lowest byte, and whether an index is added.
@@ -144,13 +177,16 @@ impl<'a> ListingAddresses<'a> {
     /// The parameter or the variable that an address was made from, with the offset in that.
     fn base(&self, pointer: Pointer) -> Option<(Region, u64)> {
         let function = self.pointers.function;
+        let in_parameter = |symbol: SymbolId, within: i64| {
+            let SymbolKind::Parameter(parameter) = function[symbol].kind else { return None };
+            let (space, start) = self.layout.parameter_start()?;
+            let address = start.checked_add(parameter.offset)?.checked_add_signed(within)?;
+            Some((self.layout.region(space, address)?, address))
+        };
         match pointer.base {
-            Base::Parameter(symbol, within)
-                if let SymbolKind::Parameter(parameter) = function[symbol].kind =>
-            {
-                let (space, start) = self.layout.parameter_start()?;
-                let address = start.checked_add(parameter.offset + u64::from(within))?;
-                Some((self.layout.region(space, address)?, address))
+            Base::Parameter(symbol, within) => in_parameter(symbol, within.into()),
+            Base::Variable(symbol) if pointer.space == Space::Param => {
+                in_parameter(symbol, pointer.offset.exact()?)
             }
             Base::Variable(symbol) if pointer.space == Space::Global => {
                 Some((Region::variable(Space::Global, &function[symbol].name, 0, None, false), 0))
@@ -162,6 +198,10 @@ impl<'a> ListingAddresses<'a> {
     fn describe(&self, pointer: Pointer) -> String {
         let base = match (pointer.base, self.base(pointer)) {
             (Base::Stack, _) => Some("the top of the stack".to_owned()),
+            (Base::Variable(_), Some((region, address))) if pointer.space == Space::Param => {
+                let pointer = Pointer { offset: Amount::exactly(0), ..pointer };
+                return describe_pointer(pointer, Some(code(&region.name_of(address))));
+            }
             (Base::Variable(_), Some((region, _))) => Some(code(&region.label)),
             (_, Some((region, address))) => {
                 let symbol = Some(&region.symbol)
@@ -188,7 +228,9 @@ impl<'a> ListingAddresses<'a> {
 
     fn uses(&self, is_wanted: impl Fn(&Named) -> bool) -> Vec<Location> {
         let named = (0..self.listing.instructions.len()).flat_map(|index| {
-            self.positions(index).filter_map(move |position| self.name(index, position))
+            self.positions(index).flat_map(move |position| {
+                self.name(index, position).into_iter().chain(self.barrier(index, position))
+            })
         });
         named.filter(is_wanted).map(|named| self.item.location(named.range)).collect()
     }
@@ -222,26 +264,35 @@ pub fn explain(item: ItemInFile, index: usize, offset: TextSize) -> Vec<String> 
         };
         Some(describe(mention.range, fact?.pointer()?))
     };
-    addresses.positions(index).filter_map(operand).chain(reloaded).chain(held()).collect()
+    let barrier = |position| Some(addresses.barrier(index, position)?.explain_as("Its barrier"));
+    let operands =
+        addresses.positions(index).flat_map(|position| [operand(position), barrier(position)]);
+    operands.flatten().chain(reloaded).chain(held()).collect()
 }
 
 pub fn inlay_hints(item: ItemInFile, instructions: Range<usize>) -> Vec<InlayHint> {
     let addresses = &ListingAddresses::of(item);
     let hint = move |index: usize, position: usize| {
         let through = || {
-            let (region, address) = addresses.base(addresses.pointer(index, position)?)?;
+            let pointer = addresses.pointer(index, position)?;
+            let (region, address) = addresses.base(pointer)?;
+            let via = if pointer.space == Space::Param { "" } else { "via " };
             let offset = item
                 .absolute(addresses.listing.instructions[index].syntax.operands[position].range)
                 .end();
-            Some(InlayHint { offset, label: format!("via {}", region.name_of(address)) })
+            Some(InlayHint { offset, label: format!("{via}{}", region.name_of(address)) })
         };
         addresses.name(index, position).map(|named| named.hint(item)).or_else(through)
     };
-    instructions
-        .flat_map(|index| {
-            addresses.positions(index).filter_map(move |position| hint(index, position))
-        })
-        .collect()
+    let barrier = move |index: usize, position: usize| {
+        let hint = addresses.barrier(index, position)?.hint(item);
+        Some(InlayHint { label: format!("barrier {}", hint.label), ..hint })
+    };
+    let hints = instructions.flat_map(|index| {
+        let positions = addresses.positions(index);
+        positions.flat_map(move |position| [hint(index, position), barrier(index, position)])
+    });
+    hints.flatten().collect()
 }
 
 /// The instruction and the position of the operand at the cursor. A register there has writes of its own, and gives `None`.

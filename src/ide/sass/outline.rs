@@ -5,6 +5,7 @@ use ptxls_syntax::TextRange;
 use crate::checks::plural;
 use crate::ide::{ItemInFile, Symbol, SymbolKind};
 use crate::ir;
+use crate::isa::Space;
 use crate::isa::sass::Direction;
 use crate::model::memory::Layout;
 use crate::model::sass::Listing;
@@ -88,9 +89,18 @@ fn figures_of(db: &dyn Db, item: Item) -> String {
             .or_else(|| Some(format!("registers up to R{}", highest()?))),
         listing
             .shared_size
-            .map(|bytes| format!("{} of shared memory", plural(bytes as usize, "byte"))),
+            .map(|bytes| describe_shared(&Layout::of_listing(db, image, &listing), bytes)),
         (stores + loads > 0)
             .then(|| format!("{}, {}", plural(stores, "spill"), plural(loads, "reload"))),
     ];
     figures.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn describe_shared(layout: &Layout, static_bytes: u64) -> String {
+    // Without the PTX, only an empty section shows that the launch gives the size.
+    let section = layout.elf.section(&format!(".nv.shared.{}", layout.function));
+    let is_dynamic = section.is_some_and(|section| section.size == Some(0))
+        || layout.regions(Space::Shared).iter().any(|region| region.size.is_none());
+    let what = if is_dynamic { "static, plus dynamic shared memory" } else { "of shared memory" };
+    format!("{} {what}", plural(static_bytes as usize, "byte"))
 }

@@ -91,6 +91,7 @@ impl Region {
         match (address.wrapping_sub(self.start), &self.kind) {
             (0, kind) if *kind != RegionKind::Frame => self.label.clone(),
             (_, RegionKind::AddressOf) => format!("{} (high word)", self.label),
+            _ if address < self.start => format!("{}-{:#x}", self.label, self.start - address),
             (offset, _) => format!("{}+{offset:#x}", self.label),
         }
     }

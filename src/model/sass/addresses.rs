@@ -4,7 +4,7 @@ use ptxls_syntax::sass::{BaseForm, OperandKind, Prefix, Register};
 
 use super::listing::Listing;
 use crate::isa::Space;
-use crate::isa::sass::{Opcode, tesla};
+use crate::isa::sass::{Bracketed, bracketed, tesla};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Brackets {
@@ -39,18 +39,10 @@ impl Listing {
                 Prefix::Shared if self.is_tesla() => Space::Shared,
                 Prefix::Local if self.is_tesla() => Space::Local,
                 Prefix::Global if self.is_tesla() => Space::Global,
-                Prefix::None | Prefix::Descriptor => {
-                    let is_first =
-                        syntax.operands[..position].iter().all(|other| other.address().is_none());
-                    match (listed.opcode?, is_first) {
-                        (opcode, true) => {
-                            opcode.row().memory.filter(|memory| memory.0 != Space::Const)?.0
-                        }
-                        // Its row describes the destination, and this is the source.
-                        (Opcode::LDGSTS, false) => Space::Global,
-                        _ => return None,
-                    }
-                }
+                Prefix::None | Prefix::Descriptor => match self.bracketed(index, position)? {
+                    Bracketed::Address(space) => space,
+                    Bracketed::TileAndBarrier => Space::Shared,
+                },
                 _ => return None,
             },
             _ => return None,
@@ -68,5 +60,21 @@ impl Listing {
         let scale =
             if let BaseForm::Scaled(factor) = address.base_form { factor.into() } else { 1 };
         Some(Brackets { space, offset, registers, scale })
+    }
+
+    /// The barrier that a copy into shared memory names along with its destination.
+    pub fn barrier_in_brackets(&self, index: usize, position: usize) -> Option<Brackets> {
+        let tile = self.brackets(index, position)?;
+        let next =
+            |own: Register| Some(Register { index: Some(own.index?.checked_add(1)?), ..own });
+        (self.bracketed(index, position)? == Bracketed::TileAndBarrier && tile.is_indexed())
+            .then(|| Brackets { registers: tile.registers.map(|own| next(own?)), ..tile })
+    }
+
+    fn bracketed(&self, index: usize, position: usize) -> Option<Bracketed> {
+        let listed = &self.instructions[index];
+        let earlier =
+            listed.syntax.operands[..position].iter().filter(|own| own.address().is_some());
+        bracketed(listed.opcode?, listed.syntax.modifiers(), earlier.count())
     }
 }

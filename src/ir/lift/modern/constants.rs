@@ -85,6 +85,7 @@ impl<'a> Builder<'a, '_> {
         }
         let known = match (word_at(offset), width) {
             (Some(DriverWord::GlobalDescriptor(_)), _) => return Some(Place::Bank(in_bank)),
+            (Some(DriverWord::ParameterWindow(_)), _) if self.parameter_start().is_none() => None,
             (Some(word), Width::Word) => Some(self.driver_value(word)),
             (Some(low), Width::Pair) => word_at(offset + 4).map(|high| self.driver_pair(low, high)),
             (None, _) => self.stored_value(bank, offset, width),
@@ -178,12 +179,18 @@ impl<'a> Builder<'a, '_> {
         self.pair(low, high)
     }
 
+    /// Where the parameters start, which may be some padding before the first.
+    fn parameter_start(&self) -> Option<Value> {
+        let padding = self.lifter.function.parameters().next().map_or(0, |(_, first)| first.offset);
+        Some(Value::Symbol(self.parameter_at(padding)?.0, -(padding as i64)))
+    }
+
     fn window_base(&mut self, result: Value, space: Space) {
         let user_bank = self.generation().user_bank();
-        let start = if space == Space::Const {
-            self.lifter.symbol("", SymbolKind::Bank(user_bank), 0)
-        } else {
-            ZERO
+        let start = match space {
+            Space::Const => self.lifter.symbol("", SymbolKind::Bank(user_bank), 0),
+            Space::Param => self.parameter_start().unwrap_or(ZERO),
+            _ => ZERO,
         };
         emit!(self, Operator::ToGeneric(space.into(), U64.ty), result, start);
     }
@@ -317,6 +324,7 @@ fn window(word: DriverWord) -> Option<(Space, Word)> {
         DriverWord::SharedWindow(half) => Some((Space::Shared, half)),
         DriverWord::LocalWindow(half) => Some((Space::Local, half)),
         DriverWord::ConstantWindow(half) => Some((Space::Const, half)),
+        DriverWord::ParameterWindow(half) => Some((Space::Param, half)),
         _ => None,
     }
 }
