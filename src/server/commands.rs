@@ -6,7 +6,8 @@ use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{Position, Url};
 
 use super::command_name::CommandName;
-use super::results::{self, Graph, Lookup, MappedDocument, RelatedLine, to_json};
+use super::jumps::{Jumps, LineKind, RelatedLine};
+use super::results::{Graph, Lookup, MappedDocument, to_json};
 use super::session::{Session, failure};
 use super::view::View;
 use super::{binaries, derived, progress};
@@ -33,7 +34,9 @@ pub(super) async fn execute(session: &Session, name: &str, arguments: &[Value]) 
             to_json(lookup(session, &uri, address, position(2)?).await?)
         }
         CommandName::RelatedLines => {
-            to_json(related_lines(session, &uri, argument(arguments, 1, "a position")?).await?)
+            let position = argument(arguments, 1, "a position")?;
+            let kind = argument(arguments, 2, "`sass`, `ptx` or `source`")?;
+            to_json(related_lines(session, &uri, position, kind).await?)
         }
     })
 }
@@ -93,18 +96,20 @@ async fn related_lines(
     session: &Session,
     uri: &Url,
     position: Position,
+    kind: Option<LineKind>,
 ) -> Result<Vec<RelatedLine>> {
-    let in_document = session.read(uri, move |view| {
-        results::related_lines(view, ide::related_lines(view.cursor(position)))
-    });
-    if let Some(lines) = in_document.await? {
-        return Ok(lines);
-    }
-    // A file that is not open here is a source file, whose lines the open documents may name.
-    let path = uri.to_file_path().unwrap_or_default().to_string_lossy().into_owned();
-    let source = ide::SourceLine { path, line: position.line.saturating_add(1) };
-    let lines = session.read_any(move |view| {
-        results::related_lines(view, ide::lines_of_source(&view.snapshot, &source))
-    });
-    Ok(lines.await?.unwrap_or_default())
+    let in_document =
+        session.read(uri, move |view| Jumps::from_code(view, view.cursor(position), kind));
+    let jumps = match in_document.await? {
+        Some(jumps) => jumps,
+        // A file that is not open here is a source file, whose lines the open documents may name.
+        None => {
+            let (uri, line) = (uri.clone(), position.line.saturating_add(1));
+            session
+                .read_any(move |view| Jumps::from_source(view, &uri, line))
+                .await?
+                .unwrap_or_default()
+        }
+    };
+    jumps.of_kind(kind).map_err(failure)
 }

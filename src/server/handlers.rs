@@ -7,8 +7,8 @@ use tower_lsp::lsp_types::request::*;
 use tower_lsp::lsp_types::*;
 
 use super::abilities::Abilities;
+use super::jumps::{Jumps, LineKind};
 use super::requests::{self, UnresolvedLens};
-use super::results::{self, LineKind};
 use super::session::{Session, failure};
 use super::settings::Settings;
 use super::state::State;
@@ -33,13 +33,24 @@ impl Session {
         at: TextDocumentPositionParams,
         wanted: LineKind,
     ) -> Result<Option<GotoDefinitionResponse>> {
-        self.read_at(at, move |view, cursor| {
-            let lines = results::related_lines(view, ide::related_lines(cursor))
-                .into_iter()
-                .filter(|line| line.kind == wanted);
-            Some(GotoDefinitionResponse::Array(lines.map(|line| line.location).collect()))
-        })
-        .await
+        let jumps = self
+            .read_at(at, move |view, cursor| Some(Jumps::from_code(view, cursor, Some(wanted))));
+        let Some(jumps) = jumps.await? else { return Ok(None) };
+        let (lines, note) = match jumps.of_kind(Some(wanted)) {
+            Ok(mut lines) => {
+                let note = lines.iter_mut().find_map(|line| line.note.take());
+                (lines, note)
+            }
+            Err(message) => (Vec::new(), Some(message)),
+        };
+        if let Some(note) = note {
+            self.client
+                .show_message(MessageType::INFO, format!("ptxls: {}", note.replace("](", "] (")))
+                .await;
+        }
+        Ok(Some(GotoDefinitionResponse::Array(
+            lines.into_iter().map(|line| line.location).collect(),
+        )))
     }
 
     async fn format(&self, uri: &Url, range: Option<Range>) -> Result<Option<Vec<TextEdit>>> {
@@ -164,7 +175,14 @@ impl LanguageServer for Session {
         &self,
         params: GotoDeclarationParams,
     ) -> Result<Option<GotoDeclarationResponse>> {
-        self.related(params.text_document_position_params, LineKind::Ptx).await
+        let at = params.text_document_position_params;
+        let declared = self.read_at(at.clone(), |view, cursor| {
+            Some(view.locations(ide::declaration(cursor))).filter(|found| !found.is_empty())
+        });
+        match declared.await? {
+            Some(locations) => Ok(Some(locations.into())),
+            None => self.related(at, LineKind::Ptx).await,
+        }
     }
 
     async fn goto_type_definition(

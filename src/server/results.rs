@@ -147,29 +147,3 @@ impl Graph {
         Graph { function: graph.function, dot, blocks: blocks.collect(), edges: edges.collect() }
     }
 }
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum LineKind {
-    Sass,
-    Ptx,
-    Source,
-}
-
-#[derive(Serialize)]
-pub(super) struct RelatedLine {
-    pub kind: LineKind,
-    pub location: Location,
-}
-
-pub(super) fn related_lines(view: &View, related: ide::RelatedLines) -> Vec<RelatedLine> {
-    let of_kind = |kind, locations| {
-        view.locations(locations).into_iter().map(move |location| RelatedLine { kind, location })
-    };
-    let source = related.source.iter().filter_map(|source| view.source_location(source));
-    let source = source.map(|location| RelatedLine { kind: LineKind::Source, location });
-    of_kind(LineKind::Sass, related.sass)
-        .chain(of_kind(LineKind::Ptx, related.ptx))
-        .chain(source)
-        .collect()
-}

@@ -66,6 +66,7 @@ fn a_source_path_from_another_machine_is_found_in_the_workspace() {
         (&source["uri"], &source["range"]["start"]["line"]),
         (&json!(uri_of(&folder.path().join("src/scale.cu"))), &json!(6))
     );
+    client.take(|message| message["method"] == "window/showMessage");
     let back =
         client.command("ptxls.relatedLines", json!([source["uri"], source["range"]["start"]]));
     assert_eq!(back[0]["location"]["range"]["start"], position_of(&listing, "LOP3"));

@@ -2,6 +2,7 @@
 
 mod client;
 mod features;
+mod jumps;
 mod protocol;
 mod released;
 mod surroundings;
@@ -24,7 +25,7 @@ const MODULE: &str = ".version 8.0
 .entry k()
 {
     .reg .b32 %r<2>;
-    /* 5 µs 🚀 */ mov.u32 %r0, 1;
+    mov.u32 %r0, 1;
     ret;
 }
 ";

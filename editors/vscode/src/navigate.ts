@@ -50,13 +50,17 @@ export async function goToAddress(server: Server, { uri, position }: Place): Pro
 }
 
 export async function goToRelated(server: Server, { uri, position }: Place, kind: LineKind): Promise<void> {
-  const related = await server.execute("relatedLines", uri, [position]);
+  const related = await server.execute("relatedLines", uri, [position, kind]);
   const locations = related.filter((line) => line.kind === kind).map((line) => toLocation(line.location));
   const [first, second] = locations;
   if (!first) {
     throw new Error(
       `No ${LANGUAGE_NAMES[kind]} is known for this line. Compile with -lineinfo, and keep the listing open.`,
     );
+  }
+  const note = related.find((line) => line.note)?.note;
+  if (note) {
+    void vscode.window.showInformationMessage(plain(`ptxls: ${note}`));
   }
   if (second) {
     const start = new vscode.Position(position.line, position.character);

@@ -46,6 +46,6 @@ export interface Commands {
   showPtxPlus: (position?: Position) => Translation;
   lookupAddress: (address: string, position: Position) => { matches: AddressMatch[]; nearest: AddressMatch[] };
   controlFlowGraph: (position?: Position) => Graph;
-  relatedLines: (position: Position) => { kind: LineKind; location: Location }[];
+  relatedLines: (position: Position, kind: LineKind) => { kind: LineKind; location: Location; note?: string }[];
   disassemble: () => { text: string };
 }

@@ -4,6 +4,7 @@ mod chain;
 mod locations;
 #[cfg(test)]
 mod tests;
+mod translated;
 
 use ptxls_syntax::ptx::{self, Statement};
 use ptxls_syntax::sass::{self, Line};
@@ -127,6 +128,9 @@ pub(super) fn source_of_instruction(
 pub fn related_lines(cursor: Cursor) -> RelatedLines {
     match cursor.item.placed.kind {
         ItemKind::SassFunction => related_to_sass(cursor).unwrap_or_default(),
+        ItemKind::PtxFunction if cursor.item.module().is_ptxplus => {
+            related_to_translation(cursor).unwrap_or_else(|| related_to_ptx(cursor))
+        }
         ItemKind::PtxFunction => related_to_ptx(cursor),
         _ => RelatedLines::default(),
     }
@@ -145,6 +149,12 @@ fn related_to_sass(Cursor { item, offset }: Cursor) -> Option<RelatedLines> {
         _ => Vec::new(),
     };
     Some(RelatedLines { sass: Vec::new(), ptx, source: lines_of(source) })
+}
+
+fn related_to_translation(cursor: Cursor) -> Option<RelatedLines> {
+    let original = translated::original(cursor)?;
+    let at = Cursor::new(cursor.item.snapshot, original.file, original.range.start());
+    Some(RelatedLines { sass: vec![original], ..related_to_sass(at).unwrap_or_default() })
 }
 
 fn lines_of(origin: Option<&Origin>) -> Vec<SourceLine> {
@@ -188,11 +198,18 @@ fn related_to_ptx(Cursor { item, offset }: Cursor) -> RelatedLines {
 }
 
 /// The SASS and the PTX, in any open file, that a source line was compiled to. That includes the
-/// code of the functions that were inlined at it.
-pub fn lines_of_source(snapshot: &Snapshot, source: &SourceLine) -> RelatedLines {
+/// code of the functions that were inlined at it. `is_meant` is asked about each recorded path that
+/// has the file's name, whatever its lines.
+pub fn lines_of_source(
+    snapshot: &Snapshot,
+    source: &SourceLine,
+    is_meant: impl Fn(&str) -> bool,
+) -> RelatedLines {
+    let name = path_parts(&source.path).next_back();
     let is_wanted = |frame: &Frame| {
-        frame.line == source.line
-            && path_parts(&frame.path).next_back() == path_parts(&source.path).next_back()
+        path_parts(&frame.path).next_back() == name
+            && is_meant(&frame.path)
+            && frame.line == source.line
     };
     let passes_through = |origin: &Origin| origin.frames().any(is_wanted);
     let sass = items_of_kind(snapshot, ItemKind::SassFunction).flat_map(|item| {

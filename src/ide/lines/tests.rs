@@ -47,7 +47,7 @@ fn jumps_lead_to_and_from_each_frame() {
         let frames = related_lines(fixture.cursor()).source;
         assert_eq!(frames.iter().map(|frame| frame.line).collect::<Vec<_>>(), [4, 5, 7]);
         for frame in &frames {
-            let related = lines_of_source(&fixture.snapshot, frame);
+            let related = lines_of_source(&fixture.snapshot, frame, |_| true);
             if needle == "LDG" {
                 assert!(fixture.show(related.sass).starts_with("/*0010*/"), "{frame}");
             }

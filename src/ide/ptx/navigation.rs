@@ -9,8 +9,44 @@ use super::names::Named;
 use super::referent::Referent;
 use crate::ide::{Cursor, Highlight, ItemInFile, Location};
 use crate::model::ptx::Place;
+use crate::{ir, model};
 
+/// A register is defined by the writes that reach it, and any other name where it is declared.
 pub fn definition(cursor: Cursor) -> Vec<Location> {
+    writes(cursor).filter(|writes| !writes.is_empty()).unwrap_or_else(|| declaration(cursor))
+}
+
+fn writes(Cursor { item, offset }: Cursor) -> Option<Vec<Location>> {
+    let bodies = model::ptx::bodies(item.db, item.id());
+    let function = model::ptx::body_position(bodies, offset)?;
+    let body = &bodies[function];
+    let position = body.instruction_at(offset)?;
+    let mut found = None;
+    body.visit_registers(&body.instructions[position], &mut |operand, register, role| {
+        if operand.range.contains_inclusive(offset) {
+            found = Some((register, role));
+        }
+    });
+    let (register, role) = found?;
+    let writers = match ir::ssa(item.db, item.id(), function) {
+        _ if !role.reads() => vec![position],
+        Some(ssa) => {
+            ir::function_at(item.db, item.id(), function).writes_reaching(ssa, position, register.0)
+        }
+        None => (0..body.instructions.len()).collect(),
+    };
+    let mut locations = Vec::new();
+    for writer in writers {
+        body.visit_registers(&body.instructions[writer], &mut |operand, own, role| {
+            if own == register && role.writes() {
+                locations.push(item.location(operand.range));
+            }
+        });
+    }
+    Some(locations)
+}
+
+pub fn declaration(cursor: Cursor) -> Vec<Location> {
     let locate = |named: Named| match &named.referent {
         Referent::Module { name, .. } => {
             let symbol = named.referent.in_module(named.item.module())?;
@@ -75,13 +111,13 @@ mod tests {
     use super::*;
     use crate::ide::testing::Fixture;
 
-    /// The definition, a rule, then the references.
+    /// The declaration, a rule, then the references.
     fn check(fixture: Fixture, expected: Expect) {
-        let (definition, references) =
-            (definition(fixture.cursor()), references(fixture.cursor(), false));
+        let (declaration, references) =
+            (declaration(fixture.cursor()), references(fixture.cursor(), false));
         expected.assert_eq(&format!(
             "{}--\n{}",
-            fixture.show(definition),
+            fixture.show(declaration),
             fixture.show(references)
         ));
     }
@@ -99,6 +135,18 @@ mod tests {
             add.u32 %r2, «%r1», 1;
         "#]],
         );
+    }
+
+    #[test]
+    fn a_register_is_defined_by_the_writes_that_reach_it() {
+        let show = |body: &str| {
+            let fixture = kernel(body);
+            fixture.show(definition(fixture.cursor()))
+        };
+        let body = "mov.b32 %r1, 0;\nmov.b32 %r1, 1;\nsetp.eq.u32 %p1, %r1, 0;\n@%p1 mov.b32 %r1, 2;\n\
+            add.u32 %r2, <CURSOR>%r1, 1;\nmov.b32 %r1, 3;";
+        assert_eq!(show(body), "mov.b32 «%r1», 1;\n@%p1 mov.b32 «%r1», 2;\n");
+        assert_eq!(show("add.u32 %r2, <CURSOR>%r1, 1;"), ".reg .b32 «%r»<3>;\n");
     }
 
     #[test]

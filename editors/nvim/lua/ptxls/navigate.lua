@@ -69,12 +69,13 @@ function M.to_related(kind)
   server.execute({
     command = 'relatedLines',
     buffer = vim.api.nvim_get_current_buf(),
-    arguments = { server.cursor() },
-    ---@param related { kind: string, location: lsp.Location }[]
+    arguments = { server.cursor(), kind },
+    ---@param related { kind: string, location: lsp.Location, note: string? }[]
     on_result = function(related, client)
-      local locations = {}
+      local locations, notes = {}, {}
       for _, line in ipairs(related) do
         locations[#locations + 1] = line.kind == kind and line.location or nil
+        notes[1] = notes[1] or line.note
       end
       if #locations == 0 then
         local message = 'no %s is known for this line; compile with -lineinfo, and keep the listing open'
@@ -84,7 +85,10 @@ function M.to_related(kind)
       if #locations > 1 then
         local items = vim.lsp.util.locations_to_items(locations, client.offset_encoding)
         vim.fn.setloclist(0, {}, ' ', { title = LANGUAGE_NAMES[kind], items = items })
-        server.notify(('1 of %d places; :lnext goes to the next'):format(#items), vim.log.levels.INFO)
+        notes[#notes + 1] = ('1 of %d places; :lnext goes to the next'):format(#items)
+      end
+      if #notes > 0 then
+        server.notify(table.concat(notes, '; '), vim.log.levels.INFO)
       end
     end,
   })
