@@ -13,11 +13,10 @@ fn utf16(text: &str) -> Vec<u8> {
 
 type Saving = (&'static str, fn(&str) -> Vec<u8>);
 
-const SAVINGS: [Saving; 7] = [
+const SAVINGS: [Saving; 6] = [
     ("CRLF", |text| text.replace('\n', "\r\n").into()),
     ("a byte-order mark", |text| format!("\u{feff}{text}").into()),
     ("UTF-16", utf16),
-    ("Latin-1 in a comment", |text| [text.as_bytes(), b"// 5 \xb5s\n"].concat()),
     ("a trailing NUL", |text| format!("{text}\0").into()),
     ("spaces for tabs", |text| text.replace('\t', "    ").into()),
     ("no final newline", |text| text.trim_end().into()),
@@ -47,6 +46,9 @@ fn every_way_of_saving_gives_the_same_results() {
     for (way, save) in SAVINGS {
         assert_eq!(results(|_, text| save(text)), clean, "{way}");
     }
+    // The character gets a hint in either encoding.
+    let in_latin_1 = results(|_, text| [text.as_bytes(), b"// 5 \xb5s\n"].concat());
+    assert_eq!(in_latin_1, results(|_, text| format!("{text}// 5 µs\n").into()));
     let with_prompt = |name: &str, text: &str| {
         if name == "dot.ptx" {
             text.into()

@@ -25,10 +25,10 @@ pub(super) struct Checker<'a> {
     pub has_strays: bool,
 }
 
-/// Makes a warning of the error for a mistake that ptxas compiles.
+/// Makes a warning of the error for a mistake that ptxas compiles, at least with some operands.
 pub(super) fn tolerate(diagnostic: &mut Diagnostic) {
     diagnostic.severity = Severity::Warning;
-    diagnostic.message += "; ptxas lets this pass";
+    diagnostic.message += "; ptxas may let this pass";
 }
 
 impl Checker<'_> {

@@ -41,8 +41,8 @@ fn each_case_gets_the_whole_verdict_of_ptxas() {
         3: error[header]: sm_90 has no 32-bit mode; an address has 64 bits
             = Change to `64`
         # atom-add-s64
-        13: error[illegal-modifier]: `atom` cannot take `.add` with `.s64`; expected `.min` or `.max`
-            = Change to `.min`
+        13: error[illegal-modifier]: `atom` cannot take `.s64` here; expected `.u32`, `.s32`, `.u64`, `.f32` or `.f64`
+            = Change to `.u64`
         # cta-group-mixed
         15: error[conflicting-modifiers]: a kernel cannot use both `.cta_group::2` and `.cta_group::1`
             = Change to `.cta_group::2`
