@@ -34,10 +34,9 @@ pub(super) fn check_characters(checker: &mut Checker, tree: &Tree) {
         let found = token.text.char_indices().find(|(_, character)| !character.is_ascii());
         if let (K::Comment | K::String, Some((offset, character))) = (token.kind, found) {
             let start = token.start + TextSize::new(offset as u32);
-            let message = format!(
-                "U+{:04X} is not ASCII; some releases of ptxas, such as 12.9, refuse it even here",
-                u32::from(character)
-            );
+            let message =
+                "this is not ASCII; some releases of ptxas, such as 12.9, refuse it even here"
+                    .into();
             checker.report(Code::NonAscii, TextRange::at(start, TextSize::of(character)), message);
         }
     }

@@ -55,7 +55,7 @@ fn each_case_gets_the_whole_verdict_of_ptxas() {
         # narrow-generic-address
         14: error[space-address-width]: `%r1` has 32 bits, and a generic address needs 64
         # non-ascii
-        13: hint[non-ascii]: U+00B5 is not ASCII; some releases of ptxas, such as 12.9, refuse it even here
+        13: hint[non-ascii]: this is not ASCII; some releases of ptxas, such as 12.9, refuse it even here
         # paren-symbol
         13: error[syntax]: a name cannot stand in parentheses
             = Remove the parentheses
