@@ -152,6 +152,16 @@ fn carries_take_the_forms_that_the_simulator_runs() {
 }
 
 #[test]
+fn a_short_fetch_writes_every_channel() {
+    check(
+        "TEX32.NODEP R4, 0x0, 0x0, 0x1;",
+        expect![[r#"
+            tex.half.2d.v4.f32.f32 {$r4,$r5,$r6,$r7}, tex0, {$r4,$r5,_,_};  ≠  tex.1d.v4.f32.s32 {$r4,_,_,_}, tex0, {$r4,_,_,_};
+        "#]],
+    );
+}
+
+#[test]
 fn memory_textures_and_loops() {
     check(
         "R2G.U16.U8 g [A1+0x1427], R6;
