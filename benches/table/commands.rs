@@ -140,6 +140,44 @@ pub fn translate() -> Result<()> {
     Ok(())
 }
 
+/// The kernel is the middle one of the library's list.
+pub fn library() -> Result<()> {
+    const TARGET: &str = "sm_90";
+    let library = std::env::var_os("PTXLS_LIBRARY").context("PTXLS_LIBRARY is not set")?;
+    let library = Path::new(&library);
+    let list = ptxls_on("list", library).args(["--arch", TARGET, "--format", "json"]).output()?;
+    let functions = serde_json::Deserializer::from_slice(&list.stdout).into_iter();
+    let mut kernels = functions.collect::<Result<Vec<serde_json::Value>, _>>()?;
+    kernels.retain(|function| function["isKernel"] == true);
+    let symbol = kernels.get(kernels.len() / 2).and_then(|kernel| kernel["symbol"].as_str());
+    let symbol = symbol.with_context(|| format!("the library has no kernel for {TARGET}"))?;
+
+    let (mut ours, mut peer) = (ptxls_on("translate", library), programs::nvidia("cuobjdump"));
+    ours.args(["--arch", TARGET, "--function", symbol]);
+    peer.args(["-sass", "-arch", TARGET, "-fun", symbol]).arg(library);
+    // cuobjdump looks for nvdisasm in `PATH`, and ptxls must use the same two.
+    if let Some(tools) =
+        Path::new(peer.get_program()).parent().filter(|it| it.is_dir()).map(Path::to_owned)
+    {
+        ours.env("PTXLS_CUDA_PATH", &tools);
+        peer.env("PATH", &tools);
+    }
+    let [ours, peer] = compare([ours, peer])?;
+    let (ratio, name) =
+        (ours.time.div_duration_f64(peer.time), library.file_name().unwrap_or_default());
+    print_row(
+        &format!(
+            "`translate`, one kernel of a library: `{}`, {}",
+            name.display(),
+            megabytes(library.metadata()?.len())
+        ),
+        &format!("{ours}; `cuobjdump -fun` {peer}: {ratio:.2} of its time"),
+        "at most 2",
+        ratio <= 2.0,
+    );
+    Ok(())
+}
+
 pub fn growth() -> Result<()> {
     for (verb, kind, size) in [
         ("check", Kind::Ptx, 5.0),

@@ -2,7 +2,7 @@
 //!
 //! `cargo bench` runs every row, and `cargo bench -- check typing` those whose names start so.
 //! `PTXLS_CORPUS` names the corpus, `PTXAS` the assembler, beside which `nvcc` and `cuobjdump` lie,
-//! and `PTXLS_SERVER` another build to measure.
+//! `PTXLS_LIBRARY` a library with device code for sm_90, and `PTXLS_SERVER` another build to measure.
 
 mod client;
 mod commands;
@@ -21,12 +21,13 @@ const ROW_VARIABLE: &str = "PTXLS_BENCH_ROW";
 
 type Measure = fn() -> Result<()>;
 
-const ROWS: [(&str, Measure); 16] = [
+const ROWS: [(&str, Measure); 17] = [
     ("check-ptx", commands::check_ptx),
     ("check-kernel", commands::check_kernel),
     ("check-table", commands::check_table),
     ("parse", commands::parse),
     ("translate", commands::translate),
+    ("library", commands::library),
     ("typing-ptx", server::typing_in_ptx),
     ("typing-kernel", server::typing_in_kernel),
     ("requests-ptx", || server::requests(inputs::Kind::Ptx)),
