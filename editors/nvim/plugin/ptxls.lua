@@ -34,7 +34,11 @@ vim.api.nvim_create_autocmd('LspAttach', {
   group = group,
   callback = function(event)
     local client = vim.lsp.get_client_by_id(event.data.client_id)
-    if client and client.name == 'ptxls' and vim.g.ptxls_annotations ~= false then
+    if not (client and client.name == 'ptxls') then
+      return
+    end
+    require('ptxls.server').add_folder_of(client, event.buf)
+    if vim.g.ptxls_annotations ~= false then
       require('ptxls.annotations').enable(client, event.buf)
     end
   end,
@@ -78,6 +82,10 @@ end, { bang = true, desc = "List this function's blocks; with !, show its graph 
 command('PtxDisassemble', function(call)
   require('ptxls.disassemble').open(call.args ~= '' and call.args or vim.api.nvim_buf_get_name(0))
 end, { nargs = '?', complete = 'file', desc = 'Show the listing of a cubin, fat binary or program' })
+
+command('PtxCancel', function()
+  require('ptxls.disassemble').cancel()
+end, { desc = 'Stop the latest :PtxDisassemble' })
 
 command('PtxHints', function(call)
   require('ptxls.annotations').toggle_hints(call.args)

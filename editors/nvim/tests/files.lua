@@ -15,7 +15,7 @@ local function filetype_of(path)
 end
 
 test('claims files by their content, and leaves others alone', function(editor)
-  local others = { sass = 'sass', txt = 'text', py = 'python' }
+  local others = { sass = 'sass', txt = 'text', py = 'python', csv = 'csv' }
   local cases = read(editor.repository, 'editors', 'nvim', 'tests', 'detection-cases.json')
   for _, case in ipairs(vim.json.decode(cases, { luanil = { object = true } })) do
     editor:write(case.name, case.text)

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { detectLanguages } from "./detect";
-import { chooseBinary, disassemblyView } from "./disassemble";
+import { chooseBinary, choosePart, disassemblyView } from "./disassemble";
 import { type Place, messageOf, placeOf, plain } from "./editors";
 import { dotView, showGraph } from "./graph";
 import { goToAddress, goToRelated } from "./navigate";
@@ -40,7 +40,8 @@ export function activate({ extensionUri, subscriptions }: vscode.ExtensionContex
       command(name, (uri?: vscode.Uri | string, position?: unknown) => run(placeOf(uri, position))),
     ),
     command("disassemble", async (given?: vscode.Uri) => {
-      const uri = given ?? (await chooseBinary());
+      const binary = given ?? (await chooseBinary());
+      const uri = binary && (await choosePart(server, binary));
       if (uri) {
         await views.show(kinds.disassembly, { uri });
       }

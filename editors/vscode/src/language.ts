@@ -4,12 +4,15 @@ import rules from "../../nvim/detection.json";
 
 export const LINES_READ = rules.linesRead;
 
+const anyOf = (patterns: string[]) => new RegExp(patterns.join("|"));
 const tellingLines = Object.entries(rules.tellingLines).map(([language, patterns]) => ({
   language,
-  pattern: new RegExp(patterns.join("|")),
+  pattern: anyOf(patterns),
 }));
-const bareInstruction = new RegExp(rules.bareInstruction);
-const register = new RegExp(rules.register);
+const neutralLine = anyOf(rules.neutralLines);
+const margin = anyOf(rules.margins);
+const instruction = new RegExp(rules.instruction);
+const sassSign = anyOf(rules.sassSigns);
 
 /** `ptx`, `nvsass`, `xml` for PreTeXt, or nothing. `head` is only read if the extension leaves a doubt. */
 export function languageOf(extension: string, head: () => string): string | undefined {
@@ -23,14 +26,28 @@ export function languageOf(extension: string, head: () => string): string | unde
   if (extension === "ptx" && lines[0]?.trimStart().startsWith("<")) {
     return "xml";
   }
+  const language = languageOfLines(lines);
+  return language !== undefined && extension === "ptx" ? "ptx" : language;
+}
+
+/** docs/editors.md explains the rule. */
+function languageOfLines(lines: string[]): string | undefined {
+  let language: string | undefined;
+  let [telling, instructions, foreign, opensWithTelling, hasSign] = [0, 0, 0, false, false];
   for (const line of lines) {
     const told = tellingLines.find(({ pattern }) => pattern.test(line));
     if (told) {
-      return extension === "ptx" ? "ptx" : told.language;
+      language ??= told.language;
+      opensWithTelling ||= foreign === 0;
+      telling += 1;
+    } else if (instruction.test(line.replace(margin, ""))) {
+      hasSign ||= sassSign.test(line);
+      instructions += 1;
+    } else if (!neutralLine.test(line)) {
+      foreign += 1;
     }
   }
-  // A pasted snippet has no header. Notes that quote an instruction are not one.
-  const instructions = lines.filter((line) => bareInstruction.test(line));
-  const isSnippet = instructions.length * 2 > lines.length && instructions.some((line) => register.test(line));
-  return isSnippet ? "nvsass" : undefined;
+  const isPlain =
+    telling + instructions > foreign || telling >= (opensWithTelling ? rules.enoughAtTheTop : rules.enoughAnywhere);
+  return isPlain ? (language ?? (hasSign ? "nvsass" : undefined)) : undefined;
 }

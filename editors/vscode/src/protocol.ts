@@ -41,11 +41,26 @@ export interface Graph {
   edges: { from: number; to: number; isTaken: boolean }[];
 }
 
+/** A part of a binary. A field that is missing stands for all. */
+export interface Choice {
+  target?: string;
+  function?: string;
+}
+
+export interface ListedFunction {
+  name: string;
+  signature: string;
+  symbol: string;
+  isKernel: boolean;
+}
+
 /** Each takes a document's URI before these arguments. */
 export interface Commands {
   showPtxPlus: (position?: Position) => Translation;
   lookupAddress: (address: string, position: Position) => { matches: AddressMatch[]; nearest: AddressMatch[] };
   controlFlowGraph: (position?: Position) => Graph;
   relatedLines: (position: Position, kind: LineKind) => { kind: LineKind; location: Location; note?: string }[];
-  disassemble: () => { text: string };
+  listTargets: () => { name: string; hasSass: boolean }[];
+  listKernels: (choice: Choice) => ListedFunction[];
+  disassemble: (choice: Choice & { view: string }) => { text: string };
 }

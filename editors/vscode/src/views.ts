@@ -23,13 +23,15 @@ export interface Content {
   notes?: string[];
 }
 
-/** A source has at most one view of each kind. */
+/** A source URI has at most one view of each kind. */
 export interface ViewKind {
   scheme: string;
   /** The file extension, which chooses the view's language. */
   extension: string;
   /** The view of a text opens beside it and follows its edits. The view of a binary opens in its place. */
   source: "text" | "binary";
+  /** Words for the view's name, after that of its source. */
+  nameParts?(source: vscode.Uri): string[];
   derive(origin: Origin, token?: vscode.CancellationToken): Promise<Content>;
 }
 
@@ -221,10 +223,10 @@ export class Views implements vscode.Disposable {
 }
 
 /** The URI holds the source's, so that it alone is enough to restore the view. */
-function viewUri({ scheme, extension }: ViewKind, source: vscode.Uri): vscode.Uri {
+export function viewUri(kind: ViewKind, source: vscode.Uri): vscode.Uri {
   return vscode.Uri.from({
-    scheme,
-    path: `${source.path.replace(/^\/*/, "/")}.${extension}`,
+    scheme: kind.scheme,
+    path: [source.path.replace(/^\/*/, "/"), ...(kind.nameParts?.(source) ?? []), kind.extension].join("."),
     query: source.toString(),
   });
 }

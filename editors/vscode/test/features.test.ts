@@ -8,6 +8,8 @@ const vscode = new Workbench();
 const listing = readFileSync("../../examples/dot.sass", "utf8");
 const closedUri = `${pathToFileURL(vscode.folder).href}/closed.sass`;
 const image = (name: string) => `Fatbin elf code:\ncode for sm_80\nFunction : ${name}\n/*0000*/ MOV R1, 0x1;\n`;
+const associations = (table: object) => JSON.stringify({ "files.associations": table });
+const needsTools = { skip: !process.env.PTXLS_CUDA_PATH && "PTXLS_CUDA_PATH is not set" };
 
 before(() =>
   vscode.start({
@@ -16,6 +18,12 @@ before(() =>
       "two.nvsass": image("first") + image("second"),
       "late.nvsass": image("late"),
       "closed.sass": listing,
+      "associated.log": listing,
+      "chosen.txt": listing,
+      "kept.txt": listing,
+      "empty.ptx": "",
+      "kernels.fatbin": readFileSync("../../tests/binaries/kernels.fatbin"),
+      ".vscode/settings.json": associations({ "*.log": "log" }),
       "notes.md": `[PTXPlus](ptxls-ptxplus:/closed.sass.ptxplus?${encodeURIComponent(closedUri)})\n`,
       "book.ptx": '<?xml version="1.0"?>\n<pretext/>\n',
       "markup.ptx": `.version 8.0\n.target sm_80\n.func f(.reg .pred p) {\n@p bra /* <img src=x> */ end;\nmembar.gl;\nend:\nret;\n}\n`,
@@ -141,7 +149,7 @@ test("the graph's blocks lead to their code, and a file's markup stays text", as
   await expectText(vscode.page.locator(".monaco-editor[data-uri*='markup.ptx.dot'] .view-line"), /digraph/);
 });
 
-test("a cubin is disassembled", { skip: !process.env.PTXLS_CUDA_PATH && "PTXLS_CUDA_PATH is not set" }, async () => {
+test("a cubin is disassembled", needsTools, async () => {
   await vscode.fileInExplorer("dot.cubin").click();
   await vscode.expectActive("dot.cubin");
   await vscode.run("PTX: Disassemble");
@@ -150,6 +158,50 @@ test("a cubin is disassembled", { skip: !process.env.PTXLS_CUDA_PATH && "PTXLS_C
   await vscode.expectLenses();
   await vscode.find("IMAD R2, R2");
   await vscode.expectHover(/mad\.lo\.s32/);
+});
+
+test("one kernel of a library is picked, and has its names and lines", needsTools, async () => {
+  await vscode.fileInExplorer("kernels.fatbin").click();
+  await vscode.expectActive("kernels.fatbin");
+  await vscode.run("PTX: Disassemble");
+  await vscode.pick("Target to disassemble", "sm_80");
+  await vscode.pick("Kernel to disassemble", "scale<int>");
+  await vscode.expectFocus("kernels.fatbin.sm_80.scale.nvsass");
+  await expectText(vscode.cursorLine(0), /Function : _ZN4math5scaleIi/);
+  await vscode.expectLenses();
+  await vscode.find("LDC R");
+  await vscode.expectHover(/factors.*kernels\.cu:6/s);
+});
+
+test("associations and the user's choice win, and a change to them keeps a listing", async () => {
+  await vscode.open("associated.log", "Log");
+  await vscode.open("chosen.txt", "NVIDIA SASS");
+  await vscode.run("Change Language Mode");
+  await vscode.pick("Select Language Mode", "Plain Text");
+  await vscode.expectLanguage("Plain Text");
+  await vscode.openListing("kept.txt");
+  await vscode.open("associated.log", "Log");
+
+  vscode.write(".vscode/settings.json", associations({ "*.other": "xml" }));
+  await vscode.expectLanguage("NVIDIA SASS");
+  await vscode.openListing("kept.txt");
+  await vscode.open("chosen.txt", "Plain Text");
+});
+
+test("Enter after a fully typed version or target starts a new line", async () => {
+  const { keyboard } = vscode.page;
+  await vscode.open("empty.ptx", "PTX");
+  for (const [directive, word] of [
+    [".version", "8.0"],
+    [".target", "sm_90"],
+  ] as const) {
+    await keyboard.insertText(`${directive} `);
+    await keyboard.type(word);
+    await expectText(vscode.page.locator(".suggest-widget.visible .monaco-list-row.focused"), RegExp(`^${word}\\b`));
+    await keyboard.press("Enter");
+  }
+  await keyboard.insertText("// end");
+  await expectText(vscode.lines(0), /^\.version 8\.0\n\.target sm_90\n\/\/ end$/);
 });
 
 test("inlay hints can be chosen", async () => {

@@ -30,7 +30,7 @@ const SETTINGS = {
 
 interface Setup {
   /** Written beside a copy of the examples. */
-  files?: Record<string, string>;
+  files?: Record<string, string | Buffer>;
   settings?: object;
   isTrusted?: boolean;
 }
@@ -137,7 +137,7 @@ export class Workbench {
     rmSync(this.home, { recursive: true, force: true, maxRetries: 10 });
   }
 
-  write(name: string, text: string): void {
+  write(name: string, text: string | Buffer): void {
     mkdirSync(path.dirname(path.join(this.folder, name)), { recursive: true });
     writeFileSync(path.join(this.folder, name), text);
   }
@@ -166,7 +166,7 @@ export class Workbench {
   async open(name: string, language: string): Promise<void> {
     await this.fileInExplorer(name).dblclick();
     await this.expectFocus(name);
-    await expectText(this.page.locator("#status\\.editor\\.mode"), new RegExp(`^\\s*${language}\\s*$`));
+    await this.expectLanguage(language);
   }
 
   /** Also waits for the code lenses, which show that the server has the listing, and which move its lines. */
@@ -201,6 +201,18 @@ export class Workbench {
     await widget.getByRole("button", { name: /^Close/ }).click();
     await widget.waitFor({ state: "detached" });
     await keyboard.press("ArrowLeft");
+  }
+
+  /** Narrows the list that has this placeholder to `text`, and takes its first row. */
+  async pick(placeholder: string, text: string): Promise<void> {
+    const list = this.page.locator(".quick-input-widget");
+    await list.getByPlaceholder(placeholder).fill(text);
+    await list.locator(".monaco-list-row.focused", { hasText: text }).waitFor();
+    await this.page.keyboard.press("Enter");
+  }
+
+  async expectLanguage(language: string): Promise<void> {
+    await expectText(this.page.locator("#status\\.editor\\.mode"), new RegExp(`^\\s*${language}\\s*$`));
   }
 
   async answer(text: string): Promise<void> {

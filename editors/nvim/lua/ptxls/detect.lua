@@ -7,8 +7,12 @@ local M = {}
 ---@field ownExtensions table<string, string>
 ---@field sharedExtensions string[]
 ---@field tellingLines table<string, string[]>
----@field bareInstruction string
----@field register string
+---@field enoughAtTheTop integer
+---@field enoughAnywhere integer
+---@field neutralLines string[]
+---@field margins string[]
+---@field instruction string
+---@field sassSigns string[]
 
 ---@type ptxls.DetectionRules
 local rules =
@@ -17,33 +21,51 @@ local rules =
 ---@type table<string, vim.regex>
 local compiled = {}
 
+--- Where the first of the patterns that matches ends, in bytes.
 ---@param line string
----@param pattern string
----@return boolean
-local function matches(line, pattern)
-  compiled[pattern] = compiled[pattern] or vim.regex('\\C\\v' .. pattern)
-  return compiled[pattern]:match_str(line) ~= nil
+---@param patterns string[]
+---@return integer?
+local function match(line, patterns)
+  for _, pattern in ipairs(patterns) do
+    compiled[pattern] = compiled[pattern] or vim.regex('\\C\\v' .. pattern)
+    local _, finish = compiled[pattern]:match_str(line)
+    if finish then
+      return finish
+    end
+  end
 end
 
+---@param line string
+---@return string?
+local function language_told_by(line)
+  for language, patterns in pairs(rules.tellingLines) do
+    if match(line, patterns) then
+      return language
+    end
+  end
+end
+
+--- docs/editors.md explains the rule.
 ---@param lines string[]
 ---@return string?
 local function language_of(lines)
-  local instructions, has_register = 0, false
+  ---@type string?
+  local language
+  local telling, instructions, foreign, opens_with_telling, has_sign = 0, 0, 0, false, false
   for _, line in ipairs(lines) do
-    for language, patterns in pairs(rules.tellingLines) do
-      for _, pattern in ipairs(patterns) do
-        if matches(line, pattern) then
-          return language
-        end
+    local told = language_told_by(line)
+    if told then
+      language, opens_with_telling, telling = language or told, opens_with_telling or foreign == 0, telling + 1
+      if telling >= (opens_with_telling and rules.enoughAtTheTop or rules.enoughAnywhere) then
+        return language
       end
-    end
-    if matches(line, rules.bareInstruction) then
-      instructions = instructions + 1
-      has_register = has_register or matches(line, rules.register)
+    elseif match(line:sub((match(line, rules.margins) or 0) + 1), { rules.instruction }) then
+      has_sign, instructions = has_sign or match(line, rules.sassSigns) ~= nil, instructions + 1
+    elseif not match(line, rules.neutralLines) then
+      foreign = foreign + 1
     end
   end
-  -- A pasted snippet has no header. Notes that quote an instruction are not one.
-  return has_register and instructions * 2 > #lines and 'nvsass' or nil
+  return telling + instructions > foreign and (language or has_sign and 'nvsass') or nil
 end
 
 --- The first lines that are not blank.

@@ -24,13 +24,85 @@ local DISASSEMBLY = {
   end,
 }
 
+--- Stops the step that the latest command has reached.
+---@type fun()?
+local cancel_step
+
+function M.cancel()
+  if cancel_step then
+    cancel_step()
+    cancel_step = nil
+  end
+end
+
+---@alias ptxls.Offer { label: string, part: ptxls.Part }
+
+--- Asks only if there are several. The last choice is all of them, which is an empty part.
+---@param prompt string
+---@param offers ptxls.Offer[]
+---@param all string
+---@param on_part fun(part: ptxls.Part)
+local function pick(prompt, offers, all, on_part)
+  if #offers < 2 then
+    return on_part({})
+  end
+  table.insert(offers, { label = all, part = {} })
+  ---@param offer ptxls.Offer
+  local function label(offer)
+    return offer.label
+  end
+  vim.ui.select(offers, { prompt = prompt, format_item = label }, function(offer)
+    if offer then
+      on_part(offer.part)
+    end
+  end)
+end
+
+---@param path string
+---@param part ptxls.Part
+local function disassemble(path, part)
+  server.notify(('disassembling %s… (:PtxCancel stops it)'):format(vim.fs.basename(path)), vim.log.levels.INFO)
+  cancel_step = view.show(DISASSEMBLY, { path = path, part = part })
+end
+
+---@param path string
+---@param part ptxls.Part
+local function choose_kernel(path, part)
+  cancel_step = server.execute({
+    command = 'listKernels',
+    arguments = { vim.uri_from_fname(path), part.target and part or nil },
+    on_result = function(functions)
+      local offers = vim.tbl_map(function(it)
+        local label = ('%s  %s%s'):format(it.name, it.isKernel and '' or 'device function ', it.signature)
+        return { label = label, part = { ['function'] = it.symbol, name = it.name } }
+      end, functions)
+      pick('Kernel to disassemble:', offers, 'All functions', function(kernel)
+        disassemble(path, vim.tbl_extend('force', part, kernel))
+      end)
+    end,
+  })
+end
+
 ---@param path string
 function M.open(path)
   if path == '' then
     return server.notify(':PtxDisassemble needs a file')
   end
-  server.notify(('disassembling %s…'):format(vim.fs.basename(path)), vim.log.levels.INFO)
-  view.show(DISASSEMBLY, { path = vim.fn.fnamemodify(path, ':p') })
+  path = vim.fn.fnamemodify(path, ':p')
+  cancel_step = server.execute({
+    command = 'listTargets',
+    arguments = { vim.uri_from_fname(path) },
+    on_result = function(targets)
+      local offers = vim.tbl_map(function(it)
+        return { label = it.name .. (it.hasSass and '' or '  (PTX only)'), part = { target = it.name } }
+      end, targets)
+      pick('Target to disassemble:', offers, 'All targets', function(part)
+        -- A binary whose layout is unknown has no lists.
+        local next_step = #targets > 0 and choose_kernel or disassemble
+        next_step(path, part)
+      end)
+    end,
+  })
 end
 
 return M

@@ -46,6 +46,26 @@ function M.client(buffer)
   return client
 end
 
+--- One server sees every project, and Neovim tells it only of the first.
+---@param client vim.lsp.Client
+---@param buffer integer
+function M.add_folder_of(client, buffer)
+  local is_file = vim.startswith(vim.uri_from_bufnr(buffer), 'file:')
+  local root = is_file and vim.fs.root(buffer, vim.lsp.config.ptxls.root_markers or {})
+  if not root then
+    return
+  end
+  local folder = { uri = vim.uri_from_fname(root), name = root }
+  client.workspace_folders = client.workspace_folders or {}
+  for _, known in ipairs(client.workspace_folders) do
+    if known.uri == folder.uri then
+      return
+    end
+  end
+  table.insert(client.workspace_folders, folder)
+  client:notify('workspace/didChangeWorkspaceFolders', { event = { added = { folder }, removed = {} } })
+end
+
 --- Whether the buffer is in one of the server's languages.
 ---@param buffer integer
 ---@return boolean

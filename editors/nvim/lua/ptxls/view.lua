@@ -15,6 +15,10 @@ local M = {}
 ---@field buffer integer? The view of a buffer opens beside it, and follows its edits.
 ---@field path string? The view of a binary opens in the current window.
 ---@field position lsp.Position? Chooses a part of the buffer, such as one image of a dump.
+---@field part ptxls.Part? Chooses a part of the binary.
+
+--- A field that is missing stands for all. The name is the function's short one.
+---@alias ptxls.Part { target: string?, function: string?, name: string? }
 
 ---@class ptxls.Content
 ---@field text string
@@ -22,7 +26,7 @@ local M = {}
 ---@field line integer? The line on which the cursor starts.
 ---@field notes string[]? The user is told these when the view is shown.
 
---- A source has at most one view of each kind.
+--- A buffer, or a part of a binary, has at most one view of each kind.
 ---@class ptxls.ViewKind
 ---@field command string The server's command, which gets the source's URI and the position.
 ---@field content_of fun(result: any): ptxls.Content
@@ -33,6 +37,7 @@ local M = {}
 ---@class ptxls.View
 ---@field kind ptxls.ViewKind
 ---@field origin ptxls.Origin
+---@field name string
 ---@field buffer integer
 ---@field content ptxls.Content
 ---@field cancel_refresh fun()?
@@ -106,14 +111,16 @@ end
 
 ---@param kind ptxls.ViewKind
 ---@param origin ptxls.Origin
+---@param name string That of the view's buffer, to which the server gives the binary's symbols and lines.
 ---@param on_content fun(content: ptxls.Content)
 ---@param on_error fun(message: string)? By default, the user is told.
 ---@return fun()? cancel
-local function derive(kind, origin, on_content, on_error)
+local function derive(kind, origin, name, on_content, on_error)
+  local choice = vim.tbl_extend('force', origin.part or {}, { view = name })
   return server.execute({
     command = kind.command,
     buffer = origin.buffer,
-    arguments = origin.path and { vim.uri_from_fname(origin.path) } or { origin.position },
+    arguments = origin.path and { vim.uri_from_fname(origin.path), choice } or { origin.position },
     on_result = function(result)
       on_content(kind.content_of(result))
     end,
@@ -178,7 +185,7 @@ local function refresh(view)
   vim.defer_fn(function()
     if is_wanted and is_loaded(view.buffer) and (view.origin.path or is_loaded(view.origin.buffer)) then
       follow_anchor(view)
-      view.cancel_refresh = derive(view.kind, view.origin, update, function(message)
+      view.cancel_refresh = derive(view.kind, view.origin, view.name, update, function(message)
         update({ text = '// ' .. message:gsub('\n', '\n// ') })
       end)
     end
@@ -209,16 +216,30 @@ local function restore(view)
   refresh(view)
 end
 
+local names_given = 0
+
+--- Neovim sends a buffer's name as its URI, so it must be one.
 ---@param kind ptxls.ViewKind
 ---@param origin ptxls.Origin
+---@return string
+local function new_name(kind, origin)
+  local words = { vim.fn.fnamemodify(origin.path or vim.api.nvim_buf_get_name(origin.buffer), ':t:r') }
+  words[#words + 1] = origin.part and origin.part.target
+  words[#words + 1] = origin.part and origin.part.name
+  names_given = names_given + 1
+  local stem = table.concat(words, '.'):gsub('[^%w._-]', '_')
+  return ('ptxls://view/%d/%s.%s'):format(names_given, stem, kind.extension)
+end
+
+---@param kind ptxls.ViewKind
+---@param origin ptxls.Origin
+---@param name string
 ---@return ptxls.View
-local function create(kind, origin)
+local function create(kind, origin, name)
   local buffer = vim.api.nvim_create_buf(false, true)
-  -- Neovim sends the name as the URI, so it must be one.
-  local stem = vim.fn.fnamemodify(origin.path or vim.api.nvim_buf_get_name(origin.buffer), ':t:r'):gsub('[^%w._-]', '_')
-  vim.api.nvim_buf_set_name(buffer, ('ptxls://view/%d/%s.%s'):format(buffer, stem, kind.extension))
+  vim.api.nvim_buf_set_name(buffer, name)
   ---@type ptxls.View
-  local view = { kind = kind, origin = origin, buffer = buffer, content = { text = '' } }
+  local view = { kind = kind, origin = origin, name = name, buffer = buffer, content = { text = '' } }
   views[buffer] = view
 
   local group = vim.api.nvim_create_augroup('ptxls.view.' .. buffer, {})
@@ -254,7 +275,8 @@ end
 ---@return ptxls.View?
 local function find(kind, origin)
   for _, view in pairs(views) do
-    if view.kind == kind and view.origin.buffer == origin.buffer and view.origin.path == origin.path then
+    local has_source = view.origin.buffer == origin.buffer and view.origin.path == origin.path
+    if view.kind == kind and has_source and vim.deep_equal(view.origin.part, origin.part) then
       return view
     end
   end
@@ -305,14 +327,18 @@ end
 --- If the server fails, the user is told and no view opens. Within a view of the same kind, this refreshes that view.
 ---@param kind ptxls.ViewKind
 ---@param origin ptxls.Origin
+---@return fun()? cancel
 function M.show(kind, origin)
   local current = views[origin.buffer]
   if current and current.kind == kind then
-    return refresh(current)
+    refresh(current)
+    return nil
   end
-  derive(kind, origin, function(content)
+  local known = find(kind, origin)
+  local name = known and known.name or new_name(kind, origin)
+  return derive(kind, origin, name, function(content)
     if origin.path or is_loaded(origin.buffer) then
-      local view = find(kind, origin) or create(kind, origin)
+      local view = find(kind, origin) or create(kind, origin, name)
       vim.fn.bufload(view.buffer)
       cancel_refresh(view)
       anchor(view, origin)
