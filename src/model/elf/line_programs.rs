@@ -9,7 +9,7 @@ use gimli::{
 use smol_str::SmolStr;
 
 use super::contents::{LineProgram, LinePrograms};
-use super::lines::{LineNames, LineRow, LineTable};
+use super::lines::{LineNames, LineRow, LineTable, knows_its_names};
 
 /// NVIDIA's opcode, which gives the following rows their inlined call and their function's name.
 const SET_CONTEXT: gimli::DwLne = gimli::DwLne(0x90);
@@ -53,11 +53,13 @@ impl LinePrograms {
             let program =
                 programs.program(DebugLineOffset(start), self.address_size, None, None)?;
             let header = program.header();
+            let program_start = start as u64;
             start += usize::from(header.format().initial_length_size()) + header.unit_length();
             // NVIDIA ends the header with the place in `.debug_str` from which its names count.
             let header_end = start - header.raw_program_buf().len();
             let base = section.bytes[..header_end].last_chunk().copied().map(u32::from_le_bytes);
-            let strings = self.strings.get(base.unwrap_or(0) as usize..).unwrap_or_default();
+            let base = base.filter(|&base| knows_its_names(program_start, base.into()));
+            let strings = base.and_then(|it| self.strings.get(it as usize..)).unwrap_or_default();
             let function = || section.functions.get(&(last_address.0.get() as u64)).cloned();
             read_program(program, strings, function, table)?;
         }

@@ -38,6 +38,14 @@ pub struct LineNames {
     pub functions: FxHashMap<u64, SmolStr>,
 }
 
+/// Whether the program at `start` of its section knows where in `.debug_str` its names begin.
+///
+/// The linker joins each object's program and strings, but leaves every `base` at 0. A later
+/// program would then give its functions the names of the first one's.
+pub(super) fn knows_its_names(start: u64, base: u64) -> bool {
+    start == 0 || base != 0
+}
+
 impl LineTable {
     /// Reads the sections as `cuobjdump -elf` prints them. Each sequence of `program` is for the
     /// function that the next of its `relocations` names. `strings` is `.debug_str`.
@@ -49,6 +57,7 @@ impl LineTable {
         let (mut table, mut names) = (LineTable::default(), LineNames::default());
         let (mut folders, mut is_listing_folders) = (vec![""], false);
         let (mut rows, mut row) = (Vec::new(), LineRow::FIRST);
+        let mut program_start = 0;
         for line in program.lines().map(str::trim) {
             let words: Vec<&str> = line.split_whitespace().collect();
             let at = |index: usize| words.get(index).copied().and_then(number);
@@ -60,8 +69,10 @@ impl LineTable {
                 }
                 [_, ..] if is_listing_folders => folders.push(line),
                 ["Offset", "in", ".debug_str:", ..] => {
-                    names.functions = strings_from(strings, at(3).unwrap_or(0));
+                    let base = at(3).filter(|&base| knows_its_names(program_start, base));
+                    names.functions = base.map(|it| strings_from(strings, it)).unwrap_or_default();
                 }
+                ["Offset:", _] => program_start = at(1).unwrap_or(0),
                 ["Set", "File", "Name", ..] => row.file = at(5).unwrap_or(0),
                 ["Advance", "Line", ..] => row.line = at(5).unwrap_or(0),
                 ["Advance", "PC", .., address] => {

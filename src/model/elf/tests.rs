@@ -104,6 +104,8 @@ fn oracle_a_cubin_has_the_line_tables_of_its_dump() {
         let file = workspace.open(&run("cuobjdump", "-elf out.cubin"), ItemKind::Text);
         let snapshot = workspace.snapshot();
         let dumped = model::line_tables(snapshot.db(), snapshot.document(file).images()[0]);
+        let inlined = dumped[0].origin_at("_Z1kPKfPf", 0x10).into_iter().flat_map(|it| it.frames());
+        assert!(inlined.flat_map(|it| &it.function).all(|name| !name.contains("factor")));
         assert!(dumped.iter().all(|table| *table != LineTable::default()), "{options}");
         assert_eq!(LINE_SECTIONS.map(|name| cubin.line_programs.table(name)), *dumped, "{options}");
     }
