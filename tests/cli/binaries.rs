@@ -49,6 +49,16 @@ fn kernels_and_targets_are_listed_without_a_tool() {
 }
 
 #[test]
+fn a_compressed_binary_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("library"), b"\x1f\x8b\x08\0\0\0\0\0\0\x03").unwrap();
+    for verb in ["list", "translate", "cfg"] {
+        let run = ptxls_in(folder.path(), &[verb, "library"], "");
+        assert!(run.status == 2 && run.stderr.contains("compressed with gzip"), "{}", run.stderr);
+    }
+}
+
+#[test]
 fn a_damaged_binary_is_listed_or_refused() {
     let (folder, whole) =
         (tempfile::tempdir().unwrap(), fs::read(fixtures().join("kernels.fatbin")).unwrap());

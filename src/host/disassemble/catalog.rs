@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -53,7 +54,12 @@ impl Binary {
         if !path.metadata().with_context(cannot_read)?.is_file() {
             bail!("{} is not a regular file", path.display());
         }
-        let entries = fatbin::entries(File::open(path).with_context(cannot_read)?);
+        let (file, mut head) = (File::open(path).with_context(cannot_read)?, Vec::new());
+        (&file).take(64).read_to_end(&mut head).with_context(cannot_read)?;
+        if let Some(packing) = text::packing(&head) {
+            bail!("{}: it is {packing}", cannot_read());
+        }
+        let entries = fatbin::entries(file);
         let entries = entries.and_then(|entries| match entries[..] {
             [] => bail!("it holds no device code"),
             _ => Ok(entries),
