@@ -40,7 +40,8 @@ impl Client {
             sent_at: Instant::now(),
             published: HashMap::new(),
         };
-        client.request("initialize", json!({ "capabilities": {} }))?;
+        let hover = json!({ "hover": { "contentFormat": ["markdown"] } });
+        client.request("initialize", json!({ "capabilities": { "textDocument": hover } }))?;
         client.notify("initialized", json!({}))?;
         Ok(client)
     }

@@ -2,50 +2,71 @@
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
-/// Keeps the search short when the workspace is a home folder.
-const MAX_ENTRIES: usize = 50_000;
+use super::workspace_files::{MayGoOn, Tree, WorkspaceFiles};
 
-/// What lies under the folders, without hidden ones and `node_modules`.
-pub fn entries_under(folders: &[PathBuf]) -> impl Iterator<Item = walkdir::DirEntry> {
-    let is_searched = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules")
-    };
-    folders.iter().flat_map(move |folder| {
-        walkdir::WalkDir::new(folder)
-            .into_iter()
-            .filter_entry(is_searched)
-            .flatten()
-            .take(MAX_ENTRIES)
-    })
+/// Serves one request. However many files that looks for, the folders are examined once.
+#[derive(Default)]
+pub struct SourceFiles {
+    files: Arc<WorkspaceFiles>,
+    workspace: Vec<PathBuf>,
+    /// That of the document which names the source files.
+    own_folder: Option<PathBuf>,
+    trees: OnceLock<Vec<Arc<Tree>>>,
 }
 
-/// The file itself if it exists, or else the one under `folders` whose path ends most like it.
-pub fn find(recorded: &str, folders: &[PathBuf]) -> Option<PathBuf> {
-    let parts: Vec<&str> =
-        recorded.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
-    // Windows would ask another machine about a `\\host\share` path.
-    let is_remote = recorded.starts_with("\\\\") || recorded.starts_with("//");
-    let exact = folders.iter().map(|folder| folder.join(recorded)).chain([recorded.into()]);
-    if let Some(path) =
-        exact.filter(|_| !is_remote).find(|path| path.is_absolute() && path.is_file())
-    {
-        return Some(path);
+impl SourceFiles {
+    pub fn new(
+        files: Arc<WorkspaceFiles>,
+        workspace: Vec<PathBuf>,
+        own_folder: Option<PathBuf>,
+    ) -> SourceFiles {
+        SourceFiles { files, workspace, own_folder, trees: OnceLock::new() }
     }
-    let name = *parts.last()?;
-    let entries = entries_under(folders);
-    let namesakes = entries.filter(|entry| entry.file_name() == name && entry.path().is_file());
-    let common_end = |path: &Path| {
-        path.iter()
-            .rev()
-            .zip(parts.iter().rev())
-            .take_while(|(ours, theirs)| ours == *theirs)
-            .count()
-    };
-    namesakes
-        .min_by_key(|entry| (Reverse(common_end(entry.path())), entry.depth()))
-        .map(walkdir::DirEntry::into_path)
+
+    /// The file itself if it exists, or else the one under the folders whose path ends most like it.
+    pub fn find(&self, recorded: &str, may_go_on: MayGoOn) -> Option<PathBuf> {
+        let parts: Vec<&str> =
+            recorded.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
+        let folders = || self.own_folder.iter().chain(&self.workspace);
+        // Windows would ask another machine about a `\\host\share` path.
+        let is_remote = recorded.starts_with("\\\\") || recorded.starts_with("//");
+        let exact = folders().map(|folder| folder.join(recorded)).chain([recorded.into()]);
+        if let Some(path) =
+            exact.filter(|_| !is_remote).find(|path| path.is_absolute() && path.is_file())
+        {
+            return Some(path);
+        }
+        let name = parts.last()?.as_ref();
+        let namesakes = self.trees(may_go_on).iter().flat_map(|tree| tree.named(name));
+        let common_end = |path: &Path| {
+            path.iter()
+                .rev()
+                .zip(parts.iter().rev())
+                .take_while(|(ours, theirs)| ours == *theirs)
+                .count()
+        };
+        let depth = |path: &Path| {
+            let below = folders().enumerate().filter_map(|(rank, folder)| {
+                Some((path.strip_prefix(folder).ok()?.iter().count(), rank))
+            });
+            below.min()
+        };
+        namesakes.min_by_key(|path| (Reverse(common_end(path)), depth(path))).cloned()
+    }
+
+    fn trees(&self, may_go_on: MayGoOn) -> &[Arc<Tree>] {
+        self.trees.get_or_init(|| {
+            let mut trees: Vec<Arc<Tree>> = Vec::new();
+            for folder in self.workspace.iter().chain(&self.own_folder) {
+                if !trees.iter().any(|tree| tree.has_folder(folder)) {
+                    trees.extend(self.files.under(folder, may_go_on));
+                }
+            }
+            trees
+        })
+    }
 }
 
 #[cfg(test)]
@@ -59,7 +80,8 @@ mod tests {
             std::fs::create_dir_all(root.path().join(folder)).unwrap();
             std::fs::write(root.path().join(folder).join("scan.cu"), "").unwrap();
         }
-        let find = |recorded| find(recorded, &[root.path().to_owned()]);
+        let sources = SourceFiles::new(Arc::default(), vec![root.path().to_owned()], None);
+        let find = |recorded| sources.find(recorded, &|| true);
         assert_eq!(find("/build/v2/src/ops/scan.cu"), Some(root.path().join("src/ops/scan.cu")));
         assert_eq!(find(r"C:\\project\\tests\\scan.cu"), Some(root.path().join("tests/scan.cu")));
         assert_eq!(find("/build/sort.cu"), None);

@@ -169,3 +169,24 @@ impl std::fmt::Display for SourceLine {
         write!(f, "{}:{}", self.path, self.line)
     }
 }
+
+/// What an editor may choose of the formatter's layout.
+#[derive(Clone, Copy)]
+pub struct FormatStyle {
+    /// The columns of one level of indentation.
+    pub indent_width: usize,
+    pub uses_tabs: bool,
+    pub adds_final_newline: bool,
+    pub trims_final_newlines: bool,
+}
+
+impl Default for FormatStyle {
+    fn default() -> FormatStyle {
+        FormatStyle {
+            indent_width: 4,
+            uses_tabs: false,
+            adds_final_newline: true,
+            trims_final_newlines: true,
+        }
+    }
+}

@@ -9,10 +9,11 @@ pub(super) enum CommandName {
     Disassemble,
     ListTargets,
     ListKernels,
+    ApplyFix,
 }
 
 impl CommandName {
-    pub const ALL: [CommandName; 7] = [
+    pub const ALL: [CommandName; 8] = [
         CommandName::ShowPtxPlus,
         CommandName::LookupAddress,
         CommandName::ControlFlowGraph,
@@ -20,6 +21,7 @@ impl CommandName {
         CommandName::Disassemble,
         CommandName::ListTargets,
         CommandName::ListKernels,
+        CommandName::ApplyFix,
     ];
 
     pub fn as_str(self) -> &'static str {
@@ -31,6 +33,7 @@ impl CommandName {
             CommandName::Disassemble => "ptxls.disassemble",
             CommandName::ListTargets => "ptxls.listTargets",
             CommandName::ListKernels => "ptxls.listKernels",
+            CommandName::ApplyFix => "ptxls.applyFix",
         }
     }
 

@@ -27,6 +27,9 @@ pub(super) async fn execute(session: &Session, name: &str, arguments: &[Value]) 
             derived::deliver(session, &uri, graph(session, &uri, position(1)?).await?)
         }
         CommandName::Disassemble => binaries::disassemble(session, &uri, choice()?).await?,
+        CommandName::ApplyFix => {
+            to_json(session.client.apply_edit(argument(arguments, 1, "an edit")?).await?)
+        }
         CommandName::ListTargets => to_json(binaries::targets(session, &uri).await?),
         CommandName::ListKernels => to_json(binaries::kernels(session, &uri, choice()?).await?),
         CommandName::LookupAddress => {

@@ -2,19 +2,12 @@
 
 use tower_lsp::lsp_types::*;
 
+use super::markup;
 use super::view::View;
 use crate::ide;
 use crate::isa::Space;
 use crate::model::diagnostic::{self, Severity};
 use crate::model::{FileId, PlacedItem};
-
-pub(super) fn markdown(value: String) -> MarkupContent {
-    MarkupContent { kind: MarkupKind::Markdown, value }
-}
-
-fn documentation(text: String) -> Option<Documentation> {
-    (!text.is_empty()).then(|| Documentation::MarkupContent(markdown(text)))
-}
 
 pub(super) fn diagnostic(
     view: &View,
@@ -40,8 +33,10 @@ pub(super) fn diagnostic(
         code: Some(NumberOrString::String(diagnostic.code.name().to_owned())),
         source: Some("ptxls".to_owned()),
         message,
-        related_information: (!diagnostic.related.is_empty()).then(|| related.collect()),
-        tags: diagnostic.code.marks_unneeded_code().then(|| vec![DiagnosticTag::UNNECESSARY]),
+        related_information: (view.abilities.related_information && !diagnostic.related.is_empty())
+            .then(|| related.collect()),
+        tags: (view.abilities.diagnostic_tags && diagnostic.code.marks_unneeded_code())
+            .then(|| vec![DiagnosticTag::UNNECESSARY]),
         ..Diagnostic::default()
     }
 }
@@ -50,18 +45,30 @@ pub(super) fn edits(view: &View, edits: Vec<ide::TextEdit>) -> Vec<TextEdit> {
     edits.into_iter().map(|edit| TextEdit::new(view.range(edit.range), edit.text)).collect()
 }
 
+/// The two options for a file's end are on unless the client turns them off.
+pub(super) fn format_style(options: &FormattingOptions) -> ide::FormatStyle {
+    const WIDEST_TAB: u32 = 32;
+    ide::FormatStyle {
+        indent_width: options.tab_size.min(WIDEST_TAB) as usize,
+        uses_tabs: !options.insert_spaces,
+        adds_final_newline: options.insert_final_newline != Some(false),
+        trims_final_newlines: options.trim_final_newlines != Some(false),
+    }
+}
+
 pub(super) fn workspace_edit(view: &View, changes: Vec<ide::TextEdit>) -> WorkspaceEdit {
     WorkspaceEdit::new([(view.uri().clone(), edits(view, changes))].into())
 }
 
-fn symbol_kind(kind: ide::SymbolKind) -> SymbolKind {
+fn symbol_kind(view: &View, kind: ide::SymbolKind) -> SymbolKind {
     match kind {
         ide::SymbolKind::Image => SymbolKind::MODULE,
         ide::SymbolKind::Section => SymbolKind::NAMESPACE,
         ide::SymbolKind::Kernel | ide::SymbolKind::Function => SymbolKind::FUNCTION,
         ide::SymbolKind::Variable | ide::SymbolKind::Parameter => SymbolKind::VARIABLE,
         ide::SymbolKind::Constant => SymbolKind::CONSTANT,
-        ide::SymbolKind::Label => SymbolKind::KEY,
+        ide::SymbolKind::Label if view.abilities.all_symbol_kinds => SymbolKind::KEY,
+        ide::SymbolKind::Label => SymbolKind::PROPERTY,
     }
 }
 
@@ -72,7 +79,7 @@ pub(super) fn document_symbol(view: &View, symbol: ide::Symbol) -> DocumentSymbo
     DocumentSymbol {
         name: symbol.name,
         detail: Some(symbol.detail).filter(|detail| !detail.is_empty()),
-        kind: symbol_kind(symbol.kind),
+        kind: symbol_kind(view, symbol.kind),
         tags: None,
         deprecated: None,
         range: view.range(symbol.range.cover(symbol.name_range)),
@@ -90,7 +97,7 @@ pub(super) fn symbol_information(
 ) -> SymbolInformation {
     SymbolInformation {
         name: symbol.name.clone(),
-        kind: symbol_kind(symbol.kind),
+        kind: symbol_kind(view, symbol.kind),
         tags: None,
         deprecated: None,
         location: view.location(ide::Location { file, range: symbol.name_range }),
@@ -101,7 +108,7 @@ pub(super) fn symbol_information(
 pub(super) fn call_item(view: &View, file: FileId, function: ide::Symbol) -> CallHierarchyItem {
     CallHierarchyItem {
         name: function.name,
-        kind: symbol_kind(function.kind),
+        kind: symbol_kind(view, function.kind),
         tags: None,
         detail: Some(function.detail),
         uri: view.uris[&file].clone(),
@@ -136,11 +143,15 @@ pub(super) fn inlay_hint(view: &View, hint: ide::InlayHint) -> InlayHint {
 /// `rank` keeps the feature's order.
 pub(super) fn completion(view: &View, rank: usize, completion: ide::Completion) -> CompletionItem {
     let snippet = completion.snippet.filter(|_| view.abilities.snippets);
+    let has_all_kinds = view.abilities.all_completion_kinds;
     CompletionItem {
         kind: Some(match completion.kind {
-            ide::CompletionKind::Opcode => CompletionItemKind::OPERATOR,
-            ide::CompletionKind::Modifier => CompletionItemKind::ENUM_MEMBER,
-            ide::CompletionKind::Directive => CompletionItemKind::KEYWORD,
+            ide::CompletionKind::Opcode if has_all_kinds => CompletionItemKind::OPERATOR,
+            ide::CompletionKind::Modifier if has_all_kinds => CompletionItemKind::ENUM_MEMBER,
+            ide::CompletionKind::Modifier => CompletionItemKind::ENUM,
+            ide::CompletionKind::Opcode | ide::CompletionKind::Directive => {
+                CompletionItemKind::KEYWORD
+            }
             ide::CompletionKind::Register => CompletionItemKind::VARIABLE,
             ide::CompletionKind::Variable => CompletionItemKind::FIELD,
             ide::CompletionKind::Function => CompletionItemKind::FUNCTION,
@@ -148,7 +159,10 @@ pub(super) fn completion(view: &View, rank: usize, completion: ide::Completion) 
             ide::CompletionKind::Snippet => CompletionItemKind::SNIPPET,
         }),
         detail: Some(completion.detail).filter(|detail| !detail.is_empty()),
-        documentation: documentation(completion.documentation),
+        documentation: markup::documentation(
+            completion.documentation,
+            view.abilities.completion_markdown,
+        ),
         sort_text: Some(format!("{rank:05}")),
         // Without it, Neovim 0.11 leaves the filtering to the server.
         filter_text: Some(completion.label.clone()),
@@ -165,11 +179,15 @@ pub(super) fn completion(view: &View, rank: usize, completion: ide::Completion) 
     }
 }
 
-pub(super) fn signature_help(help: ide::SignatureHelp) -> SignatureHelp {
+pub(super) fn signature_help(view: &View, help: ide::SignatureHelp) -> SignatureHelp {
+    let documentation = |text| markup::documentation(text, view.abilities.signature_markdown);
     let signature = |signature: ide::Signature| {
         let units = |bytes: usize| signature.label[..bytes].encode_utf16().count() as u32;
         let operands = signature.operands.into_iter().map(|(range, text)| ParameterInformation {
-            label: ParameterLabel::LabelOffsets([units(range.start), units(range.end)]),
+            label: match view.abilities.label_offsets {
+                true => ParameterLabel::LabelOffsets([units(range.start), units(range.end)]),
+                false => ParameterLabel::Simple(signature.label[range].to_owned()),
+            },
             documentation: documentation(text),
         });
         SignatureInformation {

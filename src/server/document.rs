@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tokio::sync::{Notify, watch};
 use tower_lsp::lsp_types::Diagnostic;
 
+use super::line_ends::LoneReturns;
 use crate::host::companions::Found;
 use crate::host::watch::Interests;
 use crate::ide::diagnostics::Findings;
@@ -18,6 +19,7 @@ pub(super) struct OpenDocument {
     /// How many edits the server had taken, in all documents, after this one's last.
     pub edited_at: u64,
     pub surroundings: Surroundings,
+    pub lone_returns: LoneReturns,
     pub published: Option<Published>,
     pub is_told_of_size: bool,
 }

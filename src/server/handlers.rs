@@ -6,14 +6,14 @@ use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::request::*;
 use tower_lsp::lsp_types::*;
 
-use super::abilities::Abilities;
+use super::greeting::Greeting;
 use super::jumps::{Jumps, LineKind};
 use super::requests::{self, UnresolvedLens};
 use super::session::{Session, failure};
-use super::settings::Settings;
+use super::settings::{self, Settings};
 use super::state::State;
 use super::view::View;
-use super::{capabilities, commands, convert, diagnostics, survey};
+use super::{capabilities, commands, convert, diagnostics, markup, survey, workspace_symbols};
 use crate::ide::{self, Cursor};
 
 impl Session {
@@ -53,14 +53,42 @@ impl Session {
         )))
     }
 
-    async fn format(&self, uri: &Url, range: Option<Range>) -> Result<Option<Vec<TextEdit>>> {
+    async fn format(
+        &self,
+        uri: &Url,
+        range: Option<Range>,
+        options: &FormattingOptions,
+    ) -> Result<Option<Vec<TextEdit>>> {
+        let style = convert::format_style(options);
         self.read(uri, move |view| {
-            convert::edits(
-                view,
-                ide::format(&view.snapshot, view.file, range.map(|range| view.text_range(range))),
-            )
+            let range = range.map(|range| view.text_range(range));
+            convert::edits(view, ide::format_in_style(&view.snapshot, view.file, range, style))
         })
         .await
+    }
+
+    /// Settings that are not ours, or none at all, leave ours as they are.
+    fn take_settings(&self, value: &Value) {
+        self.change(|state| {
+            if let Some(settings) = Settings::read(value, &mut state.complaints) {
+                state.settings = settings;
+                state.settings_changes += 1;
+                state.configure_all();
+                self.refresh_decorations(state);
+            }
+        });
+    }
+
+    async fn pull_settings(&self) {
+        let asked_at = self.state().settings_changes;
+        let ours =
+            ConfigurationItem { scope_uri: None, section: Some(settings::SECTION.to_owned()) };
+        let answers = self.client.configuration(vec![ours]).await.unwrap_or_default();
+        // Settings that were pushed meanwhile are newer.
+        if let Some(answer) = answers.first().filter(|_| self.state().settings_changes == asked_at)
+        {
+            self.take_settings(&serde_json::json!({ settings::SECTION: answer }));
+        }
     }
 }
 
@@ -71,15 +99,13 @@ fn folder_paths(folders: Vec<WorkspaceFolder>) -> Vec<std::path::PathBuf> {
 #[tower_lsp::async_trait]
 impl LanguageServer for Session {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let abilities = Abilities::of(&params);
-        let root = params.root_uri.map(|uri| vec![WorkspaceFolder { uri, name: String::new() }]);
+        let greeting = Greeting::from(params);
+        let abilities = greeting.abilities();
         self.change(|state| {
             state.abilities = abilities;
-            state.folders = folder_paths(params.workspace_folders.or(root).unwrap_or_default());
-            state.settings = Settings::read(
-                &params.initialization_options.unwrap_or_default(),
-                &mut state.complaints,
-            );
+            state.folders = greeting.folders();
+            state.settings =
+                Settings::read(greeting.options(), &mut state.complaints).unwrap_or_default();
         });
         tokio::spawn(diagnostics::publish_forever(self.clone()));
         tokio::spawn(self.clone().trim_caches_forever());
@@ -110,12 +136,16 @@ impl LanguageServer for Session {
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
         let VersionedTextDocumentIdentifier { uri, version } = params.text_document;
         self.change(|state| state.edit(&uri, version, params.content_changes));
+        self.refresh_listings_after_typing(uri);
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
         self.change(|state| {
+            let listings = state.listings_linked_to(&params.text_document.uri);
             state.close(&params.text_document.uri);
             state.attach_companions();
+            // Its unsaved changes no longer count.
+            self.refresh_listings(state, &listings);
             state.update_watches();
         });
         self.client.publish_diagnostics(params.text_document.uri, Vec::new(), None).await;
@@ -130,15 +160,11 @@ impl LanguageServer for Session {
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
-        // An empty message must not undo the initialisation options.
-        if params.settings.as_object().is_none_or(|settings| settings.is_empty()) {
-            return;
+        let can_pull = self.state().abilities.gives_settings;
+        match can_pull && settings::is_blank(&params.settings) {
+            true => self.pull_settings().await,
+            false => self.take_settings(&params.settings),
         }
-        self.change(|state| {
-            state.settings = Settings::read(&params.settings, &mut state.complaints);
-            state.configure_all();
-            self.refresh_decorations(state);
-        });
     }
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
@@ -155,7 +181,10 @@ impl LanguageServer for Session {
         self.read_at(params.text_document_position_params, |view, cursor| {
             let hover = ide::hover(cursor)?;
             Some(Hover {
-                contents: HoverContents::Markup(convert::markdown(hover.markdown)),
+                contents: HoverContents::Markup(markup::content(
+                    hover.markdown,
+                    view.abilities.hover_markdown,
+                )),
                 range: Some(view.range(hover.range)),
             })
         })
@@ -256,8 +285,8 @@ impl LanguageServer for Session {
     }
 
     async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
-        self.read_at(params.text_document_position_params, |_, cursor| {
-            ide::signature_help(cursor).map(convert::signature_help)
+        self.read_at(params.text_document_position_params, |view, cursor| {
+            Some(convert::signature_help(view, ide::signature_help(cursor)?))
         })
         .await
     }
@@ -282,20 +311,9 @@ impl LanguageServer for Session {
             )
         });
         let (mut symbols, uris) = open.await?.unwrap_or_default();
-        let (index, folders, abilities) = {
-            let state = self.state();
-            (self.index.clone(), state.folders.clone(), state.abilities)
-        };
-        let on_disk = tokio::task::spawn_blocking(move || {
-            let mut index = index.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-            index.search(
-                &folders,
-                abilities,
-                |uri| uris.values().any(|open| open == uri),
-                &params.query,
-            )
-        });
-        symbols.extend(on_disk.await.map_err(|_| Error::internal_error())?);
+        symbols.extend(
+            workspace_symbols::on_disk(self, uris.into_values().collect(), params.query).await?,
+        );
         symbols.truncate(MAX_SYMBOLS);
         Ok(Some(symbols))
     }
@@ -422,13 +440,13 @@ impl LanguageServer for Session {
     }
 
     async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
-        self.format(&params.text_document.uri, None).await
+        self.format(&params.text_document.uri, None, &params.options).await
     }
 
     async fn range_formatting(
         &self,
         params: DocumentRangeFormattingParams,
     ) -> Result<Option<Vec<TextEdit>>> {
-        self.format(&params.text_document.uri, Some(params.range)).await
+        self.format(&params.text_document.uri, Some(params.range), &params.options).await
     }
 }

@@ -3,56 +3,67 @@
 use std::path::{Path, PathBuf};
 
 use ptxls_syntax::ItemKind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tower_lsp::lsp_types::{SymbolInformation, Url};
 
 use super::abilities::Abilities;
 use super::requests;
 use super::view::View;
 use crate::host::stamp::Stamp;
-use crate::host::{self, source_files, text};
+use crate::host::workspace_files::MayGoOn;
+use crate::host::{self, text};
 use crate::ide;
 use crate::model::Workspace;
 
 /// Keeps the first search short in a folder of huge dumps.
-const MAX_BYTES: u64 = 256 << 20;
+pub(super) const MAX_BYTES: u64 = 256 << 20;
 
 /// Only names and places are kept, and a file is read again when it changes.
 #[derive(Default)]
 pub(super) struct Index {
+    /// Whether the user has heard that the search leaves files out.
+    pub is_gap_told: bool,
     files: FxHashMap<PathBuf, (Stamp, Vec<SymbolInformation>)>,
 }
 
 impl Index {
-    pub fn search(
+    /// Returns the symbols, and how many files were left out for their size.
+    pub fn search<'a>(
         &mut self,
-        folders: &[PathBuf],
+        files: impl Iterator<Item = &'a PathBuf>,
         abilities: Abilities,
-        is_open: impl Fn(&Url) -> bool,
+        open: &FxHashSet<Url>,
         query: &str,
-    ) -> Vec<SymbolInformation> {
-        let (mut old, mut bytes, mut found) = (std::mem::take(&mut self.files), 0, Vec::new());
-        let is_ours = |path: &PathBuf| {
+        may_go_on: MayGoOn,
+    ) -> (Vec<SymbolInformation>, usize) {
+        let (mut seen, mut bytes, mut found, mut left_out) =
+            (FxHashSet::default(), 0, Vec::new(), 0);
+        let is_ours = |path: &&PathBuf| {
             host::fallback_kind(path) != ItemKind::Text
                 || path.extension().is_some_and(|it| it == "sass")
         };
-        for path in
-            source_files::entries_under(folders).map(walkdir::DirEntry::into_path).filter(is_ours)
-        {
-            let (stamp, Ok(uri)) = (Stamp::of(&path), Url::from_file_path(&path)) else { continue };
-            if bytes + stamp.size > MAX_BYTES || self.files.contains_key(&path) || is_open(&uri) {
+        for path in files.filter(is_ours) {
+            // What was read so far stays for the next search.
+            if !may_go_on() {
+                return (found, left_out);
+            }
+            let (stamp, Ok(uri)) = (Stamp::of(path), Url::from_file_path(path)) else { continue };
+            if open.contains(&uri) || seen.contains(path) {
+                continue;
+            } else if bytes + stamp.size > MAX_BYTES {
+                left_out += 1;
                 continue;
             }
             bytes += stamp.size;
-            let known = old.remove(&path).filter(|(read_at, _)| *read_at == stamp);
-            let symbols =
-                known.map_or_else(|| symbols_of(&path, uri, abilities), |(_, symbols)| symbols);
-            found.extend(
-                symbols.iter().filter(|symbol| ide::is_match(&symbol.name, query)).cloned(),
-            );
-            self.files.insert(path, (stamp, symbols));
+            seen.insert(path);
+            if self.files.get(path).is_none_or(|(read_at, _)| *read_at != stamp) {
+                self.files.insert(path.clone(), (stamp, symbols_of(path, uri, abilities)));
+            }
+            let symbols = self.files[path].1.iter();
+            found.extend(symbols.filter(|symbol| ide::is_match(&symbol.name, query)).cloned());
         }
-        found
+        self.files.retain(|path, _| seen.contains(path));
+        (found, left_out)
     }
 }
 
@@ -70,7 +81,7 @@ fn symbols_of(path: &Path, uri: Url, abilities: Abilities) -> Vec<SymbolInformat
         snapshot: workspace.snapshot(),
         file,
         uris: [(file, uri)].into_iter().collect(),
-        source_folders: Vec::new(),
+        sources: Default::default(),
         abilities,
         hint_kinds: Default::default(),
     };

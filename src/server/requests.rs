@@ -89,7 +89,23 @@ pub(super) fn code_actions(
             }
         });
     let wants_fixes = only.is_none_or(|kinds| kinds.contains(&CodeActionKind::QUICKFIX));
-    fixes.filter(|_| wants_fixes).chain(views).map(CodeActionOrCommand::CodeAction).collect()
+    fixes
+        .filter(|_| wants_fixes)
+        .chain(views)
+        .filter_map(|action| as_offered(view, action))
+        .collect()
+}
+
+/// A client without literals can take a fix only as a command, which then asks it to apply the edit.
+fn as_offered(view: &View, action: CodeAction) -> Option<CodeActionOrCommand> {
+    if view.abilities.code_action_literals {
+        return Some(action.into());
+    }
+    let fix = action.edit.filter(|_| view.abilities.applies_edits).map(|edit| {
+        let arguments = vec![to_json(view.uri()), to_json(edit)];
+        Command::new(action.title, CommandName::ApplyFix.as_str().to_owned(), Some(arguments))
+    });
+    fix.or(action.command).map(Into::into)
 }
 
 pub(super) fn code_lenses(view: &View) -> Vec<CodeLens> {

@@ -17,6 +17,9 @@ use super::view::View;
 /// How long the server waits between two chances to trim its caches.
 const TRIM_INTERVAL: Duration = Duration::from_secs(1);
 
+/// Work that follows an edit but is not urgent waits until the keys have rested this long.
+pub(super) const TYPING_PAUSE: Duration = Duration::from_millis(300);
+
 /// A build wakes a survey for every open listing, and they must leave threads for the requests.
 const MOST_SURVEYS: usize = 3;
 
@@ -180,6 +183,29 @@ impl Session {
             tokio::time::sleep(TRIM_INTERVAL).await;
             self.state().shrink_caches_if_idle();
         }
+    }
+
+    /// An editor asks again only about the document that is edited, and not about its listings.
+    pub fn refresh_listings_after_typing(&self, companion: Url) {
+        let (session, state) = (self.clone(), self.state());
+        if state.listings_linked_to(&companion).is_empty() {
+            return;
+        }
+        let edited_at = state.documents[&companion].edited_at;
+        tokio::spawn(async move {
+            tokio::time::sleep(TYPING_PAUSE).await;
+            let state = session.state();
+            if state.documents.get(&companion).is_some_and(|it| it.edited_at == edited_at) {
+                session.refresh_listings(&state, &state.listings_linked_to(&companion));
+            }
+        });
+    }
+
+    pub fn refresh_listings(&self, state: &State, listings: &[Url]) {
+        if !listings.is_empty() {
+            self.refresh_decorations(state);
+        }
+        listings.iter().for_each(|listing| self.refresh_views(state, listing));
     }
 
     /// Asks a plug-in to derive its views of a document again.

@@ -7,6 +7,9 @@ use serde_json::Value;
 use crate::ide::InlayHintKinds;
 use crate::isa::Target;
 
+pub(super) const SECTION: &str = "ptxls";
+const NAMES: [&str; 4] = ["arch", "gpgpuSim", "cudaPath", "inlayHints"];
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Settings {
     pub arch: Option<Target>,
@@ -17,21 +20,32 @@ pub(super) struct Settings {
 
 impl Settings {
     /// Reads the settings themselves, or an object that has them under `ptxls`. A wrong one keeps its
-    /// default and adds a complaint.
-    pub fn read(value: &Value, complaints: &mut Vec<String>) -> Settings {
-        let value = value.get("ptxls").unwrap_or(value);
+    /// default and adds a complaint. The result is `None` if `value` says nothing of ptxls.
+    pub fn read(value: &Value, complaints: &mut Vec<String>) -> Option<Settings> {
+        let is_ours = || NAMES.iter().any(|name| value.get(name).is_some());
+        let section = value.get(SECTION).filter(|section| !section.is_null());
+        let value = section.or(is_ours().then_some(value))?;
         let text = |complaints: &mut _, name| {
             field::<String>(value, name, complaints).filter(|text| !text.is_empty())
         };
         let arch = text(complaints, "arch").map(|name| name.parse());
-        Settings {
+        Some(Settings {
             arch: arch.and_then(|arch| {
                 arch.map_err(|error| complaints.push(format!("setting `arch`: {error}"))).ok()
             }),
             gpgpu_sim: field(value, "gpgpuSim", complaints).unwrap_or(false),
             cuda_path: text(complaints, "cudaPath").map(PathBuf::from),
             inlay_hints: field(value, "inlayHints", complaints).unwrap_or_default(),
-        }
+        })
+    }
+}
+
+/// Whether a client says only that something has changed. Lua writes an empty table as a list.
+pub(super) fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => fields.values().all(Value::is_null),
+        Value::Array(list) => list.is_empty(),
+        _ => value.is_null(),
     }
 }
 

@@ -1,6 +1,5 @@
 //! The open documents, changed in the order of the client's messages.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
@@ -12,10 +11,13 @@ use tower_lsp::lsp_types::{ProgressToken, TextDocumentContentChangeEvent, TextDo
 
 use super::abilities::Abilities;
 use super::document::{OpenDocument, Surroundings};
+use super::line_ends::LoneReturns;
 use super::settings::Settings;
 use super::view::View;
+use crate::host::source_files::SourceFiles;
 use crate::host::stamp::Stamp;
 use crate::host::watch::Watcher;
+use crate::host::workspace_files::WorkspaceFiles;
 use crate::host::{self, text::MAX_FILE_SIZE};
 use crate::ide;
 use crate::model::{Companion, Content, FileId, Workspace};
@@ -32,7 +34,10 @@ pub(super) struct State {
     pub watcher: Option<Watcher>,
     pub abilities: Abilities,
     pub settings: Settings,
+    /// Counts the times that the settings were given.
+    pub settings_changes: u64,
     pub folders: Vec<PathBuf>,
+    pub files: Arc<WorkspaceFiles>,
     /// What the user has yet to be told.
     pub complaints: Vec<String>,
     /// These hold the derived documents that were shown as files, and delete them when dropped.
@@ -60,13 +65,16 @@ impl State {
                 (None | Some(ItemKind::Text), "nvsass") => ItemKind::SassFunction,
                 (by_name, _) => by_name.unwrap_or(ItemKind::Text),
             };
-        let file = self.changing().open(&with_line_feeds(&document.text), fallback);
+        let mut lone_returns = LoneReturns::default();
+        let (_, text) = lone_returns.edit(TextRange::default(), &document.text, false);
+        let file = self.changing().open(&text, fallback);
         self.edits += 1;
         let open = OpenDocument {
             file,
             version: document.version,
             edited_at: self.edits,
             surroundings: Surroundings::new(path),
+            lone_returns,
             published: None,
             is_told_of_size: false,
         };
@@ -78,12 +86,15 @@ impl State {
             let Some(view) = self.view(uri) else { return };
             let (file, end) = (view.file, view.end());
             let range = change.range.map_or(TextRange::up_to(end), |range| view.text_range(range));
+            let is_before_feed = view.has_line_feed_at(range.end());
             drop(view);
             if u64::from(u32::from(end - range.len())) + change.text.len() as u64 > MAX_FILE_SIZE {
                 self.close(uri);
                 return self.complaints.push(too_large(uri));
             }
-            self.changing().edit(file, range, &with_line_feeds(&change.text));
+            let Some(document) = self.documents.get_mut(uri) else { return };
+            let (range, text) = document.lone_returns.edit(range, &change.text, is_before_feed);
+            self.changing().edit(file, range, &text);
         }
         let Some(document) = self.documents.get_mut(uri) else { return };
         self.edits += 1;
@@ -164,21 +175,11 @@ impl State {
             uris: open.chain(loaded).collect(),
             abilities: self.abilities,
             hint_kinds: self.settings.inlay_hints,
-            source_folders: own_folder.into_iter().chain(self.folders.iter().cloned()).collect(),
+            sources: SourceFiles::new(self.files.clone(), self.folders.clone(), own_folder),
         })
     }
 }
 
 fn too_large(uri: &Url) -> String {
     format!("{uri} is over the limit of 1 GiB; `cuobjdump -arch` or `-fun` writes a smaller dump")
-}
-
-/// The protocol ends a line at a lone carriage return too.
-fn with_line_feeds(text: &str) -> Cow<'_, str> {
-    let is_lone = |&at: &usize| text.as_bytes().get(at + 1) != Some(&b'\n');
-    let mut result = Cow::Borrowed(text);
-    for at in memchr::memchr_iter(b'\r', text.as_bytes()).filter(is_lone) {
-        result.to_mut().replace_range(at..=at, "\n");
-    }
-    result
 }

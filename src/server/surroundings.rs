@@ -51,6 +51,15 @@ impl State {
         all.filter(|it| it.interests.include(changed)).for_each(|it| it.wake.notify_one());
     }
 
+    /// The open listings that may take their PTX or their ELF from this open document.
+    pub fn listings_linked_to(&self, companion: &Url) -> Vec<Url> {
+        let path = self.documents.get(companion).and_then(|it| it.surroundings.path.as_ref());
+        let linked = self.documents.iter().filter(|(_, document)| {
+            document.surroundings.companions.iter().any(|found| Some(&found.path) == path)
+        });
+        linked.map(|(uri, _)| uri.clone()).collect()
+    }
+
     pub fn held_files(&self) -> FxHashMap<PathBuf, Held> {
         let loaded =
             self.loaded.iter().map(|(path, (stamp, _))| (path.clone(), Held::Loaded(*stamp)));

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use tokio::sync::Notify;
 use tower_lsp::lsp_types::Url;
 
-use super::session::{self, Interruption, Session};
+use super::session::{self, Interruption, Session, TYPING_PAUSE};
 use super::state::State;
 use super::surroundings::Held;
 use crate::host::companions::{Found, Loaded, Search, Wanted};
@@ -22,7 +22,6 @@ use crate::model::config::Config;
 
 /// The rest after each survey, in which the many events of a build gather into one.
 const PAUSE: Duration = Duration::from_millis(100);
-const TYPING_PAUSE: Duration = Duration::from_millis(300);
 
 /// What a survey is told of the server's state.
 struct Errand {

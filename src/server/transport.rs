@@ -14,7 +14,9 @@ use tower_lsp::jsonrpc::{Error, Id, Request, Response};
 use tower_lsp::{ClientSocket, LspService};
 use tower_service::Service;
 
+use super::greeting::Greeting;
 use super::session::Session;
+use crate::host::process;
 
 /// How long requests that are still running may delay the end.
 const FAREWELL: Duration = Duration::from_secs(2);
@@ -23,17 +25,27 @@ enum Incoming {
     Request(Request),
     Response(Response),
     Malformed(Id, Error),
+    /// The input has closed.
+    End,
+    /// The client's process has ended, though something else holds the input open.
+    Orphaned,
 }
 
-/// Returns `false` for an `exit` that no `shutdown` preceded.
-pub(super) async fn run(mut service: LspService<Session>, socket: ClientSocket) -> bool {
+/// Returns `false` for an `exit`, or an end of the client's process, that no `shutdown` preceded.
+pub(super) async fn run(
+    mut service: LspService<Session>,
+    socket: ClientSocket,
+    client_process: Option<i64>,
+) -> bool {
     let (mut outgoing, mut replies) = socket.split();
     tokio::spawn(async move {
         while let Some(message) = outgoing.next().await {
             send(&message);
         }
     });
-    let mut incoming = read_in_background();
+    let (sender, mut incoming) = mpsc::unbounded_channel();
+    read_in_background(sender.clone());
+    watch_process(client_process, &sender);
     let mut running = JoinSet::new();
     let mut is_shut_down = false;
     while let Some(message) = incoming.recv().await {
@@ -44,6 +56,8 @@ pub(super) async fn run(mut service: LspService<Session>, socket: ClientSocket) 
                 let _ = replies.send(response).await;
                 continue;
             }
+            Incoming::End => break,
+            Incoming::Orphaned => return is_shut_down,
             Incoming::Malformed(id, error) => {
                 send(&Response::from_error(id, error));
                 continue;
@@ -56,6 +70,9 @@ pub(super) async fn run(mut service: LspService<Session>, socket: ClientSocket) 
                 return is_shut_down;
             }
             is_shut_down = true;
+        }
+        if method == "initialize" {
+            watch_process(request.params().and_then(Greeting::process_id), &sender);
         }
         let mut handler = answer(&mut service, request).boxed();
         if method == "initialize" {
@@ -76,7 +93,11 @@ fn answer(
     let handler = std::panic::AssertUnwindSafe(service.call(request)).catch_unwind();
     async move {
         let response = match handler.await {
-            Ok(response) => response.ok().flatten(),
+            // tower-lsp passes over an unknown `$/` method even if it is a request.
+            Ok(response) => {
+                let unknown = || Some(Response::from_error(id?, Error::method_not_found()));
+                response.ok().flatten().or_else(unknown)
+            }
             Err(_) => id.map(|id| Response::from_error(id, Error::internal_error())),
         };
         let time = started.elapsed();
@@ -113,15 +134,26 @@ fn send(message: &impl serde::Serialize) {
 }
 
 /// Keeps reading while the runtime is busy, so that a client that writes before it reads cannot deadlock.
-fn read_in_background() -> mpsc::UnboundedReceiver<Incoming> {
-    let (sender, receiver) = mpsc::unbounded_channel();
+fn read_in_background(sender: mpsc::UnboundedSender<Incoming>) {
     std::thread::spawn(move || {
         let mut input = io::stdin().lock();
         while let Some(body) = read_body(&mut input)
             && sender.send(decode(body)).is_ok()
         {}
+        let _ = sender.send(Incoming::End);
     });
-    receiver
+}
+
+/// A process that cannot be seen from the start is outside our container or machine, and is not watched.
+fn watch_process(id: Option<i64>, sender: &mpsc::UnboundedSender<Incoming>) {
+    let Some(id) = id.filter(|&id| process::is_running(id)) else { return };
+    let sender = sender.clone();
+    tokio::spawn(async move {
+        while process::is_running(id) {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+        let _ = sender.send(Incoming::Orphaned);
+    });
 }
 
 /// `None` at the end of the input. Lines before a `Content-Length` are skipped.
@@ -151,10 +183,14 @@ fn decode(body: Vec<u8>) -> Incoming {
         .get("id")
         .and_then(|id| serde_json::from_value(id.clone()).ok())
         .unwrap_or(Id::Null);
-    let decoded = match message.get("method").map(|method| method == "shutdown") {
-        Some(is_shutdown) => {
-            // Clients send `null` or `{}`, and tower-lsp refuses both.
-            message.as_object_mut().filter(|_| is_shutdown).map(|fields| fields.remove("params"));
+    let decoded = match message.get("method").cloned() {
+        Some(method) => {
+            if method == "initialize" {
+                Greeting::wrap(&mut message["params"]);
+            } else if method == "shutdown" {
+                // Clients send `null` or `{}`, and tower-lsp refuses both.
+                message.as_object_mut().map(|fields| fields.remove("params"));
+            }
             serde_json::from_value(message).map(Incoming::Request)
         }
         None => serde_json::from_value(message).map(Incoming::Response),

@@ -1,14 +1,12 @@
 //! A snapshot as one request sees it, with the conversions between offsets and positions.
 
-use std::path::PathBuf;
-
 use line_index::{LineCol, WideEncoding, WideLineCol};
 use ptxls_syntax::{TextRange, TextSize};
 use rustc_hash::FxHashMap;
 use tower_lsp::lsp_types::{Location, Position, Range, Url};
 
 use super::abilities::Abilities;
-use crate::host::source_files;
+use crate::host::source_files::SourceFiles;
 use crate::ide::{self, Cursor, InlayHintKinds, SourceLine};
 use crate::model::{self, FileId, Snapshot};
 
@@ -19,8 +17,7 @@ pub(super) struct View {
     pub uris: FxHashMap<FileId, Url>,
     pub abilities: Abilities,
     pub hint_kinds: InlayHintKinds,
-    /// Where source files are looked for.
-    pub source_folders: Vec<PathBuf>,
+    pub sources: SourceFiles,
 }
 
 impl View {
@@ -57,6 +54,12 @@ impl View {
         placed.range.start()
             + range.start()
             + TextSize::new(content.floor_char_boundary(column as usize) as u32)
+    }
+
+    pub fn has_line_feed_at(&self, offset: TextSize) -> bool {
+        let placed = self.snapshot.document(self.file).item_at(offset);
+        let text = placed.item.text(self.snapshot.db());
+        text.as_bytes().get(usize::from(offset - placed.range.start())) == Some(&b'\n')
     }
 
     pub fn text_range(&self, range: Range) -> TextRange {
@@ -97,7 +100,12 @@ impl View {
     }
 
     pub fn source_file(&self, recorded: &str) -> Option<Url> {
-        Url::from_file_path(source_files::find(recorded, &self.source_folders)?).ok()
+        // This unwinds for a request that is cancelled, or that an edit is waiting for.
+        let may_go_on = || {
+            self.snapshot.db().unwind_if_revision_cancelled();
+            true
+        };
+        Url::from_file_path(self.sources.find(recorded, &may_go_on)?).ok()
     }
 
     pub fn source_location(&self, source: &SourceLine) -> Option<Location> {

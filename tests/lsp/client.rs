@@ -22,8 +22,17 @@ pub struct Client {
 }
 
 impl Client {
+    /// It takes answers in their richest form, as editors do, but offers nothing that the server would ask for.
     pub fn start() -> Client {
-        Client::with(json!({ "capabilities": {} }))
+        let markdown = json!(["markdown", "plaintext"]);
+        let signature = json!({ "documentationFormat": markdown, "parameterInformation": { "labelOffsetSupport": true } });
+        Client::with(json!({ "capabilities": { "textDocument": {
+            "hover": { "contentFormat": markdown },
+            "completion": { "completionItem": { "documentationFormat": markdown } },
+            "signatureHelp": { "signatureInformation": signature },
+            "codeAction": { "codeActionLiteralSupport": { "codeActionKind": { "valueSet": ["quickfix"] } } },
+            "publishDiagnostics": { "relatedInformation": true, "tagSupport": { "valueSet": [1] } },
+        } } }))
     }
 
     pub fn with(initialize: Value) -> Client {
@@ -98,6 +107,15 @@ impl Client {
                 .unwrap_or_else(|error| panic!("{error}; unread: {:#?}", self.unread));
             self.unread.push_back(message);
         }
+    }
+
+    /// Answers the server's next request of this method, and returns its parameters.
+    pub fn answer(&mut self, method: &str, result: Value) -> Value {
+        let mut request = self.take(|message| message["method"] == method);
+        self.send_text(
+            &json!({ "jsonrpc": "2.0", "id": request["id"], "result": result }).to_string(),
+        );
+        request["params"].take()
     }
 
     pub fn reply(&mut self, id: u64) -> Value {

@@ -37,7 +37,8 @@ fn an_editor_without_a_plugin_is_shown_a_file() {
         "textDocument/codeAction",
         json!({ "textDocument": { "uri": URI }, "range": range, "context": { "diagnostics": [] } }),
     );
-    assert_eq!(actions[0]["command"]["command"], lens["command"]);
+    // This client takes no literals, so the action is the command itself.
+    assert_eq!(actions[0]["command"], lens["command"]);
     let view = client.request("workspace/executeCommand", lens);
     let shown = client.take(|message| message["method"] == "window/showDocument");
     let path = shown["params"]["uri"]

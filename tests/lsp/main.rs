@@ -1,11 +1,15 @@
 //! The server, driven over standard I/O as an editor drives it.
 
+#[cfg(unix)]
+mod binaries;
 mod client;
+mod conformance;
 mod features;
 mod jumps;
 mod protocol;
 mod released;
 mod surroundings;
+mod workspace;
 
 use std::path::{Path, PathBuf};
 

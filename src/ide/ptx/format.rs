@@ -3,9 +3,7 @@
 
 use ptxls_syntax::{Element, Node, SyntaxKind as K, TextRange, TextSize, Token};
 
-use crate::ide::{ItemInFile, TextEdit};
-
-const INDENT: &str = "    ";
+use crate::ide::{FormatStyle, ItemInFile, TextEdit};
 
 /// Past this many, one edit is cheaper for an editor than keeping its marks in place.
 const MOST_EDITS: usize = 2000;
@@ -14,7 +12,7 @@ const MOST_EDITS: usize = 2000;
 const WIDEST_ALIGNED: usize = 80;
 
 /// An item with a syntax error is left as it is.
-pub fn format(item: ItemInFile) -> Vec<TextEdit> {
+pub fn format(item: ItemInFile, style: FormatStyle) -> Vec<TextEdit> {
     let (text, tree) = (item.text(), ptxls_syntax::ptx::parse(item.text()));
     if !tree.errors().is_empty() {
         return Vec::new();
@@ -26,7 +24,7 @@ pub fn format(item: ItemInFile) -> Vec<TextEdit> {
     } else {
         "\n"
     };
-    let mut layout = Layout { text, line_break, ..Layout::default() };
+    let mut layout = Layout { text, line_break, style, ..Layout::default() };
     layout.node(tree.root());
     layout.finish(item.placed.range.end() == document.end());
 
@@ -69,6 +67,7 @@ struct Remark {
 struct Layout<'t> {
     text: &'t str,
     line_break: &'static str,
+    style: FormatStyle,
     /// What each gap between two tokens becomes.
     gaps: Vec<TextEdit>,
     remarks: Vec<Remark>,
@@ -146,8 +145,11 @@ impl<'t> Layout<'t> {
             }
             Some(_) => {
                 self.indent = self.indentation(next, starts, is_closing);
-                (self.line, self.column) = (self.line + breaks, self.indent * INDENT.len());
-                self.line_break.repeat(breaks) + &INDENT.repeat(self.indent)
+                let width = self.indent * self.style.indent_width;
+                (self.line, self.column) = (self.line + breaks, width);
+                let indent =
+                    if self.style.uses_tabs { "\t".repeat(self.indent) } else { " ".repeat(width) };
+                self.line_break.repeat(breaks) + &indent
             }
         };
         self.gaps.push(TextEdit { range, text });
@@ -167,6 +169,13 @@ impl<'t> Layout<'t> {
     fn line_breaks(&self, gap: TextRange) -> usize {
         let gap = &self.text[gap];
         gap.matches('\n').count().max(usize::from(gap.contains('\r'))).min(2)
+    }
+
+    fn final_line_breaks(&self, gap: TextRange) -> usize {
+        let (present, usual) =
+            (self.text[gap].matches('\n').count(), usize::from(self.previous.is_some()));
+        let kept = if self.style.trims_final_newlines { present.min(usual) } else { present };
+        if self.style.adds_final_newline { kept.max(usual) } else { kept }
     }
 
     /// Of the statements in the innermost block.
@@ -190,7 +199,7 @@ impl<'t> Layout<'t> {
     fn finish(&mut self, ends_file: bool) {
         let range = self.gap_before(TextSize::of(self.text));
         let breaks =
-            if ends_file { usize::from(self.previous.is_some()) } else { self.line_breaks(range) };
+            if ends_file { self.final_line_breaks(range) } else { self.line_breaks(range) };
         self.gaps.push(TextEdit { range, text: self.line_break.repeat(breaks) });
         self.remarks.retain(|remark| remark.column <= WIDEST_ALIGNED);
         for run in self.remarks.chunk_by(|above, below| below.line == above.line + 1) {

@@ -47,7 +47,7 @@ fn every_feature_answers_while_a_module_is_typed() {
                 super::rename(cursor, "other")
                     .iter()
                     .flatten()
-                    .chain(&super::format(cursor.item))
+                    .chain(&super::format(cursor.item, Default::default()))
                     .map(|own| own.range),
             );
             ranges.extend(
