@@ -86,6 +86,8 @@ impl From<DerivedDocument> for UnmappedDocument {
 pub(super) struct Lookup {
     matches: Vec<Match>,
     nearest: Vec<Match>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -104,7 +106,7 @@ impl Lookup {
         };
         let [matches, nearest] =
             [answer.matches, answer.nearest].map(|list| list.into_iter().map(convert).collect());
-        Lookup { matches, nearest }
+        Lookup { matches, nearest, notes: answer.notes }
     }
 }
 

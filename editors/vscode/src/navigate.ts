@@ -10,14 +10,15 @@ const LANGUAGE_NAMES: Record<LineKind, string> = { sass: "SASS", ptx: "PTX", sou
 function describe(match: AddressMatch): string {
   const place = match.function ? ` in ${match.function}` : "";
   const source = match.source ? ` (${match.source})` : "";
-  return `${match.name}${place}: ${match.description}${source}`;
+  const target = match.target ? ` for ${match.target}` : "";
+  return `${match.name}${place}${target}: ${match.description}${source}`;
 }
 
 async function choose(matches: AddressMatch[], title: string): Promise<AddressMatch | undefined> {
   const items = matches.map((match) => ({
     match,
     label: match.name,
-    description: [match.function, match.source].filter(Boolean).join(", "),
+    description: [match.target, match.function, match.source].filter(Boolean).join(", "),
     detail: match.description,
   }));
   return (await vscode.window.showQuickPick(items, { title, matchOnDescription: true }))?.match;
@@ -31,7 +32,10 @@ export async function goToAddress(server: Server, { uri, position }: Place): Pro
   if (!address) {
     return;
   }
-  const { matches, nearest } = await server.execute("lookupAddress", uri, [address, position]);
+  const { matches, nearest, notes = [] } = await server.execute("lookupAddress", uri, [address, position]);
+  for (const note of notes) {
+    void vscode.window.showWarningMessage(plain(`Note: ${note}.`));
+  }
   if (matches.length + nearest.length === 0) {
     throw new Error(`Nothing lies at ${address}.`);
   }

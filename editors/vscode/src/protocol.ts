@@ -21,6 +21,7 @@ export interface AddressMatch {
   symbol: string;
   description: string;
   function?: string | null;
+  target?: string | null;
   source?: string | null;
   location?: Location | null;
 }
@@ -57,7 +58,7 @@ export interface ListedFunction {
 /** Each takes a document's URI before these arguments. */
 export interface Commands {
   showPtxPlus: (position?: Position) => Translation;
-  lookupAddress: (address: string, position: Position) => { matches: AddressMatch[]; nearest: AddressMatch[] };
+  lookupAddress: (address: string, position: Position) => { matches: AddressMatch[]; nearest: AddressMatch[]; notes?: string[] };
   controlFlowGraph: (position?: Position) => Graph;
   relatedLines: (position: Position, kind: LineKind) => { kind: LineKind; location: Location; note?: string }[];
   listTargets: () => { name: string; hasSass: boolean }[];

@@ -7,6 +7,7 @@ local M = {}
 ---@field name string
 ---@field description string
 ---@field function string?
+---@field target string?
 ---@field source string?
 ---@field location lsp.Location?
 
@@ -17,7 +18,8 @@ local LANGUAGE_NAMES = { sass = 'SASS', ptx = 'PTX', source = 'source' }
 local function describe(match)
   local place = match['function'] and ' in ' .. match['function'] or ''
   local source = match.source and (' (%s)'):format(match.source) or ''
-  return ('%s%s: %s%s'):format(match.name, place, match.description, source)
+  local target = match.target and ' for ' .. match.target or ''
+  return ('%s%s%s: %s%s'):format(match.name, place, target, match.description, source)
 end
 
 ---@param match ptxls.AddressMatch?
@@ -44,8 +46,11 @@ function M.to_address(address)
     command = 'lookupAddress',
     buffer = vim.api.nvim_get_current_buf(),
     arguments = { address, server.cursor() },
-    ---@param found { matches: ptxls.AddressMatch[], nearest: ptxls.AddressMatch[] }
+    ---@param found { matches: ptxls.AddressMatch[], nearest: ptxls.AddressMatch[], notes: string[]? }
     on_result = function(found, client)
+      for _, note in ipairs(found.notes or {}) do
+        server.notify(note)
+      end
       local is_found = #found.matches > 0
       local choices = is_found and found.matches or found.nearest
       if #found.matches == 1 then
