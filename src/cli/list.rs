@@ -1,9 +1,9 @@
 //! `ptxls list`.
 
 use std::io::{BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::output::{Format, Outcome, printable, stdout};
 use super::progress;
@@ -25,6 +25,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
+    ensure!(arguments.file != Path::new("-"), "a binary cannot be piped in; give its path");
     let binary = Binary::open(&arguments.file)?;
     if arguments.targets {
         return print(&binary.targets()?, arguments.format, |target| {

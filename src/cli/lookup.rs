@@ -9,6 +9,7 @@ use super::binary::Focus;
 use super::function_name::choose_function;
 use super::input::{Input, Source};
 use super::output::{Format, Outcome, printable, stdout, tell};
+use crate::ide::InliningChain;
 use crate::ide::lookup::{self, Match, Scope};
 use crate::model::{self, Snapshot};
 
@@ -118,6 +119,7 @@ fn describe(found: &Match, place: Option<Place>) -> String {
         ("in", found.function.clone()),
         ("target", found.target.clone()),
         ("source", found.source.clone()),
+        ("chain", found.inlined.as_ref().map(InliningChain::text)),
         ("at", place.map(|Place { file, line }| format!("{file}:{line}"))),
     ];
     let rows =

@@ -111,3 +111,42 @@ fn a_deep_template_is_demangled() {
     let run = ptxls_in(&names, &["lookup", "template_depth20.ptx", "PC=0", "--function", "k"], "");
     assert!(run.stdout.starts_with("k<Sum<Sum<"), "{}", run.stderr);
 }
+
+#[test]
+fn a_report_gives_its_first_place_in_device_code() {
+    for place in [
+        "========= ERROR: Race reported between Write access at 0x000000e0 in scale.cu:6:scale",
+        "========= Error: Race reported between Write access at 0xe0 in scale and Read access at 0x130 in scale",
+        "=========     and Read access at 0xe0 in void scale<int=64>(float*, float const *, int) [4 hazards]",
+        "========= Error: Potential WAR hazard detected at __shared__ 0x410 in block (0,0,0) :\n\
+         =========     Write Thread (0,0,0) at 0xe0 in scale.cu:6:scale",
+        "100\nscale.cu:7: starting\n=========     Host Frame: [0x130]\n\
+         =========     Host Frame:main [0x30] in a.out\n=========     at scale+0xe0",
+        "at scale+0xe0\n=========     Device Frame:scale+0x130",
+    ] {
+        let run = lookup("scale.sass", place);
+        assert_eq!(answers(&run), ["scale<64>+0xe0: LDG.E R2, desc[UR6][R2.64];"], "{place}");
+    }
+    for place in [
+        "=========     Access at 0x410 is out of bounds",
+        "=========     Access to 0x410 is out of bounds",
+        "========= Error: Potential WAR hazard detected at __shared__ 0x410 in block (0,0,0) :",
+    ] {
+        assert!(lookup("scale.sass", place).stdout.starts_with("tile+0x10"), "{place}");
+    }
+    let listed = lookup("scale.sass", "/*00e0*/ LDG.E R2, [R2+0x10] ;");
+    assert_eq!(listed.stdout, lookup("scale.sass", "0xe0").stdout);
+    let exception = "The exception was triggered at PC 0x7f5c12a3b530  scale(float*)  (scale.cu:1)";
+    assert_eq!(answers(&lookup("scale.sass", exception)), ["scale<64>+0x130: FADD R5, R2, R2;"]);
+}
+
+#[test]
+fn inlined_code_shows_its_chain_in_a_kernel_and_in_a_callee() {
+    let listing = "code for sm_80\n.section .text.k,\"ax\",@progbits\n/*0000*/ NOP ;\n/*0010*/ EXIT ;\n\
+        .type $k$f,@function\n$k$f:\n/*0020*/ NOP ;\n\
+        //## File \"a.h\", line 3 inlined at \"a.cu\", line 9\n/*0030*/ FADD R0, R1, R2 ;\n";
+    for place in ["k+0x30", "at leaf(float)+0x10 in a.h:3"] {
+        let run = ptxls_in(Path::new("."), &["lookup", "-", place], listing);
+        assert!(run.stdout.contains("chain  a.h:3 ← f a.cu:9\n"), "{}{}", run.stdout, run.stderr);
+    }
+}

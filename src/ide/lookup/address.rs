@@ -72,11 +72,19 @@ fn leading_line(text: &str) -> Option<(Frame, &str)> {
 }
 
 impl Address {
-    /// Of a whole report, it reads the first line that holds an address.
+    /// Of a whole report, it reads the first place in the code, or else the first address.
     pub(super) fn parse(text: &str) -> Option<Address> {
         let text = visible(text);
-        let lines = text.lines().flat_map(|line| line.split("====="));
-        lines.map(|line| line.trim_start_matches('=').trim()).find_map(Self::in_line)
+        let parts = text.lines().flat_map(|line| line.split("=====").enumerate());
+        let parts = parts.map(|(index, part)| (index > 0, part.trim_start_matches('=').trim()));
+        // The program's own output lies between a sanitizer's lines, and may look like a place.
+        let reported =
+            parts.clone().filter(|(is_marked, part)| *is_marked || part.starts_with("at "));
+        let mut reported = reported.filter_map(|(_, part)| Self::in_line(part));
+        let in_code = reported.clone().find(|address| matches!(address, Address::Code(_)));
+        in_code
+            .or_else(|| reported.next())
+            .or_else(|| parts.clone().find_map(|(_, part)| Self::in_line(part)))
     }
 
     /// Whether it says where it lies, so that the cursor has no bearing on it.
@@ -94,11 +102,18 @@ impl Address {
     }
 
     fn in_line(text: &str) -> Option<Address> {
+        if text.starts_with("Host Frame:") {
+            return None;
+        }
         if let Some(start) = text.to_ascii_lowercase().find("pc=") {
             return Self::program_counter(&text[start + 3..]);
         }
-        if let Some(rest) = text.strip_prefix("Address ") {
+        const FAULTS: [&str; 3] = ["Address ", "Access at ", "Access to "];
+        if let Some(rest) = FAULTS.iter().find_map(|lead| text.strip_prefix(lead)) {
             return Some(Address::Faulting(leading_hexadecimal(rest)?.0));
+        }
+        if let Some((_, rest)) = text.split_once(" at __shared__ ") {
+            return Some(Address::Data(Space::Shared, leading_hexadecimal(rest)?.0));
         }
         Self::in_space(text)
             .or_else(|| Self::operand(text))
@@ -166,7 +181,13 @@ impl Code {
     fn parse(text: &str) -> Option<Code> {
         const LEADS: [&str; 4] = ["at ", "Device Frame:", "=>", "*>"];
         let text = LEADS.iter().find_map(|lead| text.strip_prefix(lead)).unwrap_or(text).trim();
+        let text = Self::racing_place(text).unwrap_or(text);
+        // An operand such as `[R2+0x10]` on a listing's line is no function with an offset.
+        if text.starts_with("/*") {
+            return Self::before_name(text);
+        }
         let forms = [
+            Self::in_exception,
             Self::in_debugger,
             Self::after_name,
             Self::in_brackets,
@@ -179,6 +200,26 @@ impl Code {
     fn new(function: &str, offset: Option<u64>, source: Option<Frame>) -> Code {
         let function = Some(function.trim().to_owned()).filter(|name| !name.is_empty());
         Code { function, offset, source }
+    }
+
+    /// The first place in racecheck's `… Write access at PLACE and Read access at …`, in its
+    /// `and Read access at PLACE [4 hazards]`, or in its `Write Thread (0,0,0) at PLACE`.
+    fn racing_place(text: &str) -> Option<&str> {
+        let (_, place) = text
+            .split_once(" access at ")
+            .or_else(|| text.split_once(" Thread (")?.1.split_once(") at "))?;
+        let end = [" and Read access ", " and Write access "].iter().find_map(|it| place.find(it));
+        let place = &place[..end.unwrap_or(place.len())];
+        let counted = place.rsplit_once(" [").filter(|(_, count)| count.contains(" hazard"));
+        Some(counted.map_or(place, |(place, _)| place))
+    }
+
+    /// cuda-gdb prints `The exception was triggered at PC 0x7f5c12a3b4e0 (a.cu:7)`. The line serves
+    /// in any listing, and the address only in one of the same run.
+    fn in_exception(text: &str) -> Option<Code> {
+        let (address, rest) = leading_hexadecimal(text.split_once(" at PC ")?.1)?;
+        let source = rest.rsplit_once('(').and_then(|(_, place)| leading_line(place));
+        Some(Code::new("", source.is_none().then_some(address), source.map(|(line, _)| line)))
     }
 
     /// cuda-gdb prints `0x7f5c12a3b4e0 <kernel+224>`, with a decimal offset.

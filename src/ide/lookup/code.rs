@@ -149,7 +149,7 @@ fn runs_from(item: ItemInFile, listing: &Listing, line: &Frame) -> Vec<(u64, usi
     (0..listing.instructions.len()).filter(starts_run).map(|index| (0, index)).collect()
 }
 
-/// The frame of an inlined function has the offset of the kernel that it was inlined into.
+/// The frame of an inlined function has the offset of the function that it was inlined into.
 fn inlined(items: &[ItemInFile], typed: &str, place: &Code) -> Result<Candidates, String> {
     let name = demangle::short_name(typed);
     let symbols = items.iter().map(|&item| symbol_of(item));
@@ -174,8 +174,13 @@ fn inlined(items: &[ItemInFile], typed: &str, place: &Code) -> Result<Candidates
         }
         (None, source) => source.as_ref().is_some_and(|it| is_line(frame, it)),
     };
-    let all =
-        items.iter().flat_map(|&item| at_place(item, &model::decode(item.db, item.id()), 0, place));
+    let all = items.iter().flat_map(|&item| {
+        let listing = &model::decode(item.db, item.id());
+        let callees = listing.callees.iter().filter(|_| place.offset.is_some());
+        let starts = callees.map(|callee| listing.instructions[callee.first_instruction].address);
+        let starts = std::iter::once(0).chain(starts);
+        starts.flat_map(|start| at_place(item, listing, start, place)).collect::<Vec<_>>()
+    });
     let found: Candidates = all
         .filter(|(distance, found)| {
             *distance == 0 && found.chain.iter().flat_map(|it| &it.frames).any(is_meant)

@@ -31,7 +31,14 @@ impl std::fmt::Write for Bounded {
     }
 }
 
+/// Separate compilation makes a private symbol unique, as `__nv_static_LENGTH_MODULE_SYMBOL`.
+fn without_module(symbol: &str) -> Option<&str> {
+    let (length, rest) = symbol.strip_prefix("__nv_static_")?.split_once('_')?;
+    rest.get(length.parse().ok()?..)?.strip_prefix('_')
+}
+
 fn demangle_with(symbol: &str, options: DemangleOptions) -> Option<String> {
+    let symbol = without_module(symbol).unwrap_or(symbol);
     if !symbol.starts_with("_Z") || symbol.len() > LONGEST {
         return None;
     }
@@ -142,6 +149,23 @@ mod tests {
         assert!(is_called(lambda, name));
         assert!(!is_called(lambda, &name.replace("instance 2", "instance 1")));
         assert_eq!(fit("_Z1kPf", "k(int *)"), Some(Fit::OtherParameters));
+    }
+
+    #[test]
+    fn older_tools_put_a_values_type_before_an_equals_sign() {
+        let symbol = "_ZN3app3redIfLb1EL2Op1ELj128EEEvPKT_PS2_m";
+        let name =
+            "void app::red<float,bool=1,Op=1,unsigned int=128>(float const *,float*,unsigned long)";
+        assert!(is_called(symbol, name));
+        assert!(!is_called(symbol, &name.replace("Op=1", "Op=0")));
+    }
+
+    #[test]
+    fn a_private_kernel_of_separate_compilation_has_its_own_name() {
+        let symbol = "__nv_static_25__0e1bbca2_4_k_cu_c41692bf__ZN3app36_GLOBAL__N__0e1bbca2_4_k_cu_c41692bf6hiddenEPf";
+        assert_eq!(short_name(symbol), "hidden");
+        assert!(is_called(symbol, "app::<unnamed>::hidden(float *)"));
+        assert!(is_called(symbol, "app::_GLOBAL__N__0e1bbca2_4_k_cu_c41692bf::hidden(float*)"));
     }
 
     #[test]

@@ -120,6 +120,9 @@ fn words(text: &str) -> Vec<&str> {
             "const" if words.last() != Some(&"*") => {
                 words.insert(starts.last().copied().unwrap_or(0), word)
             }
+            // cuda-memcheck and nvprof write `(int)128` as `int=128`.
+            "=" if starts.len() > 1 => words.truncate(starts.last().copied().unwrap_or(0)),
+            _ if word.starts_with("_GLOBAL__N_") => words.push(UNNAMED[1]),
             "true" => words.push("1"),
             "false" => words.push("0"),
             "<" | "," | ">" => {
