@@ -9,7 +9,12 @@ use atomic_write_file::AtomicWriteFile;
 
 pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
     let save = || {
-        let Ok(old) = fs::metadata(path) else { return Ok(staged(path, bytes)?.commit()?) };
+        let old = match fs::metadata(path) {
+            Ok(old) => old,
+            // A link to a file that is yet to be made must stay a link.
+            Err(_) if path.is_symlink() => return Ok(fs::write(path, bytes)?),
+            Err(_) => return Ok(staged(path, bytes)?.commit()?),
+        };
         // A device or a pipe must not be replaced.
         if !old.is_file() {
             return Ok(fs::write(path, bytes)?);

@@ -44,6 +44,17 @@ fn a_translation_replaces_no_input() {
 
 #[cfg(unix)]
 #[test]
+fn output_goes_through_a_link_to_a_missing_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let link = folder.path().join("link");
+    std::os::unix::fs::symlink("new.ptxplus", &link).unwrap();
+    let run = ptxls_in(folder.path(), &["translate", "-", "-o", "link"], "MOV R1, R2 ;\n");
+    assert!(run.status == 0 && link.is_symlink(), "{}", run.stderr);
+    assert!(fs::read_to_string(folder.path().join("new.ptxplus")).unwrap().contains("mov."));
+}
+
+#[cfg(unix)]
+#[test]
 fn fmt_changes_only_the_content() {
     use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 
