@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::workspace_files::{MayGoOn, Tree, WorkspaceFiles};
+use crate::model::origin::{common_ending, is_network_path, path_parts};
 
 /// Serves one request. However many files that looks for, the folders are examined once.
 #[derive(Default)]
@@ -27,33 +28,24 @@ impl SourceFiles {
 
     /// The file itself if it exists, or else the one under the folders whose path ends most like it.
     pub fn find(&self, recorded: &str, may_go_on: MayGoOn) -> Option<PathBuf> {
-        let parts: Vec<&str> =
-            recorded.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
         let folders = || self.own_folder.iter().chain(&self.workspace);
-        // Windows would ask another machine about a `\\host\share` path.
-        let is_remote = recorded.starts_with("\\\\") || recorded.starts_with("//");
         let exact = folders().map(|folder| folder.join(recorded)).chain([recorded.into()]);
-        if let Some(path) =
-            exact.filter(|_| !is_remote).find(|path| path.is_absolute() && path.is_file())
+        if let Some(path) = exact
+            .filter(|_| !is_network_path(recorded))
+            .find(|path| path.is_absolute() && path.is_file())
         {
             return Some(path);
         }
-        let name = parts.last()?.as_ref();
+        let name = path_parts(recorded).next_back()?.as_ref();
         let namesakes = self.trees(may_go_on).iter().flat_map(|tree| tree.named(name));
-        let common_end = |path: &Path| {
-            path.iter()
-                .rev()
-                .zip(parts.iter().rev())
-                .take_while(|(ours, theirs)| ours == *theirs)
-                .count()
-        };
+        let likeness = |path: &Path| common_ending(recorded, &path.to_string_lossy());
         let depth = |path: &Path| {
             let below = folders().enumerate().filter_map(|(rank, folder)| {
                 Some((path.strip_prefix(folder).ok()?.iter().count(), rank))
             });
             below.min()
         };
-        namesakes.min_by_key(|path| (Reverse(common_end(path)), depth(path))).cloned()
+        namesakes.min_by_key(|path| (Reverse(likeness(path)), depth(path))).cloned()
     }
 
     fn trees(&self, may_go_on: MayGoOn) -> &[Arc<Tree>] {

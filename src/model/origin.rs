@@ -72,3 +72,29 @@ impl Frame {
 pub fn path_parts(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."))
 }
+
+/// How many parts two paths share at their ends.
+pub fn common_ending(one: &str, other: &str) -> usize {
+    let parts = path_parts(one).rev().zip(path_parts(other).rev());
+    parts.take_while(|(one, other)| one == other).count()
+}
+
+/// Whether Windows would ask another machine about the path, as it does for `\\host\share` with
+/// either slash in each place. A path from a user's file must not make it do so.
+pub fn is_network_path(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'/' | b'\\', b'/' | b'\\', ..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn either_slash_parts_a_path() {
+        assert_eq!(common_ending(r"C:\work\ops\.\scan.cu", "/home/ops/scan.cu"), 2);
+        assert!(
+            [r"\\host\a", "//host/a", r"/\host/a", r"\/host/a"].into_iter().all(is_network_path)
+        );
+        assert!(!is_network_path("/host//a"));
+    }
+}

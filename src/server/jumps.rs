@@ -12,7 +12,7 @@ use tower_lsp::lsp_types::{Location, Url};
 
 use super::view::View;
 use crate::ide::{self, Cursor, SourceLine};
-use crate::model::origin::path_parts;
+use crate::model::origin::{common_ending, is_network_path, path_parts};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -61,7 +61,7 @@ impl Jumps {
     /// `line` counts from 1. Of the recorded paths that may mean the file, those most like it count.
     pub fn from_source(view: &View, uri: &Url, line: u32) -> Jumps {
         let source = SourceLine { path: path_of(uri), line };
-        let likenesses: RefCell<FxHashMap<String, Option<usize>>> = RefCell::default();
+        let likenesses: RefCell<FxHashMap<String, Option<Likeness>>> = RefCell::default();
         let likeness_of = |recorded: &str| {
             let known = likenesses.borrow().get(recorded).copied();
             known.unwrap_or_else(|| {
@@ -72,7 +72,7 @@ impl Jumps {
         };
         let mut related =
             ide::lines_of_source(&view.snapshot, &source, |own| likeness_of(own).is_some());
-        let candidates: Vec<(usize, String)> = likenesses
+        let candidates: Vec<(Likeness, String)> = likenesses
             .borrow()
             .iter()
             .filter_map(|(path, own)| Some(((*own)?, path.clone())))
@@ -83,7 +83,8 @@ impl Jumps {
                 likeness_of(own) == Some(*best)
             });
         }
-        Jumps::to_code(view, related, doubt(recorded, &source.path))
+        let note = doubt(recorded, &source.path).filter(|_| *best != Likeness::SameFile);
+        Jumps::to_code(view, related, note)
     }
 
     fn to_code(view: &View, related: ide::RelatedLines, note: Option<String>) -> Jumps {
@@ -118,28 +119,30 @@ fn path_of(uri: &Url) -> String {
     uri.to_file_path().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// How many parts two paths share at their ends.
-fn common_ending(recorded: &str, local: &str) -> usize {
-    let parts = path_parts(recorded).rev().zip(path_parts(local).rev());
-    parts.take_while(|(theirs, ours)| theirs == ours).count()
-}
-
 fn is_same_file(recorded: &str, local: &str) -> bool {
-    let is_remote = recorded.starts_with("\\\\") || recorded.starts_with("//");
     let real = |path: &str| Path::new(path).canonicalize().ok();
     common_ending(recorded, local) == path_parts(recorded).count()
-        || (!is_remote && real(recorded).is_some_and(|own| Some(own) == real(local)))
+        || (!is_network_path(recorded)
+            && real(recorded).is_some_and(|own| Some(own) == real(local)))
 }
 
-/// It is greater for a closer match, and `None` where the recorded path leads to another file.
-fn likeness(view: &View, recorded: &str, local: &str) -> Option<usize> {
+/// How well a recorded path fits a file here. A greater one fits better.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likeness {
+    /// The paths share this many parts at their ends.
+    Ending(usize),
+    SameFile,
+}
+
+/// The result is `None` where the recorded path leads to another file.
+fn likeness(view: &View, recorded: &str, local: &str) -> Option<Likeness> {
     let ending = common_ending(recorded, local);
     match view.source_file(recorded).map(|uri| path_of(&uri)) {
         Some(found) if is_same_file(recorded, &found) => {
-            is_same_file(&found, local).then_some(usize::MAX)
+            is_same_file(&found, local).then_some(Likeness::SameFile)
         }
         Some(found) if common_ending(recorded, &found) > ending => None,
-        _ => Some(ending),
+        _ => Some(Likeness::Ending(ending)),
     }
 }
 

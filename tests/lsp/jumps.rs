@@ -56,6 +56,24 @@ fn source_files_match_by_path_and_a_guess_or_a_missing_file_is_told() {
 }
 
 #[test]
+fn a_path_that_climbs_out_of_the_build_folder_is_no_guess() {
+    let folder = tempfile::tempdir().unwrap();
+    let (build, source) = (folder.path().join("build"), folder.path().join("scale.cu"));
+    fs::create_dir(&build).unwrap();
+    fs::write(&source, "").unwrap();
+    let listing = listing_from(&[("0040", "../scale.cu")]);
+    let mut client = Client::with(json!({ "capabilities": {}, "rootUri": uri_of(&build) }));
+    client.open(URI, &listing);
+    let (line, at) = (json!({ "line": 6, "character": 0 }), position_of(&listing, "LOP3"));
+    let code = client.command("ptxls.relatedLines", json!([uri_of(&source), line, "sass"]));
+    assert_eq!(code[0]["location"]["range"]["start"], at);
+    let back = client.command("ptxls.relatedLines", json!([URI, at, "source"]));
+    assert_eq!(back[0]["location"]["range"]["start"], line);
+    assert_eq!([&code[0]["note"], &back[0]["note"]], [&Value::Null; 2]);
+    client.finish();
+}
+
+#[test]
 fn a_translation_leads_to_its_listing_and_on_to_the_source() {
     let folder = tempfile::tempdir().unwrap();
     let source = folder.path().join("scale.cu");
