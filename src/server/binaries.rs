@@ -69,7 +69,7 @@ pub(super) async fn disassemble(session: &Session, uri: &Url, choice: Choice) ->
     };
     let Disassembly { text, cubins, warnings, .. } =
         run(session, uri, "Disassembling", work).await?;
-    tell(session, &warnings).await;
+    pass_on(session, &warnings).await;
     let result = UnmappedDocument::from(DerivedDocument::new(DerivedLanguage::Listing, text));
     if let Some(listing) = derived::show_as_file(session, uri, &result).or(choice.view) {
         let binary = Companion::disassembled(path_of(uri)?, cubins);
@@ -79,14 +79,14 @@ pub(super) async fn disassemble(session: &Session, uri: &Url, choice: Choice) ->
 }
 
 /// A library may get a warning for each of its images, so only the first interrupts the user.
-async fn tell(session: &Session, warnings: &[String]) {
+async fn pass_on(session: &Session, warnings: &[String]) {
     let [first, others @ ..] = warnings else { return };
     let rest = if others.is_empty() {
         String::new()
     } else {
         format!(" ({} more in the log)", others.len())
     };
-    session.client.show_message(MessageType::WARNING, format!("ptxls: {first}{rest}")).await;
+    session.tell(MessageType::WARNING, &format!("{first}{rest}")).await;
     for warning in others {
         session.client.log_message(MessageType::WARNING, warning).await;
     }

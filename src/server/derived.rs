@@ -84,8 +84,6 @@ async fn show(session: Session, written: Result<Url>, line: u32) {
                 tracing::warn!("the editor did not show a document: {error}");
             }
         }
-        Err(error) => {
-            session.client.show_message(MessageType::ERROR, format!("ptxls: {error:#}")).await;
-        }
+        Err(error) => session.tell(MessageType::ERROR, &format!("{error:#}")).await,
     }
 }

@@ -21,7 +21,7 @@ pub(super) async fn publish_forever(session: Session) {
         };
         complaints.dedup();
         for complaint in complaints {
-            session.client.show_message(MessageType::WARNING, format!("ptxls: {complaint}")).await;
+            session.tell(MessageType::WARNING, &complaint).await;
         }
         match stale {
             Some(uri) => check(&session, uri).await,

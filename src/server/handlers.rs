@@ -44,9 +44,7 @@ impl Session {
             Err(message) => (Vec::new(), Some(message)),
         };
         if let Some(note) = note {
-            self.client
-                .show_message(MessageType::INFO, format!("ptxls: {}", note.replace("](", "] (")))
-                .await;
+            self.tell(MessageType::INFO, &note).await;
         }
         Ok(Some(GotoDefinitionResponse::Array(
             lines.into_iter().map(|line| line.location).collect(),
@@ -422,9 +420,7 @@ impl LanguageServer for Session {
                 .is_some_and(|document| !std::mem::replace(&mut document.is_told_of_size, true))
         };
         if tokens == Some(None) && tell(&mut self.state()) {
-            self.client
-                .show_message(MessageType::INFO, format!("ptxls: {}", ide::LARGE_FILE_NOTICE))
-                .await;
+            self.tell(MessageType::INFO, ide::LARGE_FILE_NOTICE).await;
         }
         Ok(tokens.flatten().map(Into::into))
     }

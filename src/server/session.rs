@@ -208,6 +208,11 @@ impl Session {
         listings.iter().for_each(|listing| self.refresh_views(state, listing));
     }
 
+    /// Shows the user a message. It may quote a file, and VS Code would make a link of `[a](b)`.
+    pub async fn tell(&self, kind: MessageType, message: &str) {
+        self.client.show_message(kind, format!("ptxls: {}", message.replace("](", "] ("))).await;
+    }
+
     /// Asks a plug-in to derive its views of a document again.
     pub fn refresh_views(&self, state: &State, uri: &Url) {
         if state.abilities.has_views {

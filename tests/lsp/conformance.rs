@@ -160,3 +160,12 @@ fn editing_a_companion_refreshes_the_listings_hints_and_views() {
     assert!(client.hover(&sass, position_of(&listing, "c[0x0][0x168]")).contains("renamed_"));
     client.finish();
 }
+
+#[test]
+fn quoted_text_makes_no_link_in_a_message() {
+    let settings = json!({ "arch": "[a](b)" });
+    let mut client = Client::with(json!({ "capabilities": {}, "initializationOptions": settings }));
+    let shown = client.take(|message| message["method"] == "window/showMessage");
+    assert!(shown["params"]["message"].as_str().unwrap().contains("[a] (b)"), "{shown}");
+    client.finish();
+}
