@@ -51,11 +51,16 @@ pub fn decode(bytes: &[u8]) -> Decoded<'_> {
     decoded
 }
 
+/// The offsets of the carriage returns that no line feed follows.
+pub fn lone_returns(text: &str) -> impl Iterator<Item = usize> {
+    let bytes = text.as_bytes();
+    memchr::memchr_iter(b'\r', bytes).filter(move |at| bytes.get(at + 1) != Some(&b'\n'))
+}
+
 /// Makes each lone carriage return a line feed, which moves no offset.
 pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
-    let is_lone = |&at: &usize| text.as_bytes().get(at + 1) != Some(&b'\n');
     let mut result = Cow::Borrowed(text);
-    for at in memchr::memchr_iter(b'\r', text.as_bytes()).filter(is_lone) {
+    for at in lone_returns(text) {
         result.to_mut().replace_range(at..=at, "\n");
     }
     result

@@ -8,7 +8,7 @@ use ptxls_syntax::{ItemKind, Language, Tree};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::elf::{Elf, ElfBuilder, LineTable, section_name};
+use super::elf::{Elf, ElfBuilder, LINE_SECTIONS, LineTable, section_name};
 use super::memory::{Declared, DeclaredFunction};
 use super::ptx::{Meaning, ModuleScope, SummaryEntry};
 use super::sass::{Context, Listing, Resources, read_resource_usage};
@@ -193,7 +193,7 @@ fn elf_sections(db: &dyn Db, image: Image) -> FxHashMap<SmolStr, Item> {
 pub fn line_tables(db: &dyn Db, image: Image) -> [LineTable; 2] {
     let text = |name: &str| Some(elf_section(db, image, name)?.text(db));
     let strings = text(".debug_str").unwrap_or_default();
-    [".debug_line", ".nv_debug_line_sass"].map(|name| {
+    LINE_SECTIONS.map(|name| {
         let relocations = text(&format!(".rel{name}")).or_else(|| text(&format!(".rela{name}")));
         text(name)
             .zip(relocations)

@@ -7,6 +7,8 @@ use std::borrow::Cow;
 
 use ptxls_syntax::{TextRange, TextSize};
 
+use crate::host::text::lone_returns;
+
 /// The offsets of the stored line feeds that are carriage returns to the client, in order.
 #[derive(Default)]
 pub(super) struct LoneReturns(Vec<TextSize>);
@@ -28,9 +30,7 @@ impl LoneReturns {
         if is_before_feed && text.ends_with('\r') && self.0.binary_search(&end).is_err() {
             (end, text) = (end + ONE, text + "\n");
         }
-        let returns = memchr::memchr_iter(b'\r', text.as_bytes());
-        let lone: Vec<usize> =
-            returns.filter(|at| text.as_bytes().get(at + 1) != Some(&b'\n')).collect();
+        let lone: Vec<usize> = lone_returns(&text).collect();
         lone.iter().for_each(|&at| text.to_mut().replace_range(at..=at, "\n"));
 
         let [first, after] = [start, end].map(|limit| self.0.partition_point(|&at| at < limit));
@@ -48,6 +48,8 @@ mod tests {
     use super::*;
 
     proptest! {
+        #![proptest_config(crate::testing::seeded(2000))]
+
         #[test]
         fn the_stored_text_has_the_lines_of_the_clients(
             edits in prop::collection::vec((0..9usize, 0..4usize, "[a\r\n]{0,3}"), 1..12)

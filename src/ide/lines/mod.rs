@@ -33,22 +33,32 @@ struct Origins<'a> {
     listing: &'a Listing,
 }
 
+/// What the lines of one of an ELF's two tables are lines of.
+#[derive(Clone, Copy)]
+enum Table {
+    Source,
+    Ptx,
+}
+
 impl<'a> Origins<'a> {
-    fn in_table(&self, table: usize, index: usize) -> Option<&'a Origin> {
-        let tables = model::line_tables(self.item.db, self.item.image());
-        tables[table]
-            .origin_at(self.listing.name.as_deref()?, self.listing.instructions[index].address)
+    fn in_table(&self, table: Table, index: usize) -> Option<&'a Origin> {
+        let [source, ptx] = model::line_tables(self.item.db, self.item.image());
+        let table = match table {
+            Table::Source => source,
+            Table::Ptx => ptx,
+        };
+        table.origin_at(self.listing.name.as_deref()?, self.listing.instructions[index].address)
     }
 
     /// A table knows more than comments do: the functions' names, and the calls that `-g` omits.
     fn source(&self, index: usize) -> Option<&'a Origin> {
         let stated = self.listing.instructions[index].origin.as_ref();
-        fuller(stated, self.in_table(0, index))
+        fuller(stated, self.in_table(Table::Source, index))
     }
 
     fn ptx_line(&self, index: usize) -> Option<u32> {
         let stated = self.listing.instructions.get(index)?.ptx_line;
-        stated.or_else(|| Some(self.in_table(1, index)?.innermost().line))
+        stated.or_else(|| Some(self.in_table(Table::Ptx, index)?.innermost().line))
     }
 
     /// The listing's PTX function, and what to add to a PTX line's number to get its line in that file.
@@ -109,7 +119,7 @@ fn fuller<'a>(own: Option<&'a Origin>, other: Option<&'a Origin>) -> Option<&'a 
 
 fn origin_of_instruction<'a>(origins: &Origins<'a>, index: usize) -> Option<&'a Origin> {
     let own = origins.source(index);
-    if own.is_some() && origins.in_table(0, index).is_some() {
+    if own.is_some() && origins.in_table(Table::Source, index).is_some() {
         return own;
     }
     fuller(own, origins.ptx_cursor(index).and_then(|(ptx, line)| origin_of_ptx(ptx, line.end())))

@@ -22,7 +22,7 @@ pub struct Elf {
 }
 
 /// The sections with the lines of the source, and with those of the PTX.
-pub(super) const LINE_SECTIONS: [&str; 2] = [".debug_line", ".nv_debug_line_sass"];
+pub const LINE_SECTIONS: [&str; 2] = [".debug_line", ".nv_debug_line_sass"];
 
 /// Line tables as a cubin stores them. They are decoded only when a line is asked for.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

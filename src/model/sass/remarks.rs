@@ -97,6 +97,7 @@ fn holds_instruction(text: &str, among: Among) -> bool {
             || (is_bracketed && (name.ends_with("desc") || matches!(name, "c" | "g" | "tmem")))
             || Register::parse(&name.trim_end_matches(['L', 'H']).to_ascii_uppercase()).is_some()
     };
+    let last_comma = text.rfind(',');
     text.split(|c| !is_in_word(c)).any(|word| {
         let mnemonic = word.trim_start_matches('.');
         if !mnemonic.starts_with(char::is_alphabetic) {
@@ -112,7 +113,7 @@ fn holds_instruction(text: &str, among: Among) -> bool {
         let may_be_ptx = || mnemonic.contains('.') && ptx::Opcode::split(mnemonic).is_some();
         let is_shaped = match among {
             Among::Sass => is_followed || is_closed,
-            Among::OtherText => is_followed && rest.contains(',') && !may_be_ptx(),
+            Among::OtherText => is_followed && last_comma >= Some(end) && !may_be_ptx(),
         };
         is_shaped && is_opcode(&opcode.to_ascii_uppercase())
     })

@@ -39,8 +39,9 @@ fn is_blank(character: char) -> bool {
 }
 
 fn starts_with_control_prefix(text: &str) -> bool {
-    text.starts_with(['-', '[']) | (text.as_bytes().get(2) == Some(&b':'))
-        && matches!(lexer::lexemes(text).next(), Some((K::ControlPrefix, _)))
+    // Most lines fail this test, and need no lexer.
+    let may_be_one = text.starts_with(['-', '[']) || text.as_bytes().get(2) == Some(&b':');
+    may_be_one && matches!(lexer::lexemes(text).next(), Some((K::ControlPrefix, _)))
 }
 
 /// What follows the `dir/a.sass:` or `a.sass-12-` that `grep` puts before a line.
