@@ -157,8 +157,7 @@ impl Wording<'_> {
                 };
                 let mut diagnostic =
                     Diagnostic { fixes, ..Diagnostic::new(Code::MissingModifier, range, message) };
-                if matches!(choices[..], [word] if Slip::Missing(word).is_tolerated_in(self.mnemonic))
-                {
+                if choices.iter().any(|word| Slip::Missing(word).is_tolerated_in(self.mnemonic)) {
                     tolerate(&mut diagnostic);
                 }
                 diagnostic

@@ -204,7 +204,20 @@ fn slip(Misfit { operand, spec, problem }: Misfit) -> Option<Slip<'static>> {
             Shape::Address(access),
             Kind::Register(..) | Kind::Constant(_) | Kind::Symbol(_),
         ) if access.space == Space::Shared => Slip::Bare(spec.name),
-        (Problem::Kind, Shape::Scalar, Kind::Vector) => Slip::Vector(spec.name),
+        (Problem::Kind | Problem::Length(_), Shape::Scalar, Kind::Vector) => {
+            Slip::Vector(spec.name)
+        }
+        (Problem::Kind, Shape::Vector(_), Kind::Register(..) | Kind::Constant(_)) => {
+            Slip::Scalar(spec.name)
+        }
+        (Problem::Type(None), Shape::Scalar, Kind::Constant(Constant::Integer { .. })) => {
+            Slip::Integer(spec.name)
+        }
+        (Problem::Type(Some(ty)), Shape::Scalar, _)
+            if ty.is_integer() && ty.bits() == spec.ty.bits() =>
+        {
+            Slip::Integer(spec.name)
+        }
         (Problem::Kind, Shape::Sink, Kind::Register(..)) => Slip::Kept(spec.name),
         (Problem::Type(Some(ty)), Shape::Scalar, _) if ty.bits() > spec.ty.bits() => {
             Slip::Type(spec.name)

@@ -125,3 +125,19 @@ fn an_error_that_is_off_hides_no_other_finding() {
     assert_eq!(codes("operand-type", "mov.b32 a, 0; @a add.s32 a, 1;"), "operand-count");
     assert_eq!(codes("needs-target", "elect.sync a|p, -1;"), "needs-version");
 }
+
+#[test]
+fn a_textures_depth_is_a_float() {
+    let severities = |geometry: &str, operands: &str| {
+        let text = format!(
+            ".version 8.0\n.target sm_80\n.entry k() {{ .reg .b32 a; .reg .b64 t; mov.b32 a, 0; \
+            mov.b64 t, 0; tex.{geometry}.v4.f32.f32 {{a, a, a, a}}, {operands}; }}"
+        );
+        let found = diagnose(&text, "").into_iter().filter(|own| !own.code.marks_unneeded_code());
+        found.map(|own| own.severity.name()).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(severities("2d", "[t, {a, a}], {a, a}, 0.5"), "");
+    assert_eq!(severities("2d", "[t, {a, a}], {a, a}, 1"), "error");
+    // ptxas does not check it for a cube.
+    assert_eq!(severities("cube", "[t, {a, a, a, a}], 1"), "warning");
+}
