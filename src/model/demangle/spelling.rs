@@ -21,14 +21,21 @@ impl<'a> Signature<'a> {
         };
         let head = head.trim_end();
         let ends_return_type = |&at: &usize| {
+            // Of a run of spaces only the last can, and trimming at each would take quadratic time.
+            let is_last_space = head[at..]
+                .strip_prefix(char::is_whitespace)
+                .is_some_and(|rest| !rest.starts_with(char::is_whitespace));
+            if !is_last_space && !head[at..].starts_with(['*', '&']) {
+                return false;
+            }
             let (before, after) = (head[..at].trim_end(), head[at..].trim_start());
-            head[at..].starts_with([' ', '*', '&'])
-                && !before.ends_with("operator")
+            !before.ends_with("operator")
                 && !before.ends_with("::")
                 && !after.starts_with("::")
                 && (!after.starts_with('<') || after.starts_with("<unnamed>"))
         };
-        let start = top_level(head).filter(ends_return_type).last().map_or(0, |at| at + 1);
+        let end_of_type = top_level(head).filter(ends_return_type).last();
+        let start = end_of_type.map_or(0, |at| head.ceil_char_boundary(at + 1));
         let parameters = parameters.map(|list| match list {
             "" | "void" => Vec::new(),
             list => split_outside_brackets(list, ",").into_iter().map(str::trim).collect(),
