@@ -264,11 +264,13 @@ impl Use<'_> {
                 .is_some_and(|symbol| !self.body.is_kernel || symbol.origin != Origin::Parameter)
     }
 
-    /// ptxas takes a 32-bit address of `ldmatrix` or `stmatrix` for a shared one, whatever the modifiers say.
+    /// ptxas takes a 32-bit address of these instructions for a shared one, whatever the modifiers say.
     fn effective(&self, access: Access) -> Access {
         let is_narrow = |register: &Operand| matches!(register.kind, OperandKind::Register(id, _) if self.body[id].ty.is_some_and(|ty| ty.bits() == 32));
-        let is_shared = matches!(self.mnemonic.opcode.name, "ldmatrix" | "stmatrix")
-            && self.function.address_bits == 64
+        let is_shared = matches!(
+            self.mnemonic.opcode.name,
+            "ldmatrix" | "stmatrix" | "cp.async.mbarrier.arrive"
+        ) && self.function.address_bits == 64
             && self.register().is_some_and(is_narrow);
         if is_shared { Access { space: Space::Shared, ..access } } else { access }
     }
