@@ -107,7 +107,8 @@ pub fn run(mut arguments: Arguments) -> Result<Outcome> {
         Some(path) => host::save(&path, translation.text.as_bytes())?,
         None => stdout().write_all(translation.text.as_bytes())?,
     }
-    match translation.untranslated {
+    let missing = translation.untranslated + translation.unread;
+    match missing {
         0 => {}
         1 => tell("warning", "1 instruction has no translation; see `// untranslated:`"),
         count => tell(
@@ -115,7 +116,7 @@ pub fn run(mut arguments: Arguments) -> Result<Outcome> {
             &format!("{count} instructions have no translation; see `// untranslated:`"),
         ),
     }
-    let outcome = Outcome::findings_if(translation.untranslated > 0 || input.is_incomplete);
+    let outcome = Outcome::findings_if(missing > 0 || input.is_incomplete);
     // Ending the process frees these faster.
     std::mem::forget((translation, snapshot, input));
     Ok(outcome)

@@ -22,7 +22,10 @@ pub struct Translation {
     pub text: String,
     /// It has an entry for each function.
     pub line_map: Vec<(Item, LineMap)>,
+    /// How many instructions no rule understands.
     pub untranslated: usize,
+    /// How many lines hold an instruction in a layout that is not read.
+    pub unread: usize,
     /// What the user should know, such as that the PTX is missing or the target was guessed.
     pub notes: Vec<String>,
     line_count: u32,
@@ -111,7 +114,7 @@ impl Translation {
             missing_companions(db, image),
         ];
         let remarks = functions.iter().flat_map(|(_, _, function)| &function.remarks);
-        self.untranslated += remarks.clone().filter(|it| it.kind == RemarkKind::Unread).count();
+        self.unread += remarks.clone().filter(|it| it.kind == RemarkKind::Unread).count();
         let mut noted = FxHashSet::default();
         let kinds = remarks.map(|remark| remark.kind).filter(|&kind| noted.insert(kind));
         for note in notes.into_iter().flatten().chain(kinds.filter_map(note_on)) {
@@ -152,7 +155,7 @@ impl Translation {
         let mut text = String::new();
         for item in items.filter(|item| item.kind(db) != ItemKind::SassFunction) {
             for remark in Remark::outside_functions(item.text(db)) {
-                self.untranslated += 1;
+                self.unread += 1;
                 write_skipped(&mut text, remark, item.text(db));
             }
         }

@@ -251,14 +251,20 @@ impl<'t> Reader<'t> {
         }
     }
 
-    /// Whether it only has an instruction's shape, or is the second column of a side-by-side diff.
+    /// Whether it only has an instruction's shape, is the second column of a side-by-side diff, or
+    /// lacks the address and the semicolon that the listing's instructions have.
     fn is_mere_text(&self, syntax: &sass::Instruction) -> bool {
-        let is_beside = |last: &Listed| {
-            last.syntax.address == syntax.address
-                && !self.source[last.syntax.range.cover(syntax.range)].contains('\n')
-        };
-        (syntax.is_doubtful && !is_opcode(syntax.opcode()))
-            || (syntax.address.is_some() && self.listing.instructions.last().is_some_and(is_beside))
+        let last = self.listing.instructions.last().map(|listed| &listed.syntax);
+        let is_closed = |it: &sass::Instruction| it.end > it.code_range.end();
+        let is_out_of_place =
+            last.filter(|last| last.address.is_some()).is_some_and(|last| match syntax.address {
+                None => is_closed(last) && !is_closed(syntax),
+                own => {
+                    own == last.address
+                        && !self.source[last.range.cover(syntax.range)].contains('\n')
+                }
+            });
+        is_out_of_place || (syntax.is_doubtful && !is_opcode(syntax.opcode()))
     }
 
     fn skip(&mut self, kind: RemarkKind, range: TextRange) {

@@ -24,6 +24,8 @@ fn untranslated_share(folder: &Path) -> f64 {
         let translation = translate_module(&read(&path), elf.map(|it| read(&it)).as_deref(), None);
         println!("{}: {} untranslated", path.display(), translation.untranslated);
         assert_no_errors(&translation.text);
+        // That file ends in a table of statistics, whose rows quote instructions.
+        assert_eq!(translation.unread > 0, path.ends_with("maxas-all-annotated.sass"), "{path:?}");
         untranslated += translation.untranslated;
         instructions += translation.line_map.iter().map(|(_, lines)| lines.len()).sum::<usize>();
     }
@@ -55,6 +57,9 @@ fn every_opcode_and_modifier_has_an_explanation() {
         let tree = sass::parse(&read(&path));
         for line in sass::lines(&tree) {
             let Line::Instruction(instruction) = line else { continue };
+            if instruction.is_doubtful {
+                continue;
+            }
             let name = instruction.opcode();
             missing.extend(
                 (!name.is_empty() && Opcode::named(name).is_none()).then(|| name.to_owned()),
