@@ -27,7 +27,7 @@ pub fn check(text: &str) -> Vec<TextRange> {
     let snapshot = workspace.snapshot();
     let mut ranges = Vec::new();
     for placed in snapshot.document(file).items() {
-        for diagnostic in crate::checks::diagnostics(snapshot.db(), placed.item) {
+        for diagnostic in crate::ide::diagnostics::of_item(snapshot.db(), placed.item) {
             let related = diagnostic.related.iter().map(|&(range, _)| range);
             let edits = diagnostic.fixes.iter().flat_map(|fix| &fix.edits);
             let edits = edits.filter_map(|edit| match *edit {

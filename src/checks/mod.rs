@@ -5,10 +5,11 @@ mod queries;
 mod sass;
 mod shared_memory;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod unread;
 mod wording;
 
+pub use self::ptx::check_ptx;
 pub use self::queries::diagnostics;
 pub use self::unread::refusal;
-pub use self::wording::plural;
+pub use self::wording::{one_of, plural};

@@ -31,7 +31,7 @@ pub(super) fn check_text(kind: ItemKind, text: &str) -> Vec<Diagnostic> {
             let first_line = TextRange::up_to(TextSize::of(text.lines().next().unwrap_or("")));
             vec![Diagnostic::new(Code::UnsupportedInput, first_line, refusal(notation))]
         }
-        ItemKind::Foreign => Vec::new(),
+        ItemKind::Foreign | ItemKind::Host(_) => Vec::new(),
         _ => Remark::outside_functions(text).map(from_remark).collect(),
     }
 }

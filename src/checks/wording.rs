@@ -1,7 +1,7 @@
 //! Phrases that the messages of several checks share.
 
 /// `a`, `a or b`, `a, b or c`. A very long list is cut short.
-pub(super) fn one_of(choices: impl IntoIterator<Item = String>) -> String {
+pub fn one_of(choices: impl IntoIterator<Item = String>) -> String {
     const MOST: usize = 14;
     let mut choices: Vec<_> = choices.into_iter().collect();
     if choices.len() > MOST {

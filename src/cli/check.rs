@@ -14,6 +14,7 @@ use super::input::{Input, files_in};
 use super::output::{Format, Outcome, Stdout, printable, report};
 use super::progress;
 use crate::checks::{plural, refusal};
+use crate::embed;
 use crate::host::{self, text};
 use crate::ide::{self, InliningChain};
 use crate::isa::Target;
@@ -43,7 +44,10 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     for file in files_in(&arguments.paths) {
         drop(last.take());
         match file.and_then(|file| open(&file, &arguments)) {
-            Ok(input) => check(last.insert(input), arguments.format, &mut output, &mut counts)?,
+            Ok(None) => {}
+            Ok(Some(input)) => {
+                check(last.insert(input), arguments.format, &mut output, &mut counts)?
+            }
             Err(error) => outcome = report(&error),
         }
     }
@@ -56,14 +60,19 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     Ok(outcome.max(Outcome::findings_if(counts[0] > 0)))
 }
 
-fn open(path: &Path, arguments: &Arguments) -> Result<Input> {
+/// `None` for source code that has no inline assembly.
+fn open(path: &Path, arguments: &Arguments) -> Result<Option<Input>> {
     let bytes = text::read_text_bytes(path)?;
     let text = text::decode(&bytes).text;
     let fallback =
-        if path == Path::new("-") { ItemKind::PtxDeclarations } else { host::fallback_kind(path) };
-    match scan::sniff(&text) {
+        if path == Path::new("-") { ItemKind::PtxDeclarations } else { host::kind_of(path, &text) };
+    let is_host = matches!(fallback, ItemKind::Host(_));
+    if is_host && !embed::may_have_statements(&text) {
+        return Ok(None);
+    }
+    match (!is_host).then(|| scan::sniff(&text)).flatten() {
         None if fallback == ItemKind::Text => {
-            bail!("{} is not PTX, a SASS listing or a cuobjdump dump", path.display())
+            bail!("{} is not PTX, a SASS listing, a cuobjdump dump, C++ or Python", path.display())
         }
         // A file that was only found in a folder gets a warning, and so does decuda's notation.
         Some(ItemKind::Unsupported(notation))
@@ -78,7 +87,7 @@ fn open(path: &Path, arguments: &Arguments) -> Result<Input> {
     config.gpgpu_sim |= arguments.gpgpu_sim;
     let mut input = Input::new(path, &text, fallback, config, arguments.arch);
     input.add_companions(None, None)?;
-    Ok(input)
+    Ok(Some(input))
 }
 
 /// Adds the errors and warnings to `counts`.
@@ -93,7 +102,7 @@ fn check(
     input.tell_refusals(snapshot.document(input.file).images().iter().copied());
     let has_findings = progress::watch(&snapshot, "Checking", items.len(), || {
         snapshot.map_in_parallel(items, |db, placed| {
-            !crate::checks::diagnostics(db, placed.item).is_empty()
+            !ide::diagnostics::of_item(db, placed.item).is_empty()
         })
     });
     let path = match &input.paths[0].1 {
@@ -104,7 +113,7 @@ fn check(
         let text = placed.item.text(snapshot.db());
         let source = Source { path: &path, placed, text, lines: LineIndex::new(text) };
         let mut diagnostics: Vec<&Diagnostic> =
-            crate::checks::diagnostics(snapshot.db(), placed.item).iter().collect();
+            ide::diagnostics::of_item(snapshot.db(), placed.item).iter().collect();
         diagnostics.sort_by_key(|diagnostic| diagnostic.range.start());
         for diagnostic in diagnostics {
             counts[0] += usize::from(diagnostic.severity == Severity::Error);

@@ -6,10 +6,19 @@ use rustc_hash::FxHashMap;
 
 use super::{InliningChain, ItemInFile, TextEdit, lines};
 use crate::model::diagnostic::{Diagnostic, Edit, Severity};
-use crate::model::{FileId, Item, PlacedItem, Revision, Snapshot};
+use crate::model::{Db, FileId, Item, PlacedItem, Revision, Snapshot};
+use crate::{checks, embed};
 
 /// Editors slow down with more.
 pub const MAX_DIAGNOSTICS: usize = 1000;
+
+/// What is wrong with an item, at offsets relative to it.
+pub fn of_item(db: &dyn Db, item: Item) -> &[Diagnostic] {
+    match item.kind(db) {
+        ItemKind::Host(_) => embed::diagnostics(db, item),
+        _ => checks::diagnostics(db, item),
+    }
+}
 
 /// Remembers which items have findings, so that a keystroke asks only about the items it affects.
 #[derive(Clone, Default)]
@@ -35,7 +44,7 @@ impl Findings {
 
     pub fn update(&mut self, snapshot: &Snapshot, stale: &[Item]) {
         let summaries = snapshot.map_in_parallel(stale, |db, &item| {
-            let diagnostics = crate::checks::diagnostics(db, item);
+            let diagnostics = of_item(db, item);
             diagnostics
                 .iter()
                 .map(|diagnostic| diagnostic.severity)
@@ -60,9 +69,7 @@ impl Findings {
         found.sort_by_key(|&(_, (worst, _))| worst);
         let total: usize = found.iter().map(|(_, (_, count))| count).sum();
         let of = |placed: &'a PlacedItem| {
-            crate::checks::diagnostics(snapshot.db(), placed.item)
-                .iter()
-                .map(move |diagnostic| (placed, diagnostic))
+            of_item(snapshot.db(), placed.item).iter().map(move |diagnostic| (placed, diagnostic))
         };
         let mut diagnostics: Vec<_> =
             found.iter().take(MAX_DIAGNOSTICS).flat_map(|&(placed, _)| of(placed)).collect();
@@ -104,7 +111,7 @@ pub fn quick_fixes(snapshot: &Snapshot, file: FileId, range: TextRange) -> Vec<Q
     let items = ItemInFile::all(snapshot, file, Some(range)).take(MAX_ITEMS);
     let fixes = items.flat_map(|item| {
         let lines = whole_lines(item.text(), item.relative(range));
-        let diagnostics = crate::checks::diagnostics(item.db, item.id()).iter();
+        let diagnostics = of_item(item.db, item.id()).iter();
         diagnostics.filter(move |diagnostic| diagnostic.range.intersect(lines).is_some()).flat_map(
             move |diagnostic| {
                 diagnostic.fixes.iter().filter_map(move |fix| {

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::diagnostic::{Code, Diagnostic, Severity};
 use super::ptx::closest;
+use crate::isa::{Target, TargetSet};
 
 /// The newest format. Every older one must stay readable.
 const FORMAT_VERSION: u32 = 1;
@@ -22,7 +23,12 @@ pub struct Config {
     extra_opcodes: Vec<String>,
     external_functions: Vec<String>,
     levels: BTreeMap<CodeName, Level>,
+    targets: Vec<TargetName>,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+struct TargetName(Target);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
@@ -48,6 +54,17 @@ impl TryFrom<String> for CodeName {
                 Some(similar) => format!("no check is called `{name}`; did you mean `{similar}`?"),
                 None => format!("no check is called `{name}`"),
             }
+        })
+    }
+}
+
+impl TryFrom<String> for TargetName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<TargetName, String> {
+        let target = name.parse().ok().filter(|&target| TargetSet::all().contains(target));
+        target.map(TargetName).ok_or_else(|| {
+            format!("`{name}` is no known target; write one like `sm_80` or `sm_90a`")
         })
     }
 }
@@ -95,6 +112,12 @@ impl Config {
         });
     }
 
+    /// What the project's inline PTX is built for, if the user has said.
+    pub fn targets(&self) -> Option<TargetSet> {
+        let is_named = |target| self.targets.contains(&TargetName(target));
+        (!self.targets.is_empty()).then(|| TargetSet::matching(is_named))
+    }
+
     pub fn is_off(&self, code: Code) -> bool {
         self.levels.get(&CodeName(code)) == Some(&Level::Off)
     }
@@ -132,7 +155,7 @@ mod tests {
         ];
         expect![[r#"
             line 1: this ptxls reads `version = 1`, not 2
-            line 2: unknown field `gpgpusim`, expected one of `version`, `gpgpu-sim`, `extra-opcodes`, `external-functions`, `levels`
+            line 2: unknown field `gpgpusim`, expected one of `version`, `gpgpu-sim`, `extra-opcodes`, `external-functions`, `levels`, `targets`
             line 2: no check is called `unused-lable`; did you mean `unused-label`?
             line 2: unknown variant `loud`, expected one of `error`, `warning`, `info`, `hint`, `off`
             line 1: invalid type: string "frc", expected a sequence

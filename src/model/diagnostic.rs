@@ -74,6 +74,20 @@ codes! {
     SpaceAddressWidth = "space-address-width", Warning;
     SpaceLimit = "space-limit", Warning;
     KnownSpace = "known-space", Hint;
+    AsmConstraint = "asm-constraint", Error;
+    AsmUnknownOperand = "asm-unknown-operand", Error;
+    AsmUnusedOperand = "asm-unused-operand", Warning;
+    AsmUnwrittenOutput = "asm-unwritten-output", Warning;
+    AsmInputWritten = "asm-input-written", Warning;
+    AsmOutputRead = "asm-output-read", Warning;
+    AsmGuardedOutput = "asm-guarded-output", Warning;
+    AsmEarlyClobber = "asm-early-clobber", Warning;
+    AsmUnscopedName = "asm-unscoped-name", Warning;
+    AsmCarry = "asm-carry", Warning;
+    AsmNotVolatile = "asm-not-volatile", Warning;
+    AsmMemoryClobber = "asm-memory-clobber", Hint;
+    AsmSinglePercent = "asm-single-percent", Hint;
+    AsmUnguardedTarget = "asm-unguarded-target", Hint;
     RegisterLimit = "register-limit", Error;
     Ignored = "ignored", Warning;
     NonAscii = "non-ascii", Hint;
@@ -117,6 +131,11 @@ impl Code {
 
     pub fn default_severity(self) -> Severity {
         CODES[self as usize].2
+    }
+
+    #[cfg(test)]
+    pub fn is_for_asm(self) -> bool {
+        self.name().starts_with("asm-")
     }
 
     /// Whether an editor should fade the code instead of underlining it.

@@ -88,9 +88,21 @@ pub(super) fn code_actions(
                 ..CodeAction::default()
             }
         });
-    let wants_fixes = only.is_none_or(|kinds| kinds.contains(&CodeActionKind::QUICKFIX));
+    let rewrites =
+        ide::refactorings(view.cursor(range.start)).into_iter().map(|(title, edits)| CodeAction {
+            title,
+            kind: Some(CodeActionKind::REFACTOR_REWRITE),
+            edit: Some(convert::workspace_edit(view, edits)),
+            ..CodeAction::default()
+        });
+    // A kind such as `refactor` stands for all that extend it.
+    let is_wanted = |action: &CodeAction| {
+        let own = action.kind.as_ref().map_or("", CodeActionKind::as_str);
+        only.is_none_or(|kinds| kinds.iter().any(|kind| own.starts_with(kind.as_str())))
+    };
     fixes
-        .filter(|_| wants_fixes)
+        .chain(rewrites)
+        .filter(is_wanted)
         .chain(views)
         .filter_map(|action| as_offered(view, action))
         .collect()

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
+use ptxls_syntax::scan::HostLanguage;
 use ptxls_syntax::{ItemKind, TextRange, TextSize};
 use rustc_hash::FxHashMap;
 use tokio::sync::Notify;
@@ -59,12 +60,18 @@ impl State {
         }
         let path =
             (document.uri.scheme() == "file").then(|| document.uri.to_file_path().ok()).flatten();
-        let fallback =
-            match (path.as_deref().map(host::fallback_kind), document.language_id.as_str()) {
-                (None | Some(ItemKind::Text), "ptx" | "ptxplus") => ItemKind::PtxDeclarations,
-                (None | Some(ItemKind::Text), "nvsass") => ItemKind::SassFunction,
-                (by_name, _) => by_name.unwrap_or(ItemKind::Text),
-            };
+        let fallback = match (
+            path.as_deref().map(|path| host::kind_of(path, &document.text)),
+            document.language_id.as_str(),
+        ) {
+            (_, "cuda" | "cuda-cpp" | "cpp" | "c") => ItemKind::Host(HostLanguage::Cpp),
+            (_, "python") => ItemKind::Host(HostLanguage::Python),
+            (None | Some(ItemKind::Text | ItemKind::Host(_)), "ptx" | "ptxplus") => {
+                ItemKind::PtxDeclarations
+            }
+            (None | Some(ItemKind::Text | ItemKind::Host(_)), "nvsass") => ItemKind::SassFunction,
+            (by_name, _) => by_name.unwrap_or(ItemKind::Text),
+        };
         let mut lone_returns = LoneReturns::default();
         let (_, text) = lone_returns.edit(TextRange::default(), &document.text, false);
         let file = self.changing().open(&text, fallback);

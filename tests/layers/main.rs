@@ -14,6 +14,7 @@ const LAYERS: &[&[&str]] = &[
     &["ir"],
     &["analysis"],
     &["checks", "print"],
+    &["embed"],
     &["ide"],
     &["host"],
     &["server"],

@@ -27,5 +27,5 @@ mod triage;
 mod unneeded;
 mod unwritten;
 
-pub(super) use self::item::check_ptx;
+pub use self::item::check_ptx;
 pub(super) use self::spaces::constant_overflow;

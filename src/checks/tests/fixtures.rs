@@ -34,7 +34,7 @@ pub(super) fn plain_modules() -> Vec<String> {
     modules.filter(|module| config_of(module).is_empty() && !module.contains("+\n")).collect()
 }
 
-fn without_annotations(text: &str) -> String {
+pub fn without_annotations(text: &str) -> String {
     let is_annotation = |line: &&str| {
         let comment = line.strip_prefix("//").map(str::trim_start);
         comment.is_some_and(|comment| comment.starts_with(['^', '<', '=']))
@@ -50,6 +50,11 @@ fn config_of(module: &str) -> String {
 }
 
 fn annotate(module: &str) -> String {
+    annotate_with(module, diagnose)
+}
+
+/// `diagnose` takes a text and its `ptxls.toml`.
+pub fn annotate_with(module: &str, diagnose: impl Fn(&str, &str) -> Vec<Diagnostic>) -> String {
     let (config, index) = (config_of(module), LineIndex::new(module));
     let diagnostics = diagnose(module, &config);
     let mut annotated = String::new();
@@ -155,6 +160,7 @@ fn the_manual_has_a_true_example_of_every_code() {
         }
     }
     expect_file![path].assert_eq(&page);
-    let missing: Vec<_> = Code::all().filter(|code| !shown.contains(code)).collect();
+    let missing: Vec<_> =
+        Code::all().filter(|code| !shown.contains(code) && !code.is_for_asm()).collect();
     assert_eq!(missing, []);
 }

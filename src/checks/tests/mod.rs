@@ -2,7 +2,7 @@
 
 mod corpus;
 mod faults;
-mod fixtures;
+pub mod fixtures;
 mod oracle;
 
 use std::sync::Arc;

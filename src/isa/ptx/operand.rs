@@ -115,6 +115,12 @@ impl OperandSpec {
         self.flags & 1 << flag as u16 != 0
     }
 
+    /// Whether the name of a variable or a function may stand here.
+    pub fn takes_symbol(&self) -> bool {
+        self.has(Flag::Variable)
+            || matches!(self.shape, Shape::Address(_) | Shape::Tuple(_) | Shape::TensorMap)
+    }
+
     pub fn access(&self) -> Option<Access> {
         match self.shape {
             Shape::Address(access) => Some(access),

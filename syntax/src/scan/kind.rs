@@ -15,6 +15,8 @@ pub enum ItemKind {
     Text,
     /// GPU code in a notation that ptxls recognises but does not read. It is the whole file.
     Unsupported(Notation),
+    /// A whole file of another language, which may hold PTX in its strings.
+    Host(HostLanguage),
     /// XML, which shares the `.ptx` extension.
     Foreign,
     /// `Fatbin elf code:` and its settings.
@@ -47,13 +49,18 @@ pub enum Notation {
     AccelSimTrace,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum HostLanguage {
+    Cpp,
+    Python,
+}
+
 impl ItemKind {
     pub fn language(self) -> Language {
         use ItemKind::*;
         match self {
-            Text | Unsupported(_) | Foreign | DumpHeader | PtxDumpHeader | ResourceUsage => {
-                Language::Text
-            }
+            Text | Host(_) | Unsupported(_) | Foreign | DumpHeader | PtxDumpHeader
+            | ResourceUsage => Language::Text,
             PtxDeclarations | PtxFunction => Language::Ptx,
             SassHeader | SassFunction | SassData => Language::Sass,
             ElfHeader | ElfSection | ElfEmbeddedPtx => Language::Elf,

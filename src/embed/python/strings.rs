@@ -1,0 +1,97 @@
+//! The text of a Python expression, with a hole for each part that the file does not settle.
+
+use ptxls_syntax::TextRange;
+
+use super::bindings::Bindings;
+use super::lexer::{Kind, Token, inside, quotes, range_of, split};
+use crate::embed::literal::push_unescaped;
+use crate::embed::mapped::{Mapped, span};
+use crate::embed::marks::HOLE;
+
+/// How many names and parentheses one expression may lead through.
+const MOST_STEPS: usize = 256;
+
+struct Evaluator<'b, 't, 'a> {
+    bindings: &'b Bindings<'t, 'a>,
+    steps_left: usize,
+}
+
+pub(super) fn string_of(tokens: &[Token], bindings: &Bindings) -> Mapped {
+    let mut text = Mapped::default();
+    Evaluator { bindings, steps_left: MOST_STEPS }.push(&mut text, tokens);
+    text
+}
+
+impl Evaluator<'_, '_, '_> {
+    fn push(&mut self, text: &mut Mapped, tokens: &[Token]) {
+        let Some(range) = range_of(tokens) else { return };
+        if self.steps_left == 0 || split(tokens, "if").nth(1).is_some() {
+            return text.push_named(HOLE, range);
+        }
+        self.steps_left -= 1;
+        for term in split(tokens, "+") {
+            match term {
+                [] => {}
+                _ if term.iter().all(|token| token.kind == Kind::String) => {
+                    term.iter().for_each(|literal| self.push_literal(text, literal));
+                }
+                [open, ..] if open.text == "(" && inside(term).len() + 2 == term.len() => {
+                    self.push(text, inside(term))
+                }
+                // The text stays at its own literal, so that findings and features are there.
+                [name] if let Some(value) = self.bindings.value(name.text, name.range.start()) => {
+                    self.push(text, value)
+                }
+                _ => text.push_named(HOLE, range_of(term).unwrap_or(range)),
+            }
+        }
+    }
+
+    fn push_literal(&mut self, text: &mut Mapped, literal: &Token) {
+        let quoted = literal.text.trim_start_matches(char::is_alphabetic);
+        let prefix = &literal.text[..literal.text.len() - quoted.len()];
+        let (quotes, content) = quoted.split_at(quotes(quoted.as_bytes()).len());
+        let mut start = usize::from(literal.range.start()) + prefix.len() + quotes.len();
+        let mut rest = content.strip_suffix(quotes).unwrap_or(content);
+        loop {
+            let brace = rest.find(['{', '}']).filter(|_| prefix.contains(['f', 'F']));
+            let (plain, field) = rest.split_at(brace.unwrap_or(rest.len()));
+            match prefix.contains(['r', 'R']) {
+                true => text.push_copy(plain, start),
+                false => push_unescaped(text, plain, start),
+            }
+            start += plain.len();
+            let length = match field.as_bytes() {
+                [] => return,
+                [first, second, ..] if first == second => 2,
+                _ => field_length(field),
+            };
+            let range = span(start, start + length);
+            match &field[..length] {
+                "{{" | "}}" => text.push_escaped(&field[..1], range),
+                field => self.push_field(text, field.trim_matches(['{', '}', ' ']), range),
+            }
+            (rest, start) = (&field[length..], start + length);
+        }
+    }
+
+    fn push_field(&mut self, text: &mut Mapped, name: &str, range: TextRange) {
+        let mut own = Mapped::default();
+        match self.bindings.value(name, range.start()) {
+            Some([number]) if number.text.parse::<u64>().is_ok() => own.text += number.text,
+            Some(value) => self.push(&mut own, value),
+            None => own.text += HOLE,
+        }
+        text.push_named(&own.text, range);
+    }
+}
+
+/// The length of the `{…}` that `text` starts with.
+fn field_length(text: &str) -> usize {
+    let mut depth = 0;
+    let closing = text.bytes().position(|byte| {
+        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+        depth <= 0
+    });
+    closing.map_or(text.len(), |at| at + 1)
+}

@@ -1,0 +1,158 @@
+//! Runs the features of PTX on a statement, by opening its program as a file of its own.
+
+use ptxls_syntax::{ItemKind, TextRange, TextSize};
+
+use crate::embed::{self, Program, Source, Statement, Value};
+use crate::ide::{
+    Completion, CompletionKind, Cursor, Highlight, Hover, ItemInFile, SemanticToken, SignatureHelp,
+    ptx,
+};
+use crate::isa::TargetSet;
+use crate::model::{FileId, Snapshot, Workspace};
+
+pub(super) struct Opened<'a> {
+    item: ItemInFile<'a>,
+    statement: &'a Statement,
+    program: Program,
+    snapshot: Snapshot,
+    file: FileId,
+    /// In the program.
+    offset: TextSize,
+}
+
+impl<'a> Opened<'a> {
+    pub fn at(Cursor { item, offset }: Cursor<'a>) -> Option<Opened<'a>> {
+        let mut statements = embed::statements(item.db, item.id()).iter();
+        Opened::new(item, statements.find(|it| it.template.offset_of(offset).is_some())?, offset)
+    }
+
+    pub fn new(
+        item: ItemInFile<'a>,
+        statement: &'a Statement,
+        offset: TextSize,
+    ) -> Option<Opened<'a>> {
+        let opened = Opened::in_workspace(&mut Workspace::default(), item, statement);
+        Some(Opened { offset: opened.program.offset_of_host(statement, offset)?, ..opened })
+    }
+
+    fn in_workspace(
+        workspace: &mut Workspace,
+        item: ItemInFile<'a>,
+        statement: &'a Statement,
+    ) -> Opened<'a> {
+        let built = item.image().config(item.db).targets().unwrap_or(TargetSet::all());
+        let mut targets = (built & statement.targets.possible).iter();
+        // With several targets, whatever one of them has is offered.
+        let only = targets.next().filter(|_| targets.next().is_none());
+        let program = Program::new(&Source::new(statement, true), only);
+        let file = workspace.open(&program.ptx.text, ItemKind::PtxDeclarations);
+        Opened {
+            item,
+            statement,
+            program,
+            snapshot: workspace.snapshot(),
+            file,
+            offset: TextSize::default(),
+        }
+    }
+
+    fn cursor(&self) -> Cursor<'_> {
+        Cursor::new(&self.snapshot, self.file, self.offset)
+    }
+
+    fn in_host(&self, range: TextRange) -> Option<TextRange> {
+        self.program.range_in_host(self.statement, range)
+    }
+
+    /// Only a range that the host file spells out, in one literal.
+    fn spelt_in_host(&self, range: TextRange) -> Option<TextRange> {
+        self.statement.template.editable_origin(self.program.ptx.editable_origin(range)?)
+    }
+
+    pub fn hover(&self) -> Option<Hover> {
+        let hover = ptx::hover(self.cursor()).filter(|_| self.statement.is_ptx)?;
+        Some(Hover { range: self.in_host(hover.range)?, ..hover })
+    }
+
+    pub fn definition(&self) -> Vec<TextRange> {
+        ptx::definition(self.cursor()).into_iter().filter_map(|it| self.in_host(it.range)).collect()
+    }
+
+    pub fn highlights(&self) -> Vec<Highlight> {
+        let highlights = ptx::highlights(self.cursor()).into_iter();
+        highlights
+            .filter_map(|it| Some(Highlight { range: self.in_host(it.range)?, ..it }))
+            .collect()
+    }
+
+    pub fn signature_help(&self) -> Option<SignatureHelp> {
+        ptx::signature_help(self.cursor()).filter(|_| self.statement.is_ptx)
+    }
+
+    pub fn completions(&self) -> Vec<Completion> {
+        let mut all: Vec<Completion> = ptx::completions(self.cursor())
+            .into_iter()
+            .filter_map(|it| self.complete_in_host(it))
+            .collect();
+        // A constant is no register of the program, but it may stand for most of those that are read.
+        if let Some(register) = all.iter().find(|it| it.kind == CompletionKind::Register).cloned() {
+            let constants = self
+                .statement
+                .operands
+                .iter()
+                .enumerate()
+                .filter(|(_, it)| matches!(it.value, Value::UnknownInteger | Value::Text(_)));
+            all.extend(constants.map(|(number, _)| Completion {
+                label: format!("{}{number}", self.statement.dialect.sigil()),
+                detail: self.expression(number).unwrap_or_default(),
+                snippet: None,
+                ..register.clone()
+            }));
+        }
+        all
+    }
+
+    fn expression(&self, number: usize) -> Option<String> {
+        self.statement.operands.get(number)?.expression_in(self.item.text())
+    }
+
+    fn complete_in_host(&self, completion: Completion) -> Option<Completion> {
+        let dialect = self.statement.dialect;
+        let label = dialect.escape(&completion.label);
+        let number = label.strip_prefix(dialect.sigil()).and_then(|digits| digits.parse().ok());
+        // The program's own function is no name of the user's, and a string cannot hold a snippet's lines.
+        let is_foreign =
+            matches!(completion.kind, CompletionKind::Function | CompletionKind::Snippet);
+        let snippet = completion.snippet.filter(|it| !it.contains('\n'));
+        Some(Completion {
+            range: self.spelt_in_host(completion.range).filter(|_| !is_foreign)?,
+            detail: number.and_then(|number| self.expression(number)).unwrap_or(completion.detail),
+            snippet: snippet
+                .map(|it| if dialect.sigil() == '%' { dialect.escape(&it) } else { it }),
+            label,
+            ..completion
+        })
+    }
+}
+
+pub(in crate::ide) fn semantic_tokens(item: ItemInFile, range: TextRange) -> Vec<SemanticToken> {
+    let (mut workspace, mut tokens) = (Workspace::default(), Vec::new());
+    let statements = embed::statements(item.db, item.id()).iter();
+    for statement in statements.filter(|it| it.is_ptx && it.extent().intersect(range).is_some()) {
+        item.db.unwind_if_revision_cancelled();
+        let opened = Opened::in_workspace(&mut workspace, item, statement);
+        let parts = ItemInFile::all(&opened.snapshot, opened.file, None);
+        let own = parts
+            .flat_map(|part| ptx::semantic_tokens(part, TextRange::up_to(part.placed.range.len())));
+        tokens.extend(own.filter_map(|token| {
+            Some(SemanticToken { range: opened.spelt_in_host(token.range)?, ..token })
+        }));
+        let file = opened.file;
+        drop(opened);
+        workspace.close(file);
+    }
+    tokens.retain(|token| !item.text()[token.range].contains('\n'));
+    tokens.sort_by_key(|token| token.range.start());
+    tokens.dedup_by_key(|token| token.range.start());
+    tokens
+}
