@@ -63,7 +63,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
 /// `None` for source code that has no inline assembly.
 fn open(path: &Path, arguments: &Arguments) -> Result<Option<Input>> {
     let bytes = text::read_text_bytes(path)?;
-    let text = text::decode(&bytes).text;
+    let text = text::decode(&bytes);
     let fallback =
         if path == Path::new("-") { ItemKind::PtxDeclarations } else { host::kind_of(path, &text) };
     let is_host = matches!(fallback, ItemKind::Host(_));

@@ -33,6 +33,6 @@ pub fn check_destination(destination: &Path, input: &Input) -> Result<()> {
 
 fn is_translation(path: &Path) -> bool {
     let is_ptxplus =
-        |bytes: Vec<u8>| Scanned::new(&text::decode(&bytes).text, ItemKind::Text).is_ptxplus();
+        |bytes: Vec<u8>| Scanned::new(&text::decode(&bytes), ItemKind::Text).is_ptxplus();
     text::read_text_bytes(path).is_ok_and(is_ptxplus)
 }

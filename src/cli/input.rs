@@ -54,7 +54,7 @@ impl Source {
         if text::is_binary(&bytes) {
             bail!("a binary cannot be piped in; give its path");
         }
-        let text = text::decode(&bytes).text;
+        let text = text::decode(&bytes);
         let mut input = Input::new(
             &self.file,
             &text,

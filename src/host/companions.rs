@@ -94,7 +94,7 @@ impl Wanted {
         let loaded = if text::is_binary(&bytes) {
             Loaded::Cubin(read_cubin(&bytes).map_err(Mismatch::Unreadable)?)
         } else {
-            let text = text::decode(&bytes).text;
+            let text = text::decode(&bytes);
             if provenance == Provenance::Neighbour && self.rules_out(&text) {
                 return Err(Mismatch::Unrelated);
             }
@@ -214,7 +214,7 @@ impl Loaded {
                 anyhow!(cause).context(format!("cannot read {}", path.display()))
             });
         }
-        Ok(Loaded::Text(Scanned::new(&text::decode(&bytes).text, ItemKind::Text)))
+        Ok(Loaded::Text(Scanned::new(&text::decode(&bytes), ItemKind::Text)))
     }
 
     pub fn open(self, workspace: &mut Workspace) -> Content {

@@ -22,6 +22,6 @@ pub fn find(file: &Path) -> Option<PathBuf> {
 /// Reads the one that [`find`] gave. Without one, the settings are the defaults.
 pub fn load(found: Option<&Path>) -> Result<Config> {
     let Some(path) = found else { return Ok(Config::default()) };
-    Config::parse(&text::decode(&text::read_text_bytes(path)?).text)
+    Config::parse(&text::decode(&text::read_text_bytes(path)?))
         .map_err(|error| anyhow!("{}: {}", path.display(), error.trim_end()))
 }

@@ -19,7 +19,7 @@ const OWN_EXTENSIONS: [(&str, ItemKind); 5] = [
 ];
 
 /// Extensions of files that are ours if their content is.
-const SHARED_EXTENSIONS: [&str; 6] = ["", "sass", "dsass", "elf", "txt", "log"];
+const SHARED_EXTENSIONS: [&str; 7] = ["", "sass", "dsass", "elf", "txt", "log", "csv"];
 
 const CPP_EXTENSIONS: [&str; 14] =
     ["cu", "cuh", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tpp"];
@@ -89,7 +89,7 @@ pub fn is_binary_file(path: &Path) -> bool {
 /// Whether a file's first lines are in one of our languages.
 fn is_recognised(path: &Path) -> bool {
     head(path).filter(|head| !text::is_binary(head)).is_some_and(|head| {
-        let text = text::decode(&head).text;
+        let text = text::decode(&head);
         is_bare_header(path, &text) || scan::sniff(&text).is_some()
     })
 }

@@ -41,14 +41,14 @@ pub struct Decoded<'a> {
 }
 
 /// The text as a terminal would show it: without colour codes, and with a line feed after each line.
-pub fn decode(bytes: &[u8]) -> Decoded<'_> {
-    let mut decoded = decode_exactly(bytes);
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let mut text = decode_exactly(bytes).text;
     for step in [without_colours, with_line_feeds] {
-        if let Cow::Owned(changed) = step(&decoded.text) {
-            decoded.text = changed.into();
+        if let Cow::Owned(changed) = step(&text) {
+            text = changed.into();
         }
     }
-    decoded
+    text
 }
 
 /// The offsets of the carriage returns that no line feed follows.

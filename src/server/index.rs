@@ -76,7 +76,7 @@ fn symbols_of(path: &Path, uri: Url, abilities: Abilities) -> Vec<SymbolInformat
         }
     };
     let mut workspace = Workspace::default();
-    let file = workspace.open(&text::decode(&bytes).text, host::fallback_kind(path));
+    let file = workspace.open(&text::decode(&bytes), host::fallback_kind(path));
     let alone = View {
         snapshot: workspace.snapshot(),
         file,

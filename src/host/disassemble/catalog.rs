@@ -111,7 +111,7 @@ impl Binary {
     fn part<'a>(&self, entry: &'a Entry) -> Result<Part<'a>> {
         let functions = entry.read(&self.path).and_then(|bytes| match entry.kind {
             EntryKind::Cubin => Ok(CodeSection::all_in(&bytes)?),
-            EntryKind::Ptx => Ok(ptx_module::functions(&text::decode(&bytes).text)),
+            EntryKind::Ptx => Ok(ptx_module::functions(&text::decode(&bytes))),
         });
         let functions =
             functions.with_context(|| format!("cannot read {}", self.name_of(entry)))?;

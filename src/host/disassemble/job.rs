@@ -103,7 +103,7 @@ impl Job {
         let time = started.elapsed();
         tracing::info!(tool = %tool.display(), ?arguments, status = status.code(), ?time, "ran a tool");
         self.check()?;
-        let [text, complaints] = printed?.map(|bytes| text::decode(&bytes).text.into_owned());
+        let [text, complaints] = printed?.map(|bytes| text::decode(&bytes).into_owned());
         let lines = complaints.lines().map(str::trim).filter(|line| !line.is_empty());
         let warnings: Vec<String> = lines.map(str::to_owned).collect();
         let said: String = warnings.iter().map(|line| format!(": {line}")).collect();

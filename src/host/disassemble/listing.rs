@@ -180,7 +180,7 @@ impl Binary {
     fn ptx(&self, entry: &Entry, wanted: Option<&FxHashSet<&str>>) -> Result<Disassembly> {
         let bytes = entry.read(&self.path);
         let bytes = bytes.with_context(|| format!("cannot read {}", self.name_of(entry)))?;
-        let module = text::decode(&bytes).text;
+        let module = text::decode(&bytes);
         let module = module.trim_end_matches('\0');
         let module = wanted.map_or_else(|| module.to_owned(), |it| ptx_module::excerpt(module, it));
         Ok(Disassembly { text: format!("{}\n{module}\n", header(entry)), ..Disassembly::default() })

@@ -50,6 +50,8 @@ pub fn function_name(tree: &Tree) -> Option<(SmolStr, TextRange)> {
 struct Reader<'t> {
     source: &'t str,
     listing: Listing,
+    /// Where the last instruction in a later column ends. It keeps a long line from being searched again and again.
+    later_column_end: TextSize,
     /// `None` until the instructions have been seen, if the target does not tell.
     generation: Option<Generation>,
     /// What the lines say about each instruction's scheduling.
@@ -89,6 +91,7 @@ impl Listing {
         let mut reader = Reader {
             source,
             listing,
+            later_column_end: TextSize::default(),
             generation: target.and_then(Target::generation),
             evidence: Vec::new(),
             scheduling_word: None,
@@ -240,6 +243,10 @@ impl<'t> Reader<'t> {
             Line::Instruction(syntax) if self.is_mere_text(&syntax) => {
                 self.skip(RemarkKind::Unread, syntax.range)
             }
+            Line::Instruction(syntax) if self.is_in_later_column(&syntax) => {
+                self.later_column_end = syntax.range.end();
+                self.skip(RemarkKind::Unread, syntax.range)
+            }
             Line::Instruction(syntax) => self.read_instruction(syntax),
             Line::Removed(range) => self.skip(RemarkKind::Removed, range),
             Line::Other(range) => self.skip(RemarkKind::Unread, range),
@@ -251,20 +258,24 @@ impl<'t> Reader<'t> {
         }
     }
 
-    /// Whether it only has an instruction's shape, is the second column of a side-by-side diff, or
-    /// lacks the address and the semicolon that the listing's instructions have.
+    /// Whether it only has an instruction's shape, or lacks the address and the semicolon that the
+    /// listing's instructions have.
     fn is_mere_text(&self, syntax: &sass::Instruction) -> bool {
-        let last = self.listing.instructions.last().map(|listed| &listed.syntax);
         let is_closed = |it: &sass::Instruction| it.end > it.code_range.end();
-        let is_out_of_place =
-            last.filter(|last| last.address.is_some()).is_some_and(|last| match syntax.address {
-                None => is_closed(last) && !is_closed(syntax),
-                own => {
-                    own == last.address
-                        && !self.source[last.range.cover(syntax.range)].contains('\n')
-                }
-            });
-        is_out_of_place || (syntax.is_doubtful && !is_opcode(syntax.opcode()))
+        let is_full = |last: &Listed| last.syntax.address.is_some() && is_closed(&last.syntax);
+        let is_bare = syntax.address.is_none() && !is_closed(syntax);
+        (is_bare && self.listing.instructions.last().is_some_and(is_full))
+            || (syntax.is_doubtful && !is_opcode(syntax.opcode()))
+    }
+
+    /// Whether it repeats the address of the instruction to its left, as in a side-by-side diff.
+    fn is_in_later_column(&self, syntax: &sass::Instruction) -> bool {
+        let is_beside = |last: &Listed| {
+            let start = last.syntax.range.start().max(self.later_column_end);
+            last.syntax.address == syntax.address
+                && !self.source[syntax.range.cover_offset(start)].contains('\n')
+        };
+        syntax.address.is_some() && self.listing.instructions.last().is_some_and(is_beside)
     }
 
     fn skip(&mut self, kind: RemarkKind, range: TextRange) {
