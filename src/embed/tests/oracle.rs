@@ -93,7 +93,7 @@ impl Case {
         }
         let [outputs, inputs] = lists.map(|list| list.join(", "));
         format!(
-            "extern \"C\" __attribute__((global)) void kernel{number}(char *io) {{ {before}\nasm volatile({:?} : {outputs} : {inputs} : \"memory\");\n{after}}}\n",
+            "extern \"C\" __global__ void kernel{number}(char *io) {{ {before}\nasm volatile({:?} : {outputs} : {inputs} : \"memory\");\n{after}}}\n",
             self.tokens.concat()
         )
     }
@@ -164,6 +164,7 @@ fn compiles(cases: &[&Case], target: &str) -> Vec<bool> {
     };
     let source: String =
         cases.iter().enumerate().map(|(number, case)| case.kernel(number)).collect();
+    let source = format!("#define __global__ __attribute__((global))\n{source}");
     std::fs::write(folder.path().join("all.cu"), source).unwrap();
     // The runtime's header would take most of the time.
     if !run("nvcc", &["-ptx", "-D__CUDA_RUNTIME_H__", "all.cu"]) {
