@@ -60,7 +60,11 @@ impl Client {
 
     pub fn open(&mut self, path: &Path, text: &str) -> Result<Document> {
         let uri = Url::from_file_path(path).ok().context("a relative path")?.to_string();
-        let language = if text.contains(".version") { "ptx" } else { "nvsass" };
+        let language = match path.extension() {
+            Some(extension) if extension == "hpp" => "cpp",
+            _ if text.contains(".version") => "ptx",
+            _ => "nvsass",
+        };
         let document = json!({ "uri": uri, "languageId": language, "version": 1, "text": text });
         self.notify("textDocument/didOpen", json!({ "textDocument": document }))?;
         Ok(Document { uri, version: 1 })

@@ -2,10 +2,12 @@
 //!
 //! `cargo bench` runs every row, and `cargo bench -- check typing` those whose names start so.
 //! `PTXLS_CORPUS` names the corpus, `PTXAS` the assembler, beside which `nvcc` and `cuobjdump` lie,
-//! `PTXLS_LIBRARY` a library with device code for sm_90, and `PTXLS_SERVER` another build to measure.
+//! `PTXLS_LIBRARY` a library with device code for sm_90, `PTXLS_CUTLASS` a copy of CUTLASS, and
+//! `PTXLS_SERVER` another build to measure.
 
 mod client;
 mod commands;
+mod inline_ptx;
 mod inputs;
 mod long_functions;
 mod programs;
@@ -21,13 +23,15 @@ const ROW_VARIABLE: &str = "PTXLS_BENCH_ROW";
 
 type Measure = fn() -> Result<()>;
 
-const ROWS: [(&str, Measure); 17] = [
+const ROWS: [(&str, Measure); 19] = [
     ("check-ptx", commands::check_ptx),
     ("check-kernel", commands::check_kernel),
     ("check-table", commands::check_table),
     ("parse", commands::parse),
     ("translate", commands::translate),
     ("library", commands::library),
+    ("inline-check", inline_ptx::check),
+    ("inline-typing", inline_ptx::typing),
     ("typing-ptx", server::typing_in_ptx),
     ("typing-kernel", server::typing_in_kernel),
     ("requests-ptx", || server::requests(inputs::Kind::Ptx)),
