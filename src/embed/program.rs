@@ -66,12 +66,21 @@ impl Source {
             let before = &self.template[copied..range.start().into()];
             let is_in_word =
                 before.ends_with(|c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | ':'));
+            // No made-up number will do for a count, a length or an alignment in a declaration.
+            let is_size = match before.trim_end().as_bytes() {
+                [.., last, b'<' | b'['] => {
+                    last.is_ascii_alphanumeric() || matches!(last, b'_' | b']')
+                }
+                other => other.ends_with(b".align"),
+            };
             let replacement = match mark {
                 Mark::Single => continue,
                 Mark::Operand(number) => match self.operands.get(number).map(|(value, _)| value) {
                     Some(Value::Text(text)) => text.to_string(),
                     Some(Value::Tied(output)) => format!("{sigil}{output}"),
-                    Some(Value::UnknownInteger | Value::Unknown) | None if is_in_word => {
+                    Some(Value::UnknownInteger | Value::Unknown) | None
+                        if is_in_word || is_size =>
+                    {
                         HOLE.to_owned()
                     }
                     // An operand of no known kind stays undeclared, which fits any place but an offset's.

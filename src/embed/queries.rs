@@ -27,10 +27,7 @@ fn find(language: HostLanguage, text: &str) -> Vec<Statement> {
         HostLanguage::Cpp => cpp::statements(text),
         HostLanguage::Python => python::statements(text),
     };
-    statements.retain_mut(|statement| {
-        statement.is_ptx = recognise::is_ptx(statement);
-        statement.is_ptx || recognise::may_become_ptx(statement)
-    });
+    recognise::keep_ptx(&mut statements, text);
     statements
 }
 

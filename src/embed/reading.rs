@@ -3,6 +3,7 @@
 
 use ptxls_syntax::ptx::{self as ast, Statement};
 use ptxls_syntax::{TextRange, Tree};
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::program::{Program, Source};
@@ -117,6 +118,36 @@ fn targets_meeting(is_met: impl Fn(Platform) -> bool) -> TargetSet {
     })
 }
 
+/// What shows that an undeclared name is a slip.
+struct SlipSigns {
+    near_misses: FxHashSet<TextRange>,
+    /// The outermost of the statement's own blocks that declare a name, in order.
+    blocks: Vec<TextRange>,
+}
+
+impl SlipSigns {
+    fn new(body: &Body, inner: TextRange) -> SlipSigns {
+        let near_misses = body.name_faults.iter().filter_map(|fault| match fault {
+            NameFault::Undeclared { range, clue, .. } if !matches!(clue, Clue::None) => {
+                Some(*range)
+            }
+            _ => None,
+        });
+        let own = body.symbols.iter().filter(|it| it.origin == Origin::Body);
+        let mut blocks: Vec<_> =
+            own.map(|it| it.scope).filter(|&scope| inner.contains_range(scope)).collect();
+        blocks.sort_by_key(|block| (block.start(), std::cmp::Reverse(block.end())));
+        blocks.dedup_by(|later, earlier| earlier.contains_range(*later));
+        SlipSigns { near_misses: near_misses.collect(), blocks }
+    }
+
+    fn show_at(&self, name: TextRange) -> bool {
+        let after = self.blocks.partition_point(|block| block.start() <= name.start());
+        self.near_misses.contains(&name)
+            || self.blocks[..after].last().is_some_and(|block| block.contains_range(name))
+    }
+}
+
 struct Reader<'a> {
     program: &'a Program,
     body: &'a Body,
@@ -174,6 +205,7 @@ impl Reader<'_> {
     }
 
     fn read_findings(&mut self, diagnostics: Vec<Diagnostic>) {
+        let signs = SlipSigns::new(self.body, self.program.inner);
         for diagnostic in diagnostics {
             let (code, range) = (diagnostic.code, diagnostic.range);
             let is_shared = || {
@@ -206,7 +238,7 @@ impl Reader<'_> {
             }
             let diagnostic = self.map_finding(diagnostic, origin);
             match code {
-                Code::UndeclaredName => self.add_undeclared(diagnostic, range),
+                Code::UndeclaredName => self.add_undeclared(diagnostic, range, &signs),
                 _ => self.reading.diagnostics.push(diagnostic),
             }
         }
@@ -229,16 +261,8 @@ impl Reader<'_> {
         Diagnostic { range, related: related.collect(), fixes: fixes.collect(), ..diagnostic }
     }
 
-    fn add_undeclared(&mut self, diagnostic: Diagnostic, range: TextRange) {
+    fn add_undeclared(&mut self, diagnostic: Diagnostic, range: TextRange, signs: &SlipSigns) {
         let (body, name) = (self.body, &self.program.ptx.text[range]);
-        let is_near_another = body.name_faults.iter().any(|fault| {
-            matches!(fault, NameFault::Undeclared { range: own, clue, .. } if *own == range && !matches!(clue, Clue::None))
-        });
-        let is_enclosed = |scope: TextRange| {
-            self.program.inner.contains_range(scope) && scope.contains_range(range)
-        };
-        let has_own_names =
-            body.symbols.iter().any(|it| it.origin == Origin::Body && is_enclosed(it.scope));
         let may_be_symbol = body.instruction_at(range.start()).is_none_or(|position| {
             let instruction = &body.instructions[position];
             let mut operands = body
@@ -247,7 +271,7 @@ impl Reader<'_> {
             instruction.opcode() == "call" || operands.any(|(_, spec)| spec.takes_symbol())
         });
         let may_be_symbol = may_be_symbol && !name.starts_with('%');
-        let is_slip = is_near_another || has_own_names || name.starts_with('%');
+        let is_slip = signs.show_at(range) || name.starts_with('%');
         self.reading.undeclared.push(Undeclared {
             name: name.into(),
             diagnostic,

@@ -2,13 +2,17 @@
 
 use ptxls_syntax::{TextRange, TextSize};
 
-use super::marks::references;
-use super::statement::Statement;
+use super::marks::{Dialect, references};
+use super::statement::{Statement, Value};
 use crate::model::diagnostic::{Edit, Fix};
 
 impl Statement {
-    /// Moves every number from `first` on by `step`. It is `None` if a macro holds one of them.
+    /// Moves every number from `first` on by `step`, in ties such as `"1"` too. It is `None` if a macro holds one of them.
     fn shifted(&self, first: usize, step: isize) -> Option<Vec<Edit>> {
+        // The operands in a macro also serve the templates of its other uses.
+        if self.dialect != Dialect::Dollar && self.extent() != self.range {
+            return None;
+        }
         let moved =
             references(&self.template.text, self.dialect).filter(|&(number, _)| number >= first);
         let edit = |(number, range): (usize, TextRange)| {
@@ -20,7 +24,14 @@ impl Statement {
                 number.checked_add_signed(step)?.to_string(),
             ))
         };
-        moved.map(edit).collect()
+        let ties = self.operands.iter().filter_map(|operand| match operand.value {
+            Value::Tied(output) if output >= first => Some((output, operand.tie)),
+            _ => None,
+        });
+        let retie = |(output, range): (usize, Option<TextRange>)| {
+            Some(Edit::Replace(range?, output.checked_add_signed(step)?.to_string()))
+        };
+        moved.map(edit).chain(ties.map(retie)).collect()
     }
 
     fn highest_number(&self) -> Option<usize> {
@@ -55,9 +66,10 @@ impl Statement {
     /// After an operand was deleted from the list, its number is unused and the last has no operand.
     pub(super) fn gap_closing(&self) -> Option<Fix> {
         let highest = self.highest_number().filter(|&highest| highest == self.operands.len())?;
-        let is_used =
-            |wanted| references(&self.template.text, self.dialect).any(|(it, _)| it == wanted);
-        let mut gaps = (0..highest).filter(|&number| !is_used(number));
+        let mut is_used = vec![false; highest + 1];
+        references(&self.template.text, self.dialect)
+            .for_each(|(number, _)| is_used[number] = true);
+        let mut gaps = (0..highest).filter(|&number| !is_used[number]);
         let gap = gaps.next().filter(|_| gaps.next().is_none())?;
         let title = format!("Renumber the template without `{}{gap}`", self.dialect.sigil());
         Some(Fix { title, edits: self.shifted(gap + 1, -1)? })

@@ -70,6 +70,8 @@ pub struct Operand {
     pub constraint: TextRange,
     /// Where its `=` or `+` is, if the statement itself spells that.
     pub(super) marker: Option<TextRange>,
+    /// Where the number of the output is that it is tied to, if the statement itself spells that.
+    pub(super) tie: Option<TextRange>,
     pub expression: Option<TextRange>,
     /// In C++, the constraint with its expression.
     pub(super) whole: Option<TextRange>,
@@ -149,6 +151,7 @@ impl Operand {
             is_early_clobber,
             constraint: range,
             marker: None,
+            tie: None,
             expression: None,
             whole: None,
         }

@@ -167,11 +167,8 @@ impl Tracker<'_> {
             if let Some((number, Access::Output)) = self.access(mention) {
                 state[number] = match (guard, state[number]) {
                     (None, _) | (_, Written::Yes) => Written::Yes,
-                    (Some((own, value)), Written::If(other, old))
-                        if own == other && value != old =>
-                    {
-                        Written::Yes
-                    }
+                    // Two predicates may well be each other's opposite, as those of `setp p|q` are.
+                    (Some(own), Written::If(other, old)) if own != (other, old) => Written::Yes,
                     (Some((predicate, value)), _) => Written::If(predicate, value),
                 };
             }

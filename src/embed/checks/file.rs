@@ -33,9 +33,9 @@ pub(in crate::embed) fn check_file<'a>(
     for &own in &all {
         add_ptx_findings(&mut report, own);
         operands::check(&mut report, own);
-        pointers::check(&mut report, own);
         targets::check(&mut report, own, config);
     }
+    pointers::check(&mut report, &all);
     names::check(&mut report, &all);
     effects::check(&mut report, &all);
     targets::suggest_guard(&mut report, &all, config);

@@ -1,5 +1,7 @@
 //! Names and braces, which the statements of a file may share.
 
+use std::cell::LazyCell;
+
 use ptxls_syntax::{TextRange, TextSize};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,13 +22,13 @@ pub(super) fn check(report: &mut Report, all: &[Read]) {
     let may_hide_names = all
         .iter()
         .any(|read| read.reading.has_holes && read.statement.template.text.contains(".reg"));
-    let mut in_host = FxHashMap::default();
+    let host = report.host;
+    let in_host = LazyCell::new(|| words_outside(host, all));
     for &read in all {
         for name in &read.reading.undeclared {
+            // Only a compiler's symbols start with an underscore.
             let is_hosts = name.may_be_symbol
-                && *in_host
-                    .entry(&name.name)
-                    .or_insert_with(|| is_named_outside(report.host, all, &name.name));
+                && (name.name.starts_with('_') || in_host.contains(name.name.as_str()));
             if !is_hosts && !spellings(&name.name).any(|it| declared.contains(it)) {
                 report_undeclared(report, read, name, may_hide_names);
             }
@@ -50,20 +52,16 @@ fn spellings(name: &str) -> impl Iterator<Item = &str> {
     [name].into_iter().chain(split_numbered(name).map(|(prefix, _)| prefix))
 }
 
-/// Whether the host's own code has the word, or it is spelt as only a compiler's symbols are.
-fn is_named_outside(host: &str, all: &[Read], name: &str) -> bool {
-    let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
-    let is_in_statement = |offset: usize| {
-        let offset = TextSize::new(offset as u32);
-        let after = all.partition_point(|read| read.statement.range.start() <= offset);
-        all[..after].last().is_some_and(|read| read.statement.range.contains(offset))
-    };
-    name.starts_with('_')
-        || host.match_indices(name).any(|(start, _)| {
-            !host[..start].ends_with(is_in_name)
-                && !host[start + name.len()..].starts_with(is_in_name)
-                && !is_in_statement(start)
-        })
+/// The words of the host's own code.
+fn words_outside<'a>(host: &'a str, all: &[Read]) -> FxHashSet<&'a str> {
+    let ranges = all.iter().map(|read| read.statement.range);
+    let (mut words, mut from) = (FxHashSet::default(), TextSize::default());
+    for range in ranges.chain([TextRange::empty(TextSize::of(host))]) {
+        let between = &host[TextRange::new(from, range.start().max(from))];
+        words.extend(between.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '$')));
+        from = from.max(range.end());
+    }
+    words
 }
 
 fn report_undeclared(report: &mut Report, read: Read, name: &Undeclared, may_hide_names: bool) {

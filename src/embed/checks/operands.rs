@@ -34,6 +34,7 @@ pub(super) fn check(report: &mut Report, read: Read) {
 fn check_marks(report: &mut Report, read: Read) -> Vec<bool> {
     let statement = read.statement;
     let mut is_named = vec![false; statement.operands.len()];
+    let mut has_stray_number = false;
     for (mark, range) in marks(&statement.template.text, statement.dialect) {
         let doubling = || {
             let start = statement
@@ -55,12 +56,13 @@ fn check_marks(report: &mut Report, read: Read) -> Vec<bool> {
                     read.quote(range),
                     plural(count, "operand")
                 );
-                report
-                    .add(Code::AsmUnknownOperand, read.place(range), message)
-                    .fixes
-                    .extend(statement.gap_closing());
-                // The operand that was meant is not also called unused.
-                is_named.fill(true);
+                let diagnostic = report.add(Code::AsmUnknownOperand, read.place(range), message);
+                // One fix mends them all.
+                if !std::mem::replace(&mut has_stray_number, true) {
+                    diagnostic.fixes.extend(statement.gap_closing());
+                    // The operand that was meant is not also called unused.
+                    is_named.fill(true);
+                }
             }
             Mark::Unsupported if read.quote(range).ends_with(']') => {
                 report.add(
@@ -170,6 +172,15 @@ fn check_usage(report: &mut Report, read: Read, number: usize, usage: &Usage) {
         }
         (Access::Output, Usage { written: None, .. }) => {
             report_unwritten(report, read, number);
+            return;
+        }
+        // In Python an output has no old value to lose, and a masked load is written so on purpose.
+        (Access::Output, &Usage { written: Some(range), may_stay_unwritten: true, .. })
+            if read.statement.dialect == Dialect::Dollar =>
+        {
+            let message = format!("`{name}` is not written on every path, so it can be undefined");
+            report.add(Code::AsmGuardedOutput, read.place(range), message).severity =
+                Severity::Hint;
             return;
         }
         (Access::Output, &Usage { written: Some(range), may_stay_unwritten: true, .. }) => {

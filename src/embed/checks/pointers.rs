@@ -3,21 +3,53 @@
 use ptxls_syntax::TextRange;
 
 use super::report::{Read, Report};
-use crate::embed::statement::Value;
+use crate::embed::statement::{Access, Statement, Value};
 use crate::isa::Space;
 use crate::model::diagnostic::{Code, Edit, Fix};
 
 /// How far above a statement the declaration of a name is looked for.
 const LOOKBEHIND: usize = 4096;
 
-pub(super) fn check(report: &mut Report, read: Read) {
-    let (statement, host) = (read.statement, report.host);
+pub(super) fn check(report: &mut Report, all: &[Read]) {
+    let has_address = |read: &&Read| read.reading.usages.iter().any(|it| it.address_in.is_some());
+    let mut with_addresses = all.iter().filter(has_address).peekable();
+    if with_addresses.peek().is_some() && !keeps_converted_pointers(report.host, all) {
+        with_addresses.for_each(|&read| check_statement(report, read));
+    }
+}
+
+/// Whether the file converts an address and keeps the result in a pointer, so that a type tells nothing.
+fn keeps_converted_pointers(host: &str, all: &[Read]) -> bool {
+    let is_cast = |(start, _): (usize, &str)| {
+        let before = host[..start].trim_end();
+        let cast = before.strip_suffix(')').or_else(|| before.strip_suffix(">("));
+        cast.is_some_and(|ty| ty.trim_end().ends_with('*'))
+    };
+    let converts = |read: &Read| {
+        let Statement { template, operands, .. } = read.statement;
+        let outputs = operands.iter().filter(|it| it.access != Access::Input);
+        template.text.contains("cvta.to.")
+            && !template.text.contains("cvta.to.global")
+            && outputs
+                .filter_map(|it| it.expression)
+                .any(|it| is_pointer(&host[it], text_above(host, read.statement)))
+    };
+    host.match_indices("__cvta_generic_to_")
+        .filter(|&(at, name)| !host[at + name.len()..].starts_with("global"))
+        .any(is_cast)
+        || all.iter().any(converts)
+}
+
+fn text_above<'a>(host: &'a str, statement: &Statement) -> &'a str {
     let function = statement.site.function.unwrap_or_default();
     let end = usize::from(statement.range.start());
-    let above = &host[host
-        .floor_char_boundary(end.saturating_sub(LOOKBEHIND))
-        .max(function.into())
-        .min(end)..end];
+    let start = host.floor_char_boundary(end.saturating_sub(LOOKBEHIND));
+    &host[start.max(function.into()).min(end)..end]
+}
+
+fn check_statement(report: &mut Report, read: Read) {
+    let (statement, host) = (read.statement, report.host);
+    let above = text_above(host, statement);
     for (number, (operand, usage)) in
         statement.operands.iter().zip(&read.reading.usages).enumerate()
     {

@@ -12,6 +12,8 @@ const MOST_TOKENS: usize = 1 << 14;
 pub(super) struct Macro<'a> {
     /// `None` for a macro that takes no arguments.
     pub parameters: Option<Vec<&'a str>>,
+    /// Whether its last parameter takes all the arguments that are left.
+    is_variadic: bool,
     pub body: Lexer<'a>,
     /// The targets for which it is surely defined.
     pub certain: TargetSet,
@@ -31,14 +33,30 @@ pub(super) struct Macros<'a> {
     has_statements: bool,
 }
 
+impl<'a> Macro<'a> {
+    /// Pairs each parameter with its part of `list`, which is what a use has in its parentheses.
+    pub fn arguments<'t>(&self, mut list: &'t [Token<'a>]) -> Vec<(&'a str, &'t [Token<'a>])> {
+        let parameters = self.parameters.as_deref().unwrap_or_default();
+        let take = |(index, &name)| {
+            let takes_all = self.is_variadic && index + 1 == parameters.len();
+            let own = split(list, b',').next().filter(|_| !takes_all).unwrap_or(list);
+            list = list.get(own.len() + 1..).unwrap_or_default();
+            (name, own)
+        };
+        parameters.iter().enumerate().map(take).collect()
+    }
+}
+
 impl<'a> Macros<'a> {
     /// `rest` is what follows the name.
     pub fn define(&mut self, name: Token<'a>, rest: Lexer<'a>, certain: TargetSet) -> &Macro<'a> {
         let mut body = rest.clone();
         let has_parameters =
             body.next().is_some_and(|open| open.is(b'(') && open.range.start() == name.range.end());
+        let mut is_variadic = false;
         let parameters = has_parameters.then(|| {
             let list: Vec<Token> = body.by_ref().take_while(|token| !token.is(b')')).collect();
+            is_variadic = list.last().is_some_and(|last| last.is(b'.'));
             let name = |part: &[Token<'a>]| {
                 Some(if part.first()?.is(b'.') { "__VA_ARGS__" } else { part[0].text })
             };
@@ -48,6 +66,7 @@ impl<'a> Macros<'a> {
             rest.clone().any(|token| token.is_asm() || self.leading_to_statement(token).is_some());
         let mut new = Macro {
             parameters,
+            is_variadic,
             body: if has_parameters { body } else { rest },
             certain,
             is_ambiguous: false,
@@ -65,6 +84,21 @@ impl<'a> Macros<'a> {
     pub fn leading_to_statement(&self, token: Token) -> Option<&Macro<'a>> {
         let may_be_one = self.has_statements && token.kind == Kind::Word;
         may_be_one.then(|| self.by_name.get(token.text))?.filter(|it| it.leads_to_statement)
+    }
+
+    /// The macro that a word names, if that is only another way to write `asm`, such as `asm volatile`.
+    #[inline]
+    pub fn keyword(&self, token: Token) -> Option<&Macro<'a>> {
+        self.leading_to_statement(token).filter(|it| {
+            it.parameters.is_none()
+                && it.body.clone().next().is_some_and(|first| first.is_asm())
+                && it.body.clone().all(|word| word.kind == Kind::Word)
+        })
+    }
+
+    #[inline]
+    pub fn starts_statement(&self, token: Token) -> bool {
+        token.is_asm() || self.keyword(token).is_some()
     }
 
     pub fn undefine(&mut self, name: &str) {
@@ -125,14 +159,8 @@ impl<'a> Macros<'a> {
         budget: &mut usize,
     ) -> Option<Vec<Token<'a>>> {
         let range = used[0].range.cover(used.last()?.range);
-        let parameters = definition.parameters.as_deref().unwrap_or_default();
-        let list = used.get(2..used.len() - 1).unwrap_or_default();
-        let argument = |name: &str| {
-            let position = parameters.iter().position(|own| *own == name)?;
-            let skipped: usize = split(list, b',').take(position).map(|part| part.len() + 1).sum();
-            let rest = list.get(skipped..).unwrap_or_default();
-            if name == "__VA_ARGS__" { Some(rest) } else { split(rest, b',').next() }
-        };
+        let arguments = definition.arguments(used.get(2..used.len() - 1).unwrap_or_default());
+        let argument = |name: &str| Some(arguments.iter().find(|it| it.0 == name)?.1);
         let (mut result, mut body) = (Vec::new(), definition.body.clone());
         while let Some(token) = body.next() {
             let before = result.len();
@@ -177,7 +205,8 @@ fn stringified<'a>(argument: &[Token<'a>]) -> Vec<Token<'a>> {
     pieces
 }
 
-/// Puts the arguments in a part of a macro's body. Each takes the place of its parameter in the file.
+/// Puts the arguments in a part of a macro's body. Each takes the place of its parameter in the file,
+/// but one that is a whole template keeps its own, so that a finding shows which use has the fault.
 pub(super) fn with_arguments<'a>(
     tokens: Vec<Token<'a>>,
     arguments: &Arguments<'a>,
@@ -200,7 +229,11 @@ pub(super) fn with_arguments<'a>(
         let hash = result.pop_if(|last| last.is(b'#') && !is_pasted);
         let range = hash.map_or(token.range, |hash| hash.range.cover(token.range));
         let placed = |it: Token<'a>| Token { range, is_from_macro: true, ..it };
+        let is_template = index == 0 && tokens.get(1).is_none_or(|next| next.is(b':'));
         match argument {
+            Some(argument) if is_template && argument.iter().all(|it| it.kind == Kind::String) => {
+                result.extend(argument)
+            }
             Some(argument) if hash.is_some() => {
                 result.extend(stringified(argument).into_iter().map(placed))
             }

@@ -1,5 +1,6 @@
 //! Finds the `asm` statements of CUDA C++, with as much of the preprocessor as one file settles.
 
+mod arrays;
 mod conditions;
 mod expression;
 mod lexer;

@@ -2,8 +2,9 @@
 
 use ptxls_syntax::{TextRange, TextSize};
 
+use super::arrays::Arrays;
 use super::expression::integer;
-use super::lexer::{Kind, Lexer, Token, group_length, split};
+use super::lexer::{Kind, Token, group_length, split};
 use super::macros::Macros;
 use crate::embed::literal::push_unescaped;
 use crate::embed::mapped::Mapped;
@@ -20,7 +21,7 @@ pub(super) struct Parts {
 }
 
 impl Parts {
-    pub fn read(host: &str, tokens: &[Token], macros: &Macros) -> Parts {
+    pub fn read(arrays: &Arrays, tokens: &[Token], macros: &Macros) -> Parts {
         let sections: Vec<&[Token]> = split(tokens, b':').collect();
         let template = string_of(sections[0]);
         let mut parts = Parts {
@@ -35,7 +36,7 @@ impl Parts {
         for (section, is_output) in sections[1..].iter().zip([true, false]) {
             for operand in split(section, b',').flat_map(operands_in) {
                 parts.has_unknown_operands = parts.has_unknown_operands
-                    || parts.add_operand(host, operand, is_output, macros).is_none();
+                    || parts.add_operand(arrays, operand, is_output, macros).is_none();
             }
         }
         tie(&mut parts.operands);
@@ -50,7 +51,7 @@ impl Parts {
     /// Reads `"=r"(x)`, perhaps after a `[name]`.
     fn add_operand(
         &mut self,
-        host: &str,
+        arrays: &Arrays,
         tokens: &[Token],
         is_output: bool,
         macros: &Macros,
@@ -74,12 +75,17 @@ impl Parts {
         let is_written_here = tokens.iter().all(|token| !token.is_from_macro);
         operand.marker = (is_written_here && first.text.starts_with("\"="))
             .then(|| TextRange::at(first.range.start() + TextSize::of('"'), TextSize::of('=')));
+        if let ([only], Value::Tied(_), true) = (constraint, &operand.value, is_written_here) {
+            operand.tie = only.text.find(letters).map(|at| {
+                TextRange::at(only.range.start() + TextSize::new(at as u32), TextSize::of(letters))
+            });
+        }
         operand.whole = is_written_here.then(|| tokens[0].range.cover(closing.range));
         operand.expression =
             expression.first().zip(expression.last()).map(|(a, b)| a.range.cover(b.range));
         let text = match operand.value {
             Value::UnknownInteger => constant(&macros.expand(expression)),
-            Value::UnknownText => character_array(host, &macros.expand(expression)),
+            Value::UnknownText => character_array(arrays, &macros.expand(expression)),
             _ => None,
         };
         operand.value = text.map_or(operand.value, |text| Value::Text(text.into()));
@@ -103,9 +109,17 @@ impl Parts {
 
     fn read_clobbers(&mut self, sections: &[&[Token]], last: Option<&Token>) {
         let clobbers = sections.get(3).copied().unwrap_or_default();
-        let strings = || clobbers.iter().filter(|token| token.kind == Kind::String);
-        for other in strings().filter(|token| token.text != "\"memory\"") {
-            self.refusals.push((other.range, "PTX has no clobber but `\"memory\"`".to_owned()));
+        let mut has_memory = false;
+        for clobber in split(clobbers, b',') {
+            let (Some(first), Some(last)) = (clobber.first(), clobber.last()) else { continue };
+            match string_of(clobber).text.as_str() {
+                "memory" => has_memory = true,
+                unknown if unknown.contains(HOLE) => {}
+                _ => self.refusals.push((
+                    first.range.cover(last.range),
+                    "PTX has no clobber but `\"memory\"`".to_owned(),
+                )),
+            }
         }
         let addition = match sections.len() {
             1 => " ::: \"memory\"",
@@ -118,7 +132,7 @@ impl Parts {
             () if clobbers.is_empty() => {
                 Qualifier::Absent(end.map(|end| (end, addition.to_owned())))
             }
-            () if strings().any(|token| token.text == "\"memory\"") => Qualifier::Present,
+            () if has_memory => Qualifier::Present,
             () => Qualifier::Unknown,
         };
     }
@@ -185,18 +199,9 @@ fn constant(expression: &[Token]) -> Option<String> {
 }
 
 /// The text of a `"C"` operand that is a literal, or an array that the file defines once.
-fn character_array(host: &str, expression: &[Token]) -> Option<String> {
+fn character_array(arrays: &Arrays, expression: &[Token]) -> Option<String> {
     let text = match expression {
-        [Token { kind: Kind::Word, text: name, .. }] => {
-            let declarator = format!("{name}[]");
-            let is_whole =
-                |at: &usize| !host[..*at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
-            let mut declarations =
-                host.match_indices(&declarator).map(|(at, _)| at).filter(is_whole);
-            let only = declarations.next().filter(|_| declarations.next().is_none())?;
-            let value = Lexer::new(host[only + declarator.len()..].trim_start().strip_prefix('=')?);
-            string_of(&value.take_while(|token| !token.is(b';')).collect::<Vec<_>>())
-        }
+        [Token { kind: Kind::Word, text: name, .. }] => string_of(&arrays.value(name)?),
         _ => string_of(expression),
     };
     Some(text.text).filter(|text| !text.contains(HOLE))

@@ -3,8 +3,9 @@
 use ptxls_syntax::TextRange;
 use rustc_hash::FxHashSet;
 
+use super::arrays::Arrays;
 use super::conditions::{Branching, Conditions};
-use super::lexer::{Kind, Lexer, Token, split};
+use super::lexer::{Kind, Lexer, Token};
 use super::macros::{Arguments, Macros, with_arguments};
 use super::parts::Parts;
 use super::scopes::Scopes;
@@ -17,9 +18,12 @@ use crate::model::poll_cancellation;
 /// How many uses of macros are followed to the statements in them, for each use in the file's own code.
 const MOST_NESTED_USES: usize = 256;
 
+/// A use with more tokens than this in its arguments is not followed, since uses may nest.
+const MOST_ARGUMENT_TOKENS: usize = 512;
+
 #[derive(Default)]
 struct Scanner<'a> {
-    host: &'a str,
+    arrays: Arrays<'a>,
     macros: Macros<'a>,
     conditions: Conditions,
     scopes: Scopes,
@@ -31,12 +35,12 @@ struct Scanner<'a> {
 }
 
 pub(in crate::embed) fn statements(host: &str) -> Vec<Statement> {
-    let mut scanner = Scanner { host, ..Scanner::default() };
+    let mut scanner = Scanner { arrays: Arrays::new(host), ..Scanner::default() };
     let mut lexer = Lexer::new(host);
     while let Some(token) = lexer.next() {
         match token.kind {
             Kind::Directive => scanner.directive(lexer.inside(token)),
-            Kind::Word if token.is_asm() => {
+            Kind::Word if scanner.macros.starts_statement(token) => {
                 let doubt = if scanner.scopes.may_be_left_out() {
                     Truth::unknown()
                 } else {
@@ -117,7 +121,7 @@ impl<'a> Scanner<'a> {
             ..Site::default()
         };
         while let Some(token) = body.next() {
-            match token.is_asm() {
+            match self.macros.starts_statement(token) {
                 true => self.statement(token, &mut body, site, Truth::unknown(), arguments),
                 false => self.follow_use(token, &body, arguments, uses_left),
             }
@@ -139,21 +143,21 @@ impl<'a> Scanner<'a> {
         };
         *uses_left -= 1;
         let (mut rest, mut arguments) = (rest.clone(), Arguments::new());
-        if let Some(parameters) = &definition.parameters {
+        if definition.parameters.is_some() {
             let is_call = rest.next().is_some_and(|open| open.is(b'('));
-            let Some(list) = is_call
-                .then(|| Variant::read(&mut rest, 0, &self.conditions, &self.macros))
-                .flatten()
-            else {
+            let read = || {
+                Variant::read(&mut rest, 0, MOST_ARGUMENT_TOKENS, &self.conditions, &self.macros)
+            };
+            let Some(list) = is_call.then(read).flatten().filter(|it| it.closing.is(b')')) else {
                 return;
             };
             let list = with_arguments(list.tokens, outer);
-            let mut given = split(&list, b',').map(<[Token]>::to_vec);
-            arguments.extend(
-                parameters
-                    .iter()
-                    .map(|&name| (name, given.next().filter(|_| name != "__VA_ARGS__"))),
-            );
+            // An unknown argument may be the `__VA_ARGS__` of another macro, and fill several parameters.
+            let is_short = |given: &[Token]| {
+                given.is_empty() && list.iter().any(|it| it.kind == Kind::Unknown)
+            };
+            let given = definition.arguments(&list).into_iter();
+            arguments.extend(given.map(|(name, it)| (name, (!is_short(it)).then(|| it.to_vec()))));
         }
         self.read_body(definition.body.clone(), &arguments, uses_left);
     }
@@ -173,6 +177,15 @@ impl<'a> Scanner<'a> {
             TextRange::empty(keyword.range.end()),
             " volatile".to_owned(),
         )));
+        // Code with long chains of carries often has `#define asm asm volatile`.
+        if self
+            .macros
+            .keyword(keyword)
+            .is_some_and(|it| it.is_ambiguous || it.body.clone().count() > 1)
+        {
+            volatile = Qualifier::Unknown;
+        }
+        let mut has_macro = false;
         loop {
             match inside.next() {
                 Some(token) if token.is(b'(') => break,
@@ -182,9 +195,9 @@ impl<'a> Scanner<'a> {
                 Some(token) if token.text.trim_matches('_') == "inline" => {}
                 // A macro may stand for `volatile`.
                 Some(Token { kind: Kind::Word, text, .. })
-                    if text != "goto" && matches!(volatile, Qualifier::Absent(_)) =>
+                    if text != "goto" && !has_macro && !matches!(volatile, Qualifier::Present) =>
                 {
-                    volatile = Qualifier::Unknown;
+                    (volatile, has_macro) = (Qualifier::Unknown, true);
                 }
                 _ => return,
             }
@@ -193,7 +206,9 @@ impl<'a> Scanner<'a> {
         for choice in 0..MOST_VARIANTS {
             let mut after = inside.clone();
             let Some(variant) = (choice < count)
-                .then(|| Variant::read(&mut after, choice, &self.conditions, &self.macros))
+                .then(|| {
+                    Variant::read(&mut after, choice, usize::MAX, &self.conditions, &self.macros)
+                })
                 .flatten()
             else {
                 return;
@@ -214,7 +229,7 @@ impl<'a> Scanner<'a> {
                 has_unknown_operands,
                 memory_clobber,
                 refusals,
-            } = Parts::read(self.host, &tokens, &self.macros);
+            } = Parts::read(&self.arrays, &tokens, &self.macros);
             self.statements.push(Statement {
                 range: keyword.range.cover(variant.closing.range),
                 template,

@@ -67,7 +67,10 @@ impl Scopes {
             "__device__" => header.is_device = true,
             "__host__" => header.is_host = true,
             // Libraries wrap those words in macros such as `CUTLASS_DEVICE`.
-            word if word.contains("_DEVICE") => {
+            word if word.contains("_DEVICE")
+                && self.parentheses == 0
+                && !word.contains(char::is_lowercase) =>
+            {
                 (header.is_device, header.is_host) = (true, header.is_host || word.contains("HOST"))
             }
             _ => {}

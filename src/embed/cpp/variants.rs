@@ -18,10 +18,11 @@ pub(super) struct Variant<'a> {
 }
 
 impl<'a> Variant<'a> {
-    /// Each `#if` takes its branch number `choice`, or its `#else`, or nothing.
+    /// Each `#if` takes its branch number `choice`, or its `#else`, or nothing. It is `None` for more than `most_tokens`.
     pub fn read(
         lexer: &mut Lexer<'a>,
         choice: usize,
+        most_tokens: usize,
         around: &Conditions,
         macros: &Macros,
     ) -> Option<Variant<'a>> {
@@ -29,7 +30,11 @@ impl<'a> Variant<'a> {
         let (mut targets, mut conditions) = (around.current(), None);
         // For each `#if` that opens here: the number of the current branch, and whether it is taken.
         let mut branches: Vec<(usize, bool)> = Vec::new();
+        let mut braces = 0usize;
         while let Some(token) = lexer.next() {
+            if tokens.len() > most_tokens {
+                return None;
+            }
             if token.kind == Kind::Directive {
                 let mut rest = lexer.inside(token);
                 let keyword = rest.next().map_or("", |it| it.text);
@@ -54,8 +59,9 @@ impl<'a> Variant<'a> {
                     targets = targets.and(conditions.current());
                 }
             } else if branches.iter().all(|it| it.1) {
-                // A statement that is being typed may lack its `)`.
-                if (token.is(b')') && depth == 0) || token.is(b';') || token.is_asm() {
+                // A statement that is being typed may lack its `)`. A lambda in an operand has its own `;`.
+                let is_cut = (token.is(b';') && braces == 0) || macros.starts_statement(token);
+                if (token.is(b')') && depth == 0) || is_cut {
                     let is_closed = token.is(b')');
                     let closing = if is_closed { token } else { *tokens.last()? };
                     return Some(Variant {
@@ -66,6 +72,8 @@ impl<'a> Variant<'a> {
                     });
                 }
                 depth = depth + usize::from(token.is(b'(')) - usize::from(token.is(b')'));
+                braces =
+                    (braces + usize::from(token.is(b'{'))).saturating_sub(token.is(b'}').into());
                 tokens.push(token);
             }
         }

@@ -15,6 +15,9 @@ type Parameter = (usize, &'static str);
 /// For an argument that can only be given by its keyword.
 const NO_POSITION: usize = usize::MAX;
 
+/// A call inside more calls than this is not read, since each is searched to its end.
+const DEEPEST_CALL: usize = 8;
+
 struct Callee {
     name: &'static str,
     template: Parameter,
@@ -63,9 +66,12 @@ pub(in crate::embed) fn statements(host: &str) -> Vec<Statement> {
     }
     let tokens = tokens(host);
     let bindings = Bindings::new(&tokens);
+    let mut open_ends: Vec<usize> = Vec::new();
     let calls = tokens.windows(2).enumerate().filter_map(|(index, pair)| {
         let callee = CALLEES.iter().find(|it| it.name == pair[0].text && pair[1].text == "(")?;
-        let list = inside(&tokens[index + 1..]);
+        open_ends.retain(|&end| end > index);
+        let list = (open_ends.len() < DEEPEST_CALL).then(|| inside(&tokens[index + 1..]))?;
+        open_ends.push(index + 2 + list.len());
         let arguments = split(list, ",").filter(|argument| !argument.is_empty()).collect();
         Some(Call { callee, arguments, range: pair[0].range.cover(range_of(list)?) })
     });
@@ -156,7 +162,9 @@ fn operands_of(constraints: &Mapped) -> Vec<Operand> {
         let range = constraints.origin(span(start, start + part.len())).unwrap_or_default();
         let marker =
             constraints.editable_origin(span(start, start + 1)).filter(|_| part.starts_with('='));
-        Operand { marker, ..Operand::new(part, range) }
+        let is_tie = part.starts_with(|c: char| c.is_ascii_digit());
+        let tie = constraints.editable_origin(span(start, start + part.len())).filter(|_| is_tie);
+        Operand { marker, tie, ..Operand::new(part, range) }
     };
     parts.filter(|part| !part.is_empty() && !part.starts_with('~')).map(operand).collect()
 }

@@ -14,11 +14,13 @@ const MOST_STEPS: usize = 256;
 struct Evaluator<'b, 't, 'a> {
     bindings: &'b Bindings<'t, 'a>,
     steps_left: usize,
+    /// Whether `format` is called on the text, so that each `{…}` in it is a field.
+    is_formatted: bool,
 }
 
 pub(super) fn string_of(tokens: &[Token], bindings: &Bindings) -> Mapped {
     let mut text = Mapped::default();
-    Evaluator { bindings, steps_left: MOST_STEPS }.push(&mut text, tokens);
+    Evaluator { bindings, steps_left: MOST_STEPS, is_formatted: false }.push(&mut text, tokens);
     text
 }
 
@@ -42,9 +44,51 @@ impl Evaluator<'_, '_, '_> {
                 [name] if let Some(value) = self.bindings.value(name.text, name.range.start()) => {
                     self.push(text, value)
                 }
+                _ if self.push_call(text, term).is_some() => {}
                 _ => text.push_named(HOLE, range_of(term).unwrap_or(range)),
             }
         }
+    }
+
+    /// Reads `dedent(a)`, `a.strip()`, `a.format(…)` and `"\n".join([a, b])`. For any other term it adds nothing.
+    fn push_call(&mut self, text: &mut Mapped, term: &[Token]) -> Option<()> {
+        let call = split(term, ".").last()?;
+        let receiver = &term[..(term.len() - call.len()).saturating_sub(1)];
+        let (name, group) = call.split_first()?;
+        let arguments = inside(group);
+        if group.first()?.text != "(" || arguments.len() + 2 != group.len() {
+            return None;
+        }
+        match (name.text, receiver, arguments) {
+            ("strip" | "lstrip" | "rstrip", [_, ..], []) if is_primary(receiver) => {
+                self.push(text, receiver)
+            }
+            ("dedent" | "cleandoc", [] | [_], _) => self.push(text, arguments),
+            ("format", [_, ..], _) if is_primary(receiver) && !self.is_formatted => {
+                self.is_formatted = true;
+                self.push(text, receiver);
+                self.is_formatted = false;
+            }
+            ("join", [separator], [open, ..])
+                if separator.kind == Kind::String
+                    && matches!(open.text, "[" | "(")
+                    && inside(arguments).len() + 2 == arguments.len()
+                    && split(inside(arguments), "for").nth(1).is_none()
+                    && (open.text == "[" || split(inside(arguments), ",").nth(1).is_some()) =>
+            {
+                let mut between = Mapped::default();
+                self.push_literal(&mut between, separator);
+                let items = split(inside(arguments), ",").filter(|item| !item.is_empty());
+                for (index, item) in items.enumerate() {
+                    if index > 0 {
+                        text.push_named(&between.text, TextRange::empty(item[0].range.start()));
+                    }
+                    self.push(text, item);
+                }
+            }
+            _ => return None,
+        }
+        Some(())
     }
 
     fn push_literal(&mut self, text: &mut Mapped, literal: &Token) {
@@ -53,8 +97,13 @@ impl Evaluator<'_, '_, '_> {
         let (quotes, content) = quoted.split_at(quotes(quoted.as_bytes()).len());
         let mut start = usize::from(literal.range.start()) + prefix.len() + quotes.len();
         let mut rest = content.strip_suffix(quotes).unwrap_or(content);
+        let is_f_string = prefix.contains(['f', 'F']);
+        // Its braces would be read twice.
+        if is_f_string && self.is_formatted {
+            return text.push_named(HOLE, literal.range);
+        }
         loop {
-            let brace = rest.find(['{', '}']).filter(|_| prefix.contains(['f', 'F']));
+            let brace = rest.find(['{', '}']).filter(|_| is_f_string || self.is_formatted);
             let (plain, field) = rest.split_at(brace.unwrap_or(rest.len()));
             match prefix.contains(['r', 'R']) {
                 true => text.push_copy(plain, start),
@@ -69,6 +118,7 @@ impl Evaluator<'_, '_, '_> {
             let range = span(start, start + length);
             match &field[..length] {
                 "{{" | "}}" => text.push_escaped(&field[..1], range),
+                _ if self.is_formatted => text.push_named(HOLE, range),
                 field => self.push_field(text, field.trim_matches(['{', '}', ' ']), range),
             }
             (rest, start) = (&field[length..], start + length);
@@ -84,6 +134,11 @@ impl Evaluator<'_, '_, '_> {
         }
         text.push_named(&own.text, range);
     }
+}
+
+/// Whether a method after these tokens is called on all of them, as it is not in `a % b.strip()`.
+fn is_primary(tokens: &[Token]) -> bool {
+    ["%", "*", "or", "and"].iter().all(|operator| split(tokens, operator).nth(1).is_none())
 }
 
 /// The length of the `{…}` that `text` starts with.

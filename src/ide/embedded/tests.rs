@@ -78,6 +78,12 @@ fn hover_answers_only_inside_the_string() {
 
 #[test]
 fn completion_offers_what_fits() {
+    check_in(
+        HostLanguage::Python,
+        r#"tl.inline_asm_elementwise(f"{{ not.<CURSOR>", "=r,r", [x], t, True, 1)"#,
+        completions,
+        expect![".→.pred | .→.b16 | .→.b32 | .→.b64"],
+    );
     check(
         r#"asm("<CURSOR>");"#,
         completions,
