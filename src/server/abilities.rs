@@ -28,6 +28,8 @@ pub(super) struct Abilities {
     pub gives_settings: bool,
     /// Whether a plug-in shows the results of commands itself.
     pub has_views: bool,
+    /// Whether the client runs this server for inline PTX alone, beside the host language's own.
+    pub wants_guest: bool,
 }
 
 impl Abilities {
@@ -71,6 +73,7 @@ impl Abilities {
                 || params["clientInfo"]["name"] == "helix",
             gives_settings: has("/workspace/configuration"),
             has_views: has("/experimental/ptxlsViews"),
+            wants_guest: params["initializationOptions"]["guest"] == true,
         }
     }
 }

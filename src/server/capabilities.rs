@@ -7,7 +7,53 @@ use super::command_name::CommandName;
 use super::convert;
 
 pub(super) fn offered(abilities: Abilities) -> ServerCapabilities {
-    let strings = |texts: &[&str]| texts.iter().map(|&text| text.to_owned()).collect();
+    let all = for_own_languages(abilities);
+    if abilities.wants_guest { as_guest(all) } else { all }
+}
+
+fn strings(texts: &[&str]) -> Vec<String> {
+    texts.iter().map(|&text| text.to_owned()).collect()
+}
+
+/// Keeps what applies inside a string. An editor gives formatting, renaming, folding or the colours
+/// of a whole file to one server, and that must be the host language's.
+fn as_guest(all: ServerCapabilities) -> ServerCapabilities {
+    let action_kinds = vec![CodeActionKind::QUICKFIX, CodeActionKind::REFACTOR_REWRITE];
+    ServerCapabilities {
+        position_encoding: all.position_encoding,
+        text_document_sync: all.text_document_sync,
+        hover_provider: all.hover_provider,
+        definition_provider: all.definition_provider,
+        references_provider: all.references_provider,
+        document_highlight_provider: all.document_highlight_provider,
+        inlay_hint_provider: all.inlay_hint_provider,
+        completion_provider: all.completion_provider,
+        code_action_provider: Some(
+            CodeActionOptions { code_action_kinds: Some(action_kinds), ..Default::default() }
+                .into(),
+        ),
+        // Editors pool these characters, so a space would call up the host's signatures too.
+        signature_help_provider: Some(SignatureHelpOptions {
+            trigger_characters: Some(strings(&[","])),
+            ..Default::default()
+        }),
+        execute_command_provider: Some(ExecuteCommandOptions {
+            commands: strings(&[CommandName::ApplyFix.as_str()]),
+            ..Default::default()
+        }),
+        semantic_tokens_provider: Some(
+            SemanticTokensOptions {
+                legend: convert::token_legend(),
+                range: Some(true),
+                ..Default::default()
+            }
+            .into(),
+        ),
+        ..Default::default()
+    }
+}
+
+fn for_own_languages(abilities: Abilities) -> ServerCapabilities {
     ServerCapabilities {
         position_encoding: Some(if abilities.counts_bytes {
             PositionEncodingKind::UTF8

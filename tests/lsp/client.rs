@@ -157,8 +157,12 @@ impl Client {
     }
 
     pub fn open_without_waiting(&mut self, uri: &str, text: &str) {
+        self.open_as(uri, "", text);
+    }
+
+    pub fn open_as(&mut self, uri: &str, language: &str, text: &str) {
         self.version += 1;
-        self.notify("textDocument/didOpen", json!({ "textDocument": { "uri": uri, "languageId": "", "version": self.version, "text": text } }));
+        self.notify("textDocument/didOpen", json!({ "textDocument": { "uri": uri, "languageId": language, "version": self.version, "text": text } }));
     }
 
     pub fn edit(&mut self, uri: &str, start: Value, end: Value, text: &str) {

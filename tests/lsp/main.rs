@@ -5,6 +5,7 @@ mod binaries;
 mod client;
 mod conformance;
 mod features;
+mod hosts;
 mod jumps;
 mod protocol;
 mod released;

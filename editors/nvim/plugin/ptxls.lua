@@ -23,6 +23,19 @@ vim.api.nvim_create_autocmd('FileType', {
   end),
 })
 
+vim.api.nvim_create_autocmd({ 'FileType', 'BufFilePost' }, {
+  group = group,
+  desc = 'Look for inline PTX in C++ and Python',
+  callback = function(event)
+    require('ptxls.guest').watch(event.buf)
+  end,
+})
+
+-- A package manager may load the plug-in after the first file.
+for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
+  require('ptxls.guest').watch(buffer)
+end
+
 vim.api.nvim_create_autocmd('BufReadCmd', {
   group = group,
   pattern = 'ptxls://*',

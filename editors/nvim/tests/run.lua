@@ -4,4 +4,5 @@ package.path = vim.fs.joinpath(here, '?.lua') .. ';' .. package.path
 
 require('files')
 require('features')
+require('inline')
 require('suite').exit()

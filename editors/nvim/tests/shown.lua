@@ -56,4 +56,22 @@ function shown.syntax_group()
   return vim.fn.synIDattr(vim.fn.synID(vim.fn.line('.'), vim.fn.col('.'), 1), 'name')
 end
 
+function shown.client_names()
+  local names = vim.tbl_map(function(client)
+    return client.name
+  end, vim.lsp.get_clients({ _uninitialized = true }))
+  table.sort(names)
+  return table.concat(names, ' ')
+end
+
+--- The groups that plug-ins lay over the syntax under the cursor.
+function shown.marked_groups()
+  return table.concat(
+    vim.tbl_map(function(mark)
+      return mark.opts.hl_group
+    end, vim.inspect_pos().extmarks),
+    ' '
+  )
+end
+
 return shown

@@ -2,20 +2,26 @@
 
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
+import type { Connection } from "./connection";
 import { detectLanguages } from "./detect";
 import { chooseBinary, choosePart, disassemblyView } from "./disassemble";
 import { type Place, messageOf, placeOf, plain } from "./editors";
 import { dotView, showGraph } from "./graph";
+import { Guest } from "./guest/guest";
+import { drawMarks } from "./guest/marks";
+import { promptWhileTyping } from "./guest/prompts";
 import { goToAddress, goToRelated } from "./navigate";
 import { Server } from "./server";
 import { chooseInlayHints } from "./settings";
 import { translationView } from "./translation";
 import { Views } from "./views";
 
-let running: Server | undefined;
+let connections: Connection[] = [];
 
 export function activate({ extensionUri, subscriptions }: vscode.ExtensionContext): void {
-  const server = (running = new Server(extensionUri));
+  const server = new Server(extensionUri);
+  const guest = new Guest(extensionUri);
+  connections = [server, guest];
   const kinds = { translation: translationView(server), disassembly: disassemblyView(server), dot: dotView(server) };
   const views = new Views(Object.values(kinds));
 
@@ -47,9 +53,17 @@ export function activate({ extensionUri, subscriptions }: vscode.ExtensionContex
       }
     }),
     command("toggleInlayHints", chooseInlayHints),
-    command("restartServer", () => server.restart()),
+    command("restartServer", async () => {
+      // With no change named, this restarts a guest that runs.
+      await Promise.all([server.restart(), guest.settingsChanged()]);
+    }),
     vscode.workspace.onDidChangeConfiguration((change) => server.settingsChanged(change).catch(report)),
-    vscode.workspace.onDidGrantWorkspaceTrust(() => server.settingsChanged().catch(report)),
+    vscode.workspace.onDidGrantWorkspaceTrust(() =>
+      Promise.all(connections.map((it) => it.settingsChanged())).catch(report),
+    ),
+    drawMarks(guest),
+    promptWhileTyping(guest),
+    guest.watch(report),
     detectLanguages(() => {
       // A server that cannot start is reported once, not for each file.
       if (!isStarted) {
@@ -61,7 +75,7 @@ export function activate({ extensionUri, subscriptions }: vscode.ExtensionContex
 }
 
 export async function deactivate(): Promise<void> {
-  await running?.stop();
+  await Promise.all(connections.map((it) => it.stop()));
 }
 
 function command(name: string, run: (...given: never[]) => Promise<void>): vscode.Disposable {

@@ -57,6 +57,10 @@ export function serverSettings(): { ptxls: object } {
   };
 }
 
+export function wantsInlinePtx(): boolean {
+  return settings().get("inlinePtx", true);
+}
+
 export async function chooseInlayHints(): Promise<void> {
   const items = Object.entries(INLAY_HINTS).map(([kind, label]) => {
     const key = `inlayHints.${kind}`;

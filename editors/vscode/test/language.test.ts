@@ -3,6 +3,8 @@ import { readFileSync, readdirSync } from "node:fs";
 import * as path from "node:path";
 import { test } from "node:test";
 import cases from "../../nvim/tests/detection-cases.json";
+import inlineCases from "../../nvim/tests/inline-cases.json";
+import { hasInlinePtx } from "../src/guest/language";
 import { languageOf } from "../src/language";
 
 const extensionOf = (name: string) => path.extname(name).slice(1).toLowerCase();
@@ -10,6 +12,16 @@ const extensionOf = (name: string) => path.extname(name).slice(1).toLowerCase();
 test("claims files by their content, and leaves others alone", () => {
   for (const { name, text, language } of cases) {
     assert.equal(languageOf(extensionOf(name), () => text) ?? null, language, name);
+  }
+});
+
+test("tells which C++ and Python has inline PTX", () => {
+  for (const { name, language, text, hasPtx } of inlineCases) {
+    assert.equal(
+      hasInlinePtx(language, () => text),
+      hasPtx,
+      name,
+    );
   }
 });
 

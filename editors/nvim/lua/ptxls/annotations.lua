@@ -1,4 +1,5 @@
 -- Inlay hints and code lenses, which Neovim leaves off until asked.
+local guest = require('ptxls.guest')
 local server = require('ptxls.server')
 
 local M = {}
@@ -62,16 +63,18 @@ function M.toggle_hints(kind)
   if not vim.list_contains(M.hint_kinds(), kind) then
     return server.notify(':PtxHints takes one of ' .. table.concat(M.hint_kinds(), ', '))
   end
-  local client = server.client()
+  local own_guest = guest.client_of(vim.api.nvim_get_current_buf())
+  local client = own_guest or server.client()
   if not client then
     return
   end
-  local is_on = not (
-    vim.tbl_get(client.settings, 'ptxls', 'inlayHints', kind) and vim.lsp.inlay_hint.is_enabled({ bufnr = 0 })
-  )
+  local is_shown = own_guest or vim.lsp.inlay_hint.is_enabled({ bufnr = 0 })
+  local is_on = not (is_shown and vim.tbl_get(client.settings, 'ptxls', 'inlayHints', kind))
   client.settings = vim.tbl_deep_extend('force', client.settings, { ptxls = { inlayHints = { [kind] = is_on } } })
   client:notify('workspace/didChangeConfiguration', { settings = client.settings })
-  vim.lsp.inlay_hint.enable(true, { bufnr = 0 })
+  if not own_guest then
+    vim.lsp.inlay_hint.enable(true, { bufnr = 0 })
+  end
   server.notify(('%s hints are %s'):format(kind, is_on and 'on' or 'off'), vim.log.levels.INFO)
 end
 

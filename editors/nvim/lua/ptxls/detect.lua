@@ -13,6 +13,13 @@ local M = {}
 ---@field margins string[]
 ---@field instruction string
 ---@field sassSigns string[]
+---@field inlinePtx ptxls.InlineRules
+
+---@class ptxls.InlineRules
+---@field hosts table<string, string> Each filetype's key in the tables below.
+---@field openers table<string, string>
+---@field signs string[]
+---@field signsByHost table<string, string[]>
 
 ---@type ptxls.DetectionRules
 local rules =
@@ -93,6 +100,55 @@ local function filetype(path, buffer)
     return 'xml' -- PreTeXt
   end
   return own or vim.list_contains(rules.sharedExtensions, extension) and language_of(head(buffer)) or nil
+end
+
+---@param lines string[]
+---@param host string
+---@return boolean
+local function has_opener(lines, host)
+  local openers = { rules.inlinePtx.openers[host] }
+  return vim.iter(lines):any(function(line)
+    -- Every opener has these letters, and a plain search is far quicker.
+    return line:find('[aA]sm') ~= nil and match(line, openers) ~= nil
+  end)
+end
+
+---@param lines string[]
+---@param host string
+---@return boolean
+local function shows_ptx(lines, host)
+  local signs = vim.list_extend(vim.list_slice(rules.inlinePtx.signsByHost[host] or {}), rules.inlinePtx.signs)
+  return vim.iter(lines):any(function(line)
+    return match(line:sub(1, rules.columnsRead), signs) ~= nil
+  end)
+end
+
+--- Whether files of this type can hold inline PTX.
+---@param name string
+---@return boolean
+function M.is_host(name)
+  return rules.inlinePtx.hosts[name] ~= nil
+end
+
+--- docs/editors.md explains the rule.
+---@param buffer integer
+---@param changed string[]? The only lines that are new since the answer was no.
+---@return boolean
+function M.has_inline_ptx(buffer, changed)
+  local host = rules.inlinePtx.hosts[vim.bo[buffer].filetype]
+  if not host then
+    return false
+  end
+  -- The search for signs is the slow one, so typing a CPU's assembly must not repeat it.
+  local lacks_signs = vim.b[buffer].ptxls_lacks_signs
+  if changed and not (shows_ptx(changed, host) or not lacks_signs and has_opener(changed, host)) then
+    return false
+  end
+  local lines = vim.api.nvim_buf_get_lines(buffer, 0, -1, false)
+  local has_statement = has_opener(lines, host)
+  local has_ptx = has_statement and shows_ptx(lines, host)
+  vim.b[buffer].ptxls_lacks_signs = has_statement and not has_ptx
+  return has_ptx
 end
 
 function M.register()

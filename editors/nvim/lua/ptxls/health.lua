@@ -19,12 +19,14 @@ local function check_program()
   end
 end
 
-local function check_client()
-  local client = vim.lsp.get_clients({ name = 'ptxls' })[1]
+---@param name string
+---@param first_buffer string
+local function check_client(name, first_buffer)
+  local client = vim.lsp.get_clients({ name = name })[1]
   if client then
-    vim.health.ok(('running, on %d buffer(s)'):format(vim.tbl_count(client.attached_buffers)))
+    vim.health.ok(('%s is running, on %d buffer(s)'):format(name, vim.tbl_count(client.attached_buffers)))
   else
-    vim.health.info('not running; it starts with the first ptx or nvsass buffer')
+    vim.health.info(('%s is not running; it starts with the first %s'):format(name, first_buffer))
   end
 end
 
@@ -34,7 +36,8 @@ function M.check()
     return vim.health.error('Neovim 0.11 or later is needed')
   end
   check_program()
-  check_client()
+  check_client('ptxls', 'ptx or nvsass buffer')
+  check_client(require('ptxls.guest').NAME, 'C++ or Python buffer that has inline PTX')
 end
 
 return M
