@@ -5,7 +5,7 @@ use ptxls_syntax::{ItemKind, TextRange};
 use rustc_hash::FxHashMap;
 
 use super::{InliningChain, ItemInFile, TextEdit, lines};
-use crate::model::diagnostic::{Diagnostic, Edit, Severity};
+use crate::model::diagnostic::{Diagnostic, Edit, Fix, Severity};
 use crate::model::{Db, FileId, Item, PlacedItem, Revision, Snapshot};
 use crate::{checks, embed};
 
@@ -115,8 +115,7 @@ pub fn quick_fixes(snapshot: &Snapshot, file: FileId, range: TextRange) -> Vec<Q
         diagnostics.filter(move |diagnostic| diagnostic.range.intersect(lines).is_some()).flat_map(
             move |diagnostic| {
                 diagnostic.fixes.iter().filter_map(move |fix| {
-                    let edits = fix.edits.iter().map(|edit| resolve(item, edit));
-                    let edits = edits.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect();
+                    let edits = edits_of(snapshot, file, item.placed, fix)?;
                     Some(QuickFix {
                         title: &fix.title,
                         edits,
@@ -127,6 +126,18 @@ pub fn quick_fixes(snapshot: &Snapshot, file: FileId, range: TextRange) -> Vec<Q
         )
     });
     fixes.take(MAX_FIXES).collect()
+}
+
+/// What a fix for a diagnostic of `placed` changes, at offsets in the file.
+pub fn edits_of(
+    snapshot: &Snapshot,
+    file: FileId,
+    placed: &PlacedItem,
+    fix: &Fix,
+) -> Option<Vec<TextEdit>> {
+    let item = ItemInFile { snapshot, db: snapshot.db(), file, placed };
+    let edits = fix.edits.iter().map(|edit| resolve(item, edit));
+    Some(edits.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
 fn whole_lines(text: &str, range: TextRange) -> TextRange {

@@ -7,6 +7,7 @@ mod modern_sass;
 mod pasted;
 mod places;
 mod ptx;
+mod sarif;
 mod saved;
 mod simulator;
 mod spaces;
