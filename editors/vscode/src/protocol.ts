@@ -58,7 +58,10 @@ export interface ListedFunction {
 /** Each takes a document's URI before these arguments. */
 export interface Commands {
   showPtxPlus: (position?: Position) => Translation;
-  lookupAddress: (address: string, position: Position) => { matches: AddressMatch[]; nearest: AddressMatch[]; notes?: string[] };
+  lookupAddress: (
+    address: string,
+    position: Position,
+  ) => { matches: AddressMatch[]; nearest: AddressMatch[]; notes?: string[] };
   controlFlowGraph: (position?: Position) => Graph;
   relatedLines: (position: Position, kind: LineKind) => { kind: LineKind; location: Location; note?: string }[];
   listTargets: () => { name: string; hasSass: boolean }[];
