@@ -101,7 +101,9 @@ pub(super) fn write_skipped(text: &mut String, remark: Remark, source: &str) {
     let label = match remark.kind {
         RemarkKind::Unread => "untranslated",
         RemarkKind::Removed => "removed by the diff",
-        RemarkKind::Invisible(_) | RemarkKind::Unplaced => return,
+        RemarkKind::Invisible(_) | RemarkKind::Unplaced | RemarkKind::Gap | RemarkKind::Repeat => {
+            return;
+        }
     };
     let _ = writeln!(text, "\t// {label}: {}", remark.quote(source));
 }

@@ -86,7 +86,9 @@ fn note_on(kind: RemarkKind) -> Option<String> {
             "this is a diff, so only its new side is translated; see `// removed by the diff:`"
                 .to_owned(),
         ),
-        RemarkKind::Invisible(_) | RemarkKind::Unplaced => Some(kind.message()),
+        RemarkKind::Invisible(_) | RemarkKind::Unplaced | RemarkKind::Gap | RemarkKind::Repeat => {
+            Some(kind.message())
+        }
     }
 }
 

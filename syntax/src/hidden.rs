@@ -20,8 +20,15 @@ pub fn code_point(character: char) -> String {
 }
 
 /// The length of the colour code that `text` starts with, such as `ESC[01;31m` or `ESC(B`.
+/// A hyperlink's `ESC]8;;URL` counts as one too, and so does the `ESC\` that ends it.
 pub fn colour_length(text: &str) -> Option<usize> {
     let rest = text.strip_prefix(ESCAPE)?;
+    if rest.starts_with("]8;") {
+        return rest.find(|c: char| is_invisible(c) || c.is_control()).map(|end| end + 1);
+    }
+    if rest.starts_with('\\') {
+        return Some(2);
+    }
     let last = match rest.strip_prefix('[') {
         Some(rest) => rest.trim_start_matches(|c| matches!(c, ' '..='?')),
         None => rest.strip_prefix('(')?,

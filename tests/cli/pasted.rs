@@ -143,7 +143,16 @@ fn resource_usage_gives_the_shared_size() {
 
 type Dressing = fn(usize, &str) -> String;
 
-const DRESSINGS: [Dressing; 12] = [
+const DRESSINGS: [Dressing; 21] = [
+    |_, line| format!("[rank0]: {line}\n"),
+    |_, line| format!("2024-05-01T10:11:12.1234567Z {line}\n"),
+    |_, line| format!("#12 3.456 {line}\n"),
+    |_, line| format!("JD> {line}\n"),
+    |_, line| format!("dot.sm_80:{line}\n"),
+    |number, line| format!("my dump:{number}:{line}\n"),
+    |number, line| format!("a1b2c3d4 (Jo 2024-01-01 10:00:00 +0100 {number}) {line}\n"),
+    |number, line| format!("\x1b]8;;file:///a\x1b\\{number}\x1b]8;;\x1b\\:{line}\n"),
+    |_, line| line.replace("@P0 ", "@P0\n").replace("@!P0 ", "@!P0\n") + "\n",
     |_, line| line.replace("LDG", "\x1b[01;31m\x1b[KLDG\x1b[m\x1b[K") + "\n",
     |_, line| format!("> {line}\n"),
     |_, line| format!("> > {line}\n"),
@@ -171,6 +180,66 @@ fn a_dressed_listing_translates_like_a_plain_one() {
             "dressing {index}"
         );
     }
+}
+
+#[test]
+fn a_guard_that_wraps_stays_with_its_instruction() {
+    for address in ["", "/*0010*/ ", "0x7f5c12a3b410 <+16>:\t"] {
+        let run =
+            translate(&format!("code for sm_80\nNOP ;\n{address}@!P0\n  FADD R0, R2, R3 ;\n"));
+        assert_eq!(
+            body(&run.stdout, "pasted"),
+            ["{", "@!$p0 add.rn.f32 $r0, $r2, $r3;"],
+            "{address}"
+        );
+    }
+}
+
+#[test]
+fn an_instruction_whose_opcode_is_damaged_is_reported() {
+    for line in [
+        "/*0010*/ ^[[01;31m^[[KLDG^[[m^[[K.E R0, [R2.64] ;",
+        "/*0010*/ @P0 [1mBRA 0x40 ;",
+        "0x7f5c12a3b410 <+16>:\t@P0 _FADD R0, R2, -R3",
+        "/*0010*/ @P0",
+    ] {
+        let run = translate(&format!("/*0000*/ NOP ;\n{line}\n/*0020*/ EXIT ;\n"));
+        assert!(
+            run.status == 1 && run.stdout.contains("// untranslated"),
+            "{line}: {}",
+            run.stdout
+        );
+    }
+    let verbose = "Instr 0 @ 0x0 (0) - EXIT ;\n  opcode = EXIT/EXIT\n  memop = NONE\n";
+    assert_eq!(translate(verbose).status, 0);
+}
+
+#[test]
+fn both_sides_of_a_change_are_never_joined_in_silence() {
+    let (old, new) = ("/*0010*/ MOV R7, R2 ;", "/*0010*/ MOV R8, R2 ;");
+    let quoted = translate(&format!(">  /*0000*/ NOP ;\n> -{old}\n> +{new}\n"));
+    assert_eq!(body(&quoted.stdout, "pasted"), ["{", "mov.b32 $r8, $r2;"]);
+    for text in [format!("! {old}\n! {new}\n"), format!("{old}\n=======\n{new}\n")] {
+        assert!(translate(&text).stderr.contains("addresses repeat"), "{text}");
+    }
+}
+
+#[test]
+fn a_profilers_group_of_lines_is_not_taken_for_a_whole_function() {
+    let group = r#""Function Name","k"
+"","","0x7f5c12a3b480","      FADD R0, R1, R2","7"
+"","","...","...","-"
+"","","0x7f5c12a3b4c0","      FMUL R0, R0, R2","7"
+"#;
+    assert!(translate(group).stderr.contains("instructions are missing"));
+    assert_eq!(ptxls_in(&cases(), &["lookup", "-", "k+0x0"], group).status, 1);
+    assert!(ptxls_in(&cases(), &["lookup", "-", "0x7f5c12a3b4c0"], group).stdout.contains("FMUL"));
+}
+
+#[test]
+fn a_heading_from_a_web_page_names_its_function() {
+    let text = "Dump of assembler code for function k:\n0x7f5c12a3b400 <+0>:\tEXIT\n";
+    assert!(translate(&text.replace(' ', "\u{a0}")).stdout.contains(".entry k("));
 }
 
 #[test]

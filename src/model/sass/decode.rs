@@ -113,6 +113,7 @@ impl Listing {
         });
         listing.decode_instructions(&evidence);
         listing.place(sass::first_tool_address(tree).map(|(address, _)| address));
+        listing.remark_on_order(sass::first_tool_address(tree).is_some());
         listing.finish_remarks(source);
         listing.read_annotations();
         listing.add_labelled_callees(&function_symbols);

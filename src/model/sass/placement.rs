@@ -5,11 +5,15 @@ use ptxls_syntax::sass::{OperandKind, ToolAddress};
 
 use super::infer::is_prologue;
 use super::listing::{Listed, Listing};
+use super::remarks::{Remark, RemarkKind};
 use crate::isa::Generation;
 use crate::isa::sass::{Flow, Opcode};
 
 /// No function is this long, so a number further from its start is not one of its addresses.
 const LONGEST_FUNCTION: u64 = 1 << 24;
+
+/// Every generation starts a function at a multiple of this, though a scheduling word may come first.
+const FUNCTION_ALIGNMENT: u64 = 64;
 
 fn is_on_device(address: u64) -> bool {
     address > u64::from(u32::MAX)
@@ -39,11 +43,42 @@ impl Listing {
         }
         let first = self.instructions[0].address;
         let stated = printed.and_then(|it| it.printed.checked_sub(it.offset?));
-        let loaded_at = stated.or(starts_function.then_some(first));
+        // A profiler that groups instructions by source file repeats the heading over each group.
+        let is_whole = first % FUNCTION_ALIGNMENT <= 8 && self.first_gap().is_none();
+        let is_start = is_prologue(&self.instructions[0].syntax) || (starts_function && is_whole);
+        let loaded_at = stated.or(is_start.then_some(first));
         self.loaded_at = loaded_at.filter(|&address| is_on_device(address));
         if let Some(loaded_at) = self.loaded_at {
             self.instructions.iter_mut().for_each(|listed| make_relative(listed, loaded_at));
         }
+    }
+
+    /// Whoever filters a disassembler's listing knows of its gaps, but a tool leaves them unasked.
+    pub(super) fn remark_on_order(&mut self, is_from_tool: bool) {
+        let gap = is_from_tool.then(|| self.first_gap()).flatten();
+        let remarks = [(RemarkKind::Gap, gap), (RemarkKind::Repeat, self.first_repeat())]
+            .map(|(kind, listed)| Some(Remark { kind, range: listed?.syntax.code_range }));
+        self.remarks.extend(remarks.into_iter().flatten());
+    }
+
+    /// The first instruction that does not lie right after the one above it.
+    fn first_gap(&self) -> Option<&Listed> {
+        let step = self.generation.instruction_bytes();
+        // Only these generations put scheduling words between instructions.
+        let has_words = matches!(self.generation, Generation::Kepler | Generation::Maxwell);
+        let longest = if has_words { 2 * step } else { step };
+        self.first_after(|above, own| own.address > above.address.saturating_add(longest))
+    }
+
+    /// The first instruction whose printed address is that of the one above it, or an earlier one.
+    fn first_repeat(&self) -> Option<&Listed> {
+        self.first_after(|above, own| {
+            own.syntax.address.is_some() && own.syntax.address <= above.syntax.address
+        })
+    }
+
+    fn first_after(&self, is_wanted: impl Fn(&Listed, &Listed) -> bool) -> Option<&Listed> {
+        self.instructions.windows(2).find(|pair| is_wanted(&pair[0], &pair[1])).map(|pair| &pair[1])
     }
 
     /// The address of the first of some lines that have none, if their jumps settle it.

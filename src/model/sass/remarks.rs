@@ -23,6 +23,10 @@ pub enum RemarkKind {
     Invisible(char),
     /// The first jump to an address, where nothing says which line lies at which address.
     Unplaced,
+    /// The first instruction of a debugger's or a profiler's that does not follow the one above it.
+    Gap,
+    /// The first instruction whose address is not past that of the one above it.
+    Repeat,
 }
 
 impl RemarkKind {
@@ -34,6 +38,8 @@ impl RemarkKind {
                 format!("the invisible character {} is ignored", code_point(character))
             }
             RemarkKind::Unplaced => "branches are not resolved, since the lines have no addresses and nothing settles them".to_owned(),
+            RemarkKind::Gap => "instructions are missing where the addresses skip; if the tool groups them by source line, have it list the SASS alone".to_owned(),
+            RemarkKind::Repeat => "addresses repeat or go back, so this may hold two versions of the code, and both are read".to_owned(),
         }
     }
 }
@@ -84,6 +90,16 @@ pub(super) fn is_opcode(name: &str) -> bool {
     !name.is_empty() && (Opcode::named(name).is_some() || tesla::opcode(name).is_some())
 }
 
+/// Whether a guard or a first operand shows an instruction, though its opcode may be damaged.
+fn has_sass_operands(text: &str) -> bool {
+    // Source code may name its variables like registers, but only in calls and assignments.
+    let before_source = text.split(['(', '=']).next().unwrap_or(text);
+    before_source.split_whitespace().any(|word| {
+        let predicate = word.strip_prefix('@').map(|guard| guard.trim_start_matches('!'));
+        predicate.or(word.strip_suffix(',')).and_then(Register::parse).is_some()
+    })
+}
+
 /// Whether an opcode stands anywhere in the text, with an operand or a semicolon after it.
 fn holds_instruction(text: &str, among: Among) -> bool {
     let text = &*visible(text);
@@ -98,6 +114,11 @@ fn holds_instruction(text: &str, among: Among) -> bool {
             || Register::parse(&name.trim_end_matches(['L', 'H']).to_ascii_uppercase()).is_some()
     };
     let last_comma = text.rfind(',');
+    // NVBit describes an instruction in lines such as `opcode = EXIT/EXIT`.
+    let is_exit = |opcode: &str| opcode == "EXIT" && !text.trim_start().starts_with("opcode =");
+    if (among == Among::Sass || text.contains("/*0")) && has_sass_operands(text) {
+        return true;
+    }
     text.split(|c| !is_in_word(c)).any(|word| {
         let mnemonic = word.trim_start_matches('.');
         if !mnemonic.starts_with(char::is_alphabetic) {
@@ -108,7 +129,7 @@ fn holds_instruction(text: &str, among: Among) -> bool {
         let is_followed = rest.starts_with(char::is_whitespace) && is_operand(rest.trim_start());
         let is_closed = rest.trim_start().starts_with(';');
         if !opcode.contains(char::is_lowercase) {
-            return (is_followed || is_closed || opcode == "EXIT") && is_opcode(opcode);
+            return (is_followed || is_closed || is_exit(opcode)) && is_opcode(opcode);
         }
         let may_be_ptx = || mnemonic.contains('.') && ptx::Opcode::split(mnemonic).is_some();
         let is_shaped = match among {

@@ -85,6 +85,7 @@ fn instruction(p: &mut Parser, likeness: Likeness) {
             p.eat(K::Bang);
             p.eat(K::Name);
         });
+        p.eat(K::Newline);
     }
     let has_opcode = p.eat(K::Name);
     if let Err(what) = operands(p) {

@@ -13,12 +13,17 @@ pub(crate) fn cuobjdump_heading(line: &str) -> Option<&str> {
     (!name.is_empty() && (is_signature || !name.contains([';', '/', '{']))).then_some(name)
 }
 
+/// What follows `words` at the start of `line`. Web pages turn their spaces into U+00A0.
+fn after_words<'a>(line: &'a str, words: &str) -> Option<&'a str> {
+    words.split(' ').try_fold(line, |rest, word| Some(rest.strip_prefix(word)?.trim_start()))
+}
+
 /// The name in a line that says in words that a function starts. It is empty if there is none.
 pub(crate) fn worded_heading(line: &str) -> Option<&str> {
     let line = line.trim_end();
     // cuda-gdb.
-    if let Some(rest) = line.strip_prefix("Dump of assembler code ") {
-        let name = rest.strip_prefix("for function ").and_then(|name| name.strip_suffix(':'));
+    if let Some(rest) = after_words(line, "Dump of assembler code") {
+        let name = after_words(rest, "for function").and_then(|name| name.strip_suffix(':'));
         return Some(name.unwrap_or(&rest[..0]));
     }
     // Nsight Compute, as text or as CSV.

@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use super::landmark::from_landmark;
 use super::lexer;
 use super::shape::{Likeness, Shape};
 use super::tool_address::ToolAddress;
@@ -24,7 +25,10 @@ pub(super) enum Side {
 }
 
 pub(super) fn side(margin: &str) -> Option<Side> {
-    match margin.trim_start_matches(|c: char| c.is_whitespace() || c.is_ascii_digit()).as_bytes() {
+    let marks = margin.trim_start_matches(|c: char| c.is_whitespace() || c.is_ascii_digit());
+    // A mail may quote a diff.
+    let quoted = marks.trim_start_matches(['>', ' ']);
+    match if quoted.starts_with(['-', '+']) { quoted } else { marks }.as_bytes() {
         // `grep -n` writes `12-` before a line of context, and `->` is a debugger's arrow.
         [b'-', ..] if margin.starts_with(|c: char| c.is_ascii_digit()) => None,
         [b'-', b'>', ..] => None,
@@ -74,9 +78,11 @@ pub(crate) fn after_margin(line: &str) -> &str {
             .find(|after| after.len() < rest.len() && !is_word(after));
         // A semicolon that comes first starts a comment. Later it parts a spreadsheet's cells.
         let is_mark = |c| MARKS.contains(c) || (c == ';' && line.starts_with(char::is_numeric));
-        match after_run.or_else(|| rest.strip_prefix(is_mark)) {
+        // Docker numbers the steps of its log as `#12`.
+        let after_step = || rest.strip_prefix('#').filter(|it| it.starts_with(char::is_numeric));
+        match after_run.or_else(|| rest.strip_prefix(is_mark)).or_else(after_step) {
             Some(after) => rest = after,
-            None => return rest,
+            None => return from_landmark(rest).unwrap_or(rest),
         }
     }
 }
@@ -117,7 +123,8 @@ impl<'a> Parts<'a> {
             let is_separator = |c| is_blank(c) || "\",;:|".contains(c);
             let code = line[start + address.length..].trim_start_matches(is_separator);
             let body = cell(line, line.len() - code.len(), true);
-            if Shape::of(lexer::tokens(&line[body.clone()])).is_some() {
+            // A guard may be all that is left of a line that wraps.
+            if code.starts_with('@') || Shape::of(lexer::tokens(&line[body.clone()])).is_some() {
                 return Parts { address: Some((start, address)), body };
             }
         }
@@ -141,7 +148,10 @@ fn cell(line: &str, start: usize, is_in_row: bool) -> Range<usize> {
     let (opening, text) = (line[..start].trim_end().chars().next_back(), &line[start..]);
     let length = match opening {
         Some('"') => text.find('"'),
-        Some(',') => text.find(','),
+        // A comma between operands has a space after it, unlike one between cells.
+        Some(',') => {
+            text.match_indices(',').map(|(at, _)| at).find(|&at| !text[at + 1..].starts_with(' '))
+        }
         Some('\'' | '`') => text.trim_end().strip_suffix(['\'', '`']).map(str::len),
         Some('|') if !text.contains(';') => {
             text.find(" | ").or(text.trim_end().strip_suffix(" |").map(str::len))

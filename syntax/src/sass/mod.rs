@@ -7,6 +7,7 @@ mod ast;
 mod grammar;
 pub(crate) mod heading;
 mod instruction;
+mod landmark;
 mod lexer;
 mod line_lexer;
 pub(crate) mod margin;

@@ -50,7 +50,13 @@ struct Evidence {
 impl Shape {
     /// `None` if the line cannot be an instruction.
     pub(super) fn of<'a>(tokens: impl Iterator<Item = (K, &'a str)>) -> Option<Shape> {
-        let tokens = tokens.take(LOOKAHEAD).take_while(|(kind, _)| *kind != K::Newline);
+        // A line may wrap after its guard.
+        let mut before = [K::End; 3];
+        let tokens = tokens.take(LOOKAHEAD).take_while(move |&(kind, _)| {
+            let is_after_guard = matches!(before, [_, K::At, K::Name] | [K::At, K::Bang, K::Name]);
+            before = [before[1], before[2], kind];
+            kind != K::Newline || is_after_guard
+        });
         let (mut tokens, mut evidence) = (tokens.peekable(), Evidence::default());
         let mnemonic = loop {
             match tokens.next() {
@@ -60,6 +66,11 @@ impl Shape {
                 Some((K::At, _)) => {
                     let predicate = tokens.find(|(kind, _)| *kind != K::Bang);
                     evidence.has_guard = predicate.is_some_and(|(_, name)| is_register(name));
+                    if tokens.next_if(|(kind, _)| *kind == K::Newline).is_some()
+                        && !(evidence.has_guard && matches!(tokens.peek(), Some((K::Name, _))))
+                    {
+                        return None;
+                    }
                 }
                 Some((K::Name, mnemonic)) => break visible(mnemonic),
                 // Old listings leave a scheduling word's line empty.
@@ -104,7 +115,7 @@ impl Evidence {
             let text = visible(text);
             match kind {
                 K::Semicolon => return self.has_semicolon = true,
-                K::Encoding => return,
+                K::Encoding | K::Newline => return,
                 K::Backtick => return (self.has_operands, self.has_target) = (true, true),
                 K::Integer => self.has_target |= text.starts_with("0x"),
                 K::Unknown => self.has_foreign_sign |= text.is_ascii(),

@@ -61,7 +61,7 @@ impl<'a> ToolAddress<'a> {
 
     /// Reads cuda-gdb's `<kernel+16>:` or `<+16>:`, and the bytes that `disassemble /r` adds.
     fn symbol(text: &str) -> Option<(Option<&str>, u64, &str)> {
-        let inside = text.trim_ascii_start().strip_prefix('<')?;
+        let inside = text.trim_start().strip_prefix('<')?;
         let mut ends = inside.match_indices(">:").map(|(end, _)| end);
         let end = ends.find(|&end| !inside[end + 2..].starts_with(':'))?;
         let (symbol, mut rest) = (&inside[..end], &inside[end + 2..]);
