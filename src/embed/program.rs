@@ -24,6 +24,8 @@ pub struct Source {
     pub(super) dialect: Dialect,
     pub(super) operands: Vec<(Value, Access)>,
     is_module: bool,
+    /// The module's `.target`. Without one, every instruction is allowed.
+    target: Option<Target>,
 }
 
 pub struct Program {
@@ -54,8 +56,13 @@ impl Source {
                 && MODULE_WORDS.iter().any(|word| template.trim_start().starts_with(word)),
             operands: statement.operands.iter().map(|it| (retyped(&it.value), it.access)).collect(),
             dialect: statement.dialect,
+            target: None,
             template,
         }
+    }
+
+    pub fn for_target(self, target: Option<Target>) -> Source {
+        Source { target, ..self }
     }
 
     /// Appends the template with its marks replaced, and returns where it made up a number.
@@ -113,7 +120,7 @@ impl Source {
 }
 
 impl Program {
-    pub fn new(source: &Source, target: Option<Target>) -> Program {
+    pub fn new(source: &Source) -> Program {
         // The opening depends on the braces, so the template is expanded once without it.
         let mut bare = Mapped::default();
         source.expand(&mut bare);
@@ -122,7 +129,7 @@ impl Program {
         });
 
         let mut ptx = Mapped::default();
-        ptx.text = opening(source, target) + &"{".repeat(unmatched[0].len()) + "\n";
+        ptx.text = opening(source) + &"{".repeat(unmatched[0].len()) + "\n";
         let start = ptx.text.len();
         let unknown_integers = source.expand(&mut ptx);
         let inner = span(start, ptx.text.len());
@@ -143,9 +150,9 @@ impl Program {
     }
 }
 
-fn opening(source: &Source, target: Option<Target>) -> String {
+fn opening(source: &Source) -> String {
     let mut text = format!(".version {}\n", Version::LATEST);
-    if let Some(target) = target {
+    if let Some(target) = source.target {
         let _ = writeln!(text, ".target {target}");
     }
     text += ".address_size 64\n";

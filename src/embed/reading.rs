@@ -71,7 +71,7 @@ impl Exported {
 
 impl Reading {
     pub fn new(source: &Source, config: &Config) -> Reading {
-        let program = Program::new(source, None);
+        let program = Program::new(source);
         let tree = ast::parse(&program.ptx.text);
         let module = ModuleScope::new([&Summary::new(&tree)]);
         let body = statement_body(&tree, &module);
@@ -214,7 +214,8 @@ impl Reader<'_> {
                 })
             };
             let is_misleading = match code {
-                Code::Header => true,
+                // The needs of a reading say this for all targets at once.
+                Code::Header | Code::NeedsTarget => true,
                 Code::OperandValue | Code::SpaceMisaligned => self.has_unknown_integer(range),
                 Code::UnusedLabel | Code::UnusedVariable | Code::UnwrittenRegister => {
                     self.program.has_holes || is_shared()

@@ -19,12 +19,12 @@ pub(in crate::embed) fn check_file<'a>(
     let mut all: Vec<Read> = statements
         .map(|statement| Read { statement, reading: read(Source::new(statement, true)) })
         .collect();
-    // Only a statement with a finding can be the better for operands of mere bits.
+    // Only a statement with a finding needs a second reading that suits its targets.
     let is_for_new_targets = targets::shows_new_targets(&all);
     for own in all.iter_mut().filter(|own| !own.reading.diagnostics.is_empty()) {
-        if !targets::has_float_registers(*own, config, is_for_new_targets) {
-            own.reading = read(Source::new(own.statement, false));
-        }
+        let has_float_registers = targets::has_float_registers(*own, config, is_for_new_targets);
+        let source = Source::new(own.statement, has_float_registers);
+        own.reading = read(source.for_target(targets::refusing_its_addresses(*own, config)));
     }
 
     log_coverage(&all);

@@ -5,7 +5,7 @@ use crate::checks::one_of;
 use crate::embed::marks::Dialect;
 use crate::embed::reading::Need;
 use crate::embed::statement::Truth;
-use crate::isa::{TargetSet, TargetSuffix};
+use crate::isa::{Target, TargetSet, TargetSuffix};
 use crate::model::config::Config;
 use crate::model::diagnostic::Code;
 
@@ -27,6 +27,16 @@ pub(super) fn has_float_registers(read: Read, config: &Config, is_for_new_target
     let likely = if is_for_new_targets { !with_float_registers() } else { TargetSet::all() };
     let built = config.targets().unwrap_or(likely) & read.statement.targets.possible;
     read.statement.dialect != Dialect::Dollar && !(built & with_float_registers()).is_empty()
+}
+
+/// A target that a statement is surely built for, if that makes an error of its narrow addresses.
+pub(super) fn refusing_its_addresses(read: Read, config: &Config) -> Option<Target> {
+    read.reading.diagnostics.iter().find(|it| it.code == Code::SpaceAddressWidth)?;
+    let Truth { possible, certain } = read.statement.targets;
+    let usable = read.reading.needs.iter().fold(possible, |usable, need| usable & need.targets);
+    let built = config.targets().unwrap_or(TargetSet::NONE) & certain;
+    let (newest_built, oldest_usable) = (built.iter().next_back(), usable.iter().next());
+    newest_built.into_iter().chain(oldest_usable).find(|target| target.refuses_32_bit_addresses())
 }
 
 pub(super) fn check(report: &mut Report, read: Read, config: &Config) {

@@ -44,7 +44,7 @@ impl<'a> Opened<'a> {
         let mut targets = (built & statement.targets.possible).iter();
         // With several targets, whatever one of them has is offered.
         let only = targets.next().filter(|_| targets.next().is_none());
-        let program = Program::new(&Source::new(statement, true), only);
+        let program = Program::new(&Source::new(statement, true).for_target(only));
         let file = workspace.open(&program.ptx.text, ItemKind::PtxDeclarations);
         Opened {
             item,
