@@ -28,8 +28,10 @@ pub(super) enum Mark {
     Dropped,
     /// The `%` of `%laneid`, which nvcc keeps.
     Single,
-    /// `%r1` or `%[name]`, which nvcc takes for an operand and refuses.
-    Unsupported,
+    /// `%r1`, which nvcc takes for an operand with a modifier and refuses.
+    Modified,
+    /// `%[name]`, which nvcc refuses too.
+    Named,
 }
 
 impl Dialect {
@@ -69,10 +71,10 @@ fn read(rest: &str, dialect: Dialect) -> Option<(Mark, usize)> {
         (_, [b'=', ..]) => Some((Mark::Unique, 1)),
         (_, [b'{' | b'|' | b'}', ..]) => Some((Mark::Dropped, 1)),
         (_, [b'[', ..]) => {
-            Some((Mark::Unsupported, rest.bytes().take(64).position(|it| it == b']')? + 1))
+            Some((Mark::Named, rest.bytes().take(64).position(|it| it == b']')? + 1))
         }
         (_, [letter, b'0'..=b'9', ..]) if letter.is_ascii_alphabetic() => {
-            Some((Mark::Unsupported, 1 + number(&rest[1..])?.1))
+            Some((Mark::Modified, 1 + number(&rest[1..])?.1))
         }
         (_, [letter, ..]) => letter.is_ascii_alphabetic().then_some((Mark::Single, 0)),
         (_, []) => None,

@@ -20,7 +20,7 @@ mod statement;
 mod tests;
 mod usage;
 
-pub use marks::references;
+pub use marks::{Dialect, references};
 pub use program::{Program, Source};
 pub use queries::{diagnostics, may_have_statements, statements};
 pub use renumber::renumberings;

@@ -33,12 +33,21 @@ pub struct Program {
     pub ptx: Mapped,
     /// The part that comes from the template.
     pub(super) inner: TextRange,
-    /// Where a made-up number stands for an unknown one.
+    /// Where a made-up number stands for an unknown one, in order.
     pub(super) unknown_integers: Vec<TextRange>,
     /// Whether an instruction was left out because of a hole.
     pub(super) has_holes: bool,
-    /// Its `}` that close a block of an earlier statement, and its `{` that a later one must close.
-    pub(super) unmatched: [Vec<TextRange>; 2],
+    /// In the template.
+    pub(super) unmatched: UnmatchedBraces,
+}
+
+/// The braces that have no partner in their own statement.
+#[derive(Default)]
+pub(super) struct UnmatchedBraces {
+    /// Each closes a block of an earlier statement.
+    pub closing: Vec<TextRange>,
+    /// A later statement must close each.
+    pub opening: Vec<TextRange>,
 }
 
 impl Source {
@@ -108,7 +117,7 @@ impl Source {
                 Mark::Doubled => sigil.to_string(),
                 Mark::Unique => "0".to_owned(),
                 Mark::Dropped => String::new(),
-                Mark::Unsupported => HOLE.to_owned(),
+                Mark::Modified | Mark::Named => HOLE.to_owned(),
             };
             ptx.push_copy(before, copied);
             ptx.push_escaped(&replacement, range);
@@ -121,21 +130,22 @@ impl Source {
 
 impl Program {
     pub fn new(source: &Source) -> Program {
-        // The opening depends on the braces, so the template is expanded once without it.
+        // The text before the template depends on its braces, so it is first expanded alone.
         let mut bare = Mapped::default();
         source.expand(&mut bare);
-        let unmatched = unmatched_braces(&bare.text).map(|offsets| {
-            offsets.into_iter().filter_map(|at| bare.origin(span(at, at + 1))).collect::<Vec<_>>()
+        let [closing, opening] = unmatched_braces(&bare.text).map(|offsets| {
+            offsets.into_iter().filter_map(|at| bare.origin(span(at, at + 1))).collect()
         });
+        let unmatched = UnmatchedBraces { closing, opening };
 
         let mut ptx = Mapped::default();
-        ptx.text = opening(source) + &"{".repeat(unmatched[0].len()) + "\n";
+        ptx.text = prologue(source) + &"{".repeat(unmatched.closing.len()) + "\n";
         let start = ptx.text.len();
         let unknown_integers = source.expand(&mut ptx);
         let inner = span(start, ptx.text.len());
         let has_holes = silence_holes(&mut ptx.text, start);
         ptx.text += "\n";
-        ptx.text += &"}".repeat(unmatched[1].len());
+        ptx.text += &"}".repeat(unmatched.opening.len());
         ptx.text += if source.is_module { "\n" } else { "}\nret;\n}\n" };
         Program { ptx, inner, unknown_integers, has_holes, unmatched }
     }
@@ -150,7 +160,7 @@ impl Program {
     }
 }
 
-fn opening(source: &Source) -> String {
+fn prologue(source: &Source) -> String {
     let mut text = format!(".version {}\n", Version::LATEST);
     if let Some(target) = source.target {
         let _ = writeln!(text, ".target {target}");

@@ -6,7 +6,7 @@ use ptxls_syntax::{TextRange, Tree};
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::program::{Program, Source};
+use super::program::{Program, Source, UnmatchedBraces};
 use super::usage::{Usage, usages};
 use crate::isa::ptx::{Effect, Platform, Requirement};
 use crate::isa::{TargetSet, Version};
@@ -25,8 +25,7 @@ pub(super) struct Reading {
     pub undeclared: Vec<Undeclared>,
     /// The names that are still visible after the statement.
     pub exported: Vec<Exported>,
-    /// Its `}` and its `{` that have no partner in it.
-    pub unmatched: [Vec<TextRange>; 2],
+    pub unmatched: UnmatchedBraces,
     /// For each operand. It is empty unless every instruction was understood.
     pub usages: Vec<Usage>,
     pub effects: Vec<(Effect, TextRange)>,
@@ -160,7 +159,9 @@ impl Reader<'_> {
     }
 
     fn has_unknown_integer(&self, range: TextRange) -> bool {
-        self.program.unknown_integers.iter().any(|&made_up| range.contains_range(made_up))
+        let made_up = &self.program.unknown_integers;
+        let first = made_up.partition_point(|it| it.start() < range.start());
+        made_up.get(first).is_some_and(|&it| range.contains_range(it))
     }
 
     fn map_usage(&self, usage: Usage) -> Usage {

@@ -50,8 +50,11 @@ struct Tracker<'a> {
 
 /// The ranges are in the program.
 pub(super) fn usages(source: &Source, body: &Body, graph: &Graph) -> Vec<Usage> {
-    let mentions =
-        body.instructions.iter().map(|instruction| mentions(body, instruction)).collect();
+    let has_constant_test = body.instructions.iter().any(|it| is_constant_test(body, it));
+    let mentions = body.instructions.iter().map(|instruction| {
+        mentions(body, instruction, ignores_accumulator(body, instruction, has_constant_test))
+    });
+    let mentions = mentions.collect();
     let mut tracker =
         Tracker { source, body, mentions, usages: vec![Usage::default(); source.operands.len()] };
     tracker.find_plain_uses();
@@ -67,8 +70,7 @@ fn operand_in(body: &Body, register: RegisterId) -> Option<usize> {
     symbol.name[1..].parse().ok().filter(|_| symbol.origin == Origin::Parameter)
 }
 
-fn mentions(body: &Body, instruction: &Instruction) -> Vec<Mention> {
-    let ignores_sum = ignores_accumulator(body, instruction);
+fn mentions(body: &Body, instruction: &Instruction, ignores_sum: bool) -> Vec<Mention> {
     let mut mentions = Vec::new();
     body.visit_registers(instruction, &mut |operand, register, role| {
         let role = if role == Role::ReadWrite && ignores_sum { Role::Write } else { role };
@@ -82,17 +84,17 @@ fn mentions(body: &Body, instruction: &Instruction) -> Vec<Mention> {
     mentions
 }
 
-/// Whether a `wgmma` may be one that starts a sum: its flag is zero, or is computed from constants alone.
-fn ignores_accumulator(body: &Body, instruction: &Instruction) -> bool {
-    let is_constant_test = |other: &Instruction| {
-        let sources = body[other.operands].iter().skip(1);
-        other.opcode() == "setp"
-            && sources.into_iter().all(|it| matches!(it.kind, OperandKind::Constant(_)))
-    };
+fn is_constant_test(body: &Body, instruction: &Instruction) -> bool {
+    let mut sources = body[instruction.operands].iter().skip(1);
+    instruction.opcode() == "setp" && sources.all(|it| matches!(it.kind, OperandKind::Constant(_)))
+}
+
+/// Whether a `wgmma` may be one that starts a sum: its flag is zero, or may be computed from constants alone.
+fn ignores_accumulator(body: &Body, instruction: &Instruction, has_constant_test: bool) -> bool {
     let flag = body.specified_operands(instruction).find(|(_, spec)| spec.name == "accumulate");
     flag.is_some_and(|(flag, _)| match flag.kind {
         OperandKind::Constant(constant) => matches!(constant, Constant::Integer { bits: 0, .. }),
-        _ => body.instructions.iter().any(is_constant_test),
+        _ => has_constant_test,
     })
 }
 

@@ -34,11 +34,21 @@ fn host_language(path: &Path) -> Option<HostLanguage> {
 
 /// What a file is taken for. A header may also be plain PTX that other PTX includes.
 pub fn kind_of(path: &Path, text: &str) -> ItemKind {
-    let is_code = |line: &&str| !line.is_empty() && !line.starts_with(['/', '*', '#']);
-    let is_ptx =
-        text.lines().map(str::trim).find(is_code).is_some_and(|line| line.starts_with('.'));
+    // A processor's assembly and a designated initialiser start with a dot too.
+    let is_ptx = first_code_line(text).is_some_and(|line| line.starts_with('.'))
+        && scan::sniff(text).is_some_and(|kind| kind != ItemKind::Text);
     let language = host_language(path).or(is_bare_header(path, text).then_some(HostLanguage::Cpp));
     language.filter(|_| !is_ptx).map_or_else(|| fallback_kind(path), ItemKind::Host)
+}
+
+/// The first line that is no comment and no directive of the preprocessor.
+fn first_code_line(text: &str) -> Option<&str> {
+    let mut rest = text.trim_start();
+    while rest.starts_with(['/', '#']) {
+        let closing = if rest.starts_with("/*") { "*/" } else { "\n" };
+        rest = rest.split_once(closing)?.1.trim_start();
+    }
+    rest.lines().next()
 }
 
 /// Headers in the style of the standard library have no extension.
@@ -98,4 +108,20 @@ fn head(path: &Path) -> Option<Vec<u8>> {
     let mut head = Vec::new();
     File::open(path).ok()?.take(scan::SNIFF_LIMIT as u64).read_to_end(&mut head).ok()?;
     Some(head)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_header_may_have_embedded_ptx_unless_it_starts_as_ptx() {
+        let is_host = |text| matches!(kind_of(Path::new("a.inc"), text), ItemKind::Host(_));
+        assert!(!is_host("/*\n  A licence.\n*/\n#pragma once\n.version 8.0\n"));
+        assert!(!is_host("// Included by a.ptx.\n.global .u32 x;\n.visible .func f()\n{\n}\n"));
+        assert!(is_host("/*\n  ... and more.\n*/\nint f();\n"));
+        assert!(is_host(".name = \"a\",\n.size = 4,\n"));
+        assert!(is_host(".macro twice\n.endm\n"));
+        assert!(is_host(".text\n.global f\nf:\n"));
+    }
 }

@@ -64,12 +64,12 @@ impl State {
             path.as_deref().map(|path| host::kind_of(path, &document.text)),
             document.language_id.as_str(),
         ) {
+            // Our own extensions outrank the editor's language.
+            (Some(own), _) if !matches!(own, ItemKind::Text | ItemKind::Host(_)) => own,
             (_, "cuda" | "cuda-cpp" | "cpp" | "c") => ItemKind::Host(HostLanguage::Cpp),
             (_, "python") => ItemKind::Host(HostLanguage::Python),
-            (None | Some(ItemKind::Text | ItemKind::Host(_)), "ptx" | "ptxplus") => {
-                ItemKind::PtxDeclarations
-            }
-            (None | Some(ItemKind::Text | ItemKind::Host(_)), "nvsass") => ItemKind::SassFunction,
+            (_, "ptx" | "ptxplus") => ItemKind::PtxDeclarations,
+            (_, "nvsass") => ItemKind::SassFunction,
             (by_name, _) => by_name.unwrap_or(ItemKind::Text),
         };
         let mut lone_returns = LoneReturns::default();

@@ -12,7 +12,9 @@ use super::finding::{Finding, Printer};
 use crate::ide;
 use crate::model::diagnostic::{Code, Fix, Severity};
 
-const MANUAL: &str = include_str!("../../../docs/diagnostics.md");
+/// The pages of the manual that have a section for each code.
+const MANUAL: [&str; 2] =
+    [include_str!("../../../docs/diagnostics.md"), include_str!("../../../docs/inline-ptx.md")];
 
 /// The name for the working folder, from which relative URIs start.
 const ROOT: &str = "%SRCROOT%";
@@ -149,7 +151,7 @@ fn fix(finding: &Finding, fix: &Fix, artifact: &Value) -> Option<Value> {
 /// Its description is what its section of the manual says before the first example.
 fn rule(code: Code) -> Value {
     let title = code.name().replace('-', " ");
-    let section = MANUAL.split("\n### ").find_map(|section| {
+    let section = MANUAL.iter().flat_map(|page| page.split("\n### ")).find_map(|section| {
         let (heading, rest) = section.split_once('\n')?;
         (heading.trim() == code.name()).then(|| rest.split("\n## ").next().unwrap_or(rest).trim())
     });
@@ -173,4 +175,16 @@ fn plain(markdown: &str) -> String {
         _ => None,
     });
     pieces.collect::<String>().trim_end().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_rule_of_embedded_ptx_says_more_than_its_name() {
+        for rule in Code::all().filter(|code| code.is_for_asm()).map(rule) {
+            assert_ne!(rule["fullDescription"], rule["shortDescription"]);
+        }
+    }
 }

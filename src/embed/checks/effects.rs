@@ -17,8 +17,10 @@ pub(super) fn check(report: &mut Report, all: &[Read]) {
             Some(&next) => carry_in(next).is_some(),
             None => is_carry_taken && read.reading.instruction_count == 1,
         };
-        if read.statement.volatile.is_absent() {
-            check_volatile(report, read, passes_carry);
+        if read.statement.volatile.is_absent()
+            && let Some(hazard) = hazard(read, passes_carry)
+        {
+            report_not_volatile(report, read, hazard);
         }
         if read.statement.memory_clobber.is_absent() {
             check_clobber(report, read);
@@ -44,55 +46,60 @@ fn carry_out(read: Read) -> Option<TextRange> {
         .map(|&(_, range)| range)
 }
 
-fn check_volatile(report: &mut Report, read: Read, passes_carry: bool) {
-    let statement = read.statement;
-    let is_python = statement.dialect == Dialect::Dollar;
-    let (lack, title) = match is_python {
-        true => ("is not marked as having side effects", "Mark it as having side effects"),
-        false => ("is not `volatile`", "Add `volatile`"),
-    };
-    let mut add = |code, range, does: &str, risk: &str| {
-        let message =
-            format!("`{}` {does}, but the statement {lack}, so {risk}", read.quote(range));
-        report
-            .add(code, read.place(range), message)
-            .fixes
-            .extend(statement.volatile.addition(title));
-    };
+/// An instruction that needs its statement to stay where it is.
+struct Hazard {
+    code: Code,
+    range: TextRange,
+    does: &'static str,
+    risk: &'static str,
+    /// Whether something other than `volatile` holds the statement.
+    is_harmless: bool,
+}
+
+fn hazard(read: Read, passes_carry: bool) -> Option<Hazard> {
+    let carry =
+        |range, does, risk| Hazard { code: Code::AsmCarry, range, does, risk, is_harmless: false };
     if let Some(range) = carry_in(read) {
-        add(Code::AsmCarry, range, "reads another statement's carry", "the two can be moved apart");
-    } else if let Some(range) = carry_out(read).filter(|_| passes_carry) {
-        add(
-            Code::AsmCarry,
+        return Some(carry(range, "reads another statement's carry", "the two can be moved apart"));
+    }
+    if let Some(range) = carry_out(read).filter(|_| passes_carry) {
+        return Some(carry(
             range,
             "sets a carry for another statement",
             "it can be moved or deleted",
-        );
-    } else if let Some((effect, range)) =
-        first(read, &[Effect::ReadsClock, Effect::Polls, Effect::Synchronises])
-    {
-        let does = match effect {
-            Effect::ReadsClock => "changes from one read to the next",
-            Effect::Polls => "sees what other threads do",
-            _ => "synchronises",
-        };
-        let has_outputs = statement.operands.iter().any(|operand| operand.access != Access::Input);
-        let harmless = match () {
-            () if !has_outputs && !is_python => Some("only its lack of outputs keeps it in place"),
-            () if !statement.memory_clobber.is_absent() => {
-                Some("it is deleted if its results are unused")
-            }
-            () => None,
-        };
-        add(
-            Code::AsmNotVolatile,
-            range,
-            does,
-            harmless.unwrap_or("it can be merged with another, moved or deleted"),
-        );
-        if let Some(added) = report.diagnostics.last_mut().filter(|_| harmless.is_some()) {
-            added.severity = Severity::Hint;
+        ));
+    }
+    let (effect, range) = first(read, &[Effect::ReadsClock, Effect::Polls, Effect::Synchronises])?;
+    let does = match effect {
+        Effect::ReadsClock => "changes from one read to the next",
+        Effect::Polls => "sees what other threads do",
+        _ => "synchronises",
+    };
+    let statement = read.statement;
+    let has_outputs = statement.operands.iter().any(|operand| operand.access != Access::Input);
+    let (risk, is_harmless) = if !has_outputs && statement.dialect != Dialect::Dollar {
+        ("only its lack of outputs keeps it in place", true)
+    } else if statement.memory_clobber.is_absent() {
+        ("it can be merged with another, moved or deleted", false)
+    } else {
+        ("it is deleted if its results are unused", true)
+    };
+    Some(Hazard { code: Code::AsmNotVolatile, range, does, risk, is_harmless })
+}
+
+fn report_not_volatile(report: &mut Report, read: Read, hazard: Hazard) {
+    let Hazard { code, range, does, risk, is_harmless } = hazard;
+    let (lack, title) = match read.statement.dialect {
+        Dialect::Dollar => {
+            ("is not marked as having side effects", "Mark it as having side effects")
         }
+        Dialect::Percent | Dialect::Literal => ("is not `volatile`", "Add `volatile`"),
+    };
+    let message = format!("`{}` {does}, but the statement {lack}, so {risk}", read.quote(range));
+    let diagnostic = report.add(code, read.place(range), message);
+    diagnostic.fixes.extend(read.statement.volatile.addition(title));
+    if is_harmless {
+        diagnostic.severity = Severity::Hint;
     }
 }
 

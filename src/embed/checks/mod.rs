@@ -2,6 +2,7 @@
 
 mod effects;
 mod file;
+mod marks;
 mod names;
 mod operands;
 mod pointers;

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::report::{Read, Report};
 use crate::embed::marks::{Dialect, Mark, marks};
+use crate::embed::program::UnmatchedBraces;
 use crate::embed::reading::{Exported, Undeclared};
 use crate::model::diagnostic::{Code, Edit, Fix, Severity};
 use crate::model::ptx::split_numbered;
@@ -35,7 +36,8 @@ pub(super) fn check(report: &mut Report, all: &[Read]) {
         }
     }
     let balance = |read: &Read| {
-        read.reading.unmatched[1].len() as isize - read.reading.unmatched[0].len() as isize
+        read.reading.unmatched.opening.len() as isize
+            - read.reading.unmatched.closing.len() as isize
     };
     let is_file_balanced = all.iter().map(balance).sum::<isize>() == 0;
     for function in all.chunk_by(|a, b| a.statement.site.function == b.statement.site.function) {
@@ -74,7 +76,7 @@ fn report_undeclared(report: &mut Report, read: Read, name: &Undeclared, may_hid
 }
 
 fn report_brace(report: &mut Report, read: Read) {
-    let [closing, opening] = &read.reading.unmatched;
+    let UnmatchedBraces { closing, opening } = &read.reading.unmatched;
     let (range, message) = match (opening.last(), closing.first()) {
         _ if read.reading.has_holes || read.statement.is_variant => return,
         (Some(&range), _) => (range, "no statement closes this `{`"),
@@ -88,10 +90,10 @@ fn report_brace(report: &mut Report, read: Read) {
 fn check_scopes(report: &mut Report, function: &[Read], used: &FxHashSet<&str>) {
     let (mut depth, mut seen) = (0usize, FxHashMap::default());
     for &read in function {
-        depth = depth.saturating_sub(read.reading.unmatched[0].len());
+        depth = depth.saturating_sub(read.reading.unmatched.closing.len());
         let is_exposed =
             depth == 0 && !read.reading.has_holes && !read.statement.site.is_file_scope;
-        depth += read.reading.unmatched[1].len();
+        depth += read.reading.unmatched.opening.len();
         let mut exposed = read
             .reading
             .exported
@@ -145,8 +147,10 @@ fn bracing(read: Read) -> Option<Fix> {
     };
     let (first, last) = (edge(first)?, edge(code.len() - 1)?);
     // A comment would swallow the brace, and Python's f-strings would need it doubled.
-    let is_safe =
-        !code.lines().next_back()?.contains("//") && read.statement.dialect != Dialect::Dollar;
+    // Under an `#if`, the other branches could get only one of the two.
+    let is_safe = !code.lines().next_back()?.contains("//")
+        && read.statement.dialect != Dialect::Dollar
+        && !read.statement.is_variant;
     let edits = vec![
         Edit::Replace(TextRange::empty(first.start()), "{ ".to_owned()),
         Edit::Replace(TextRange::empty(last.end()), " }".to_owned()),

@@ -1,13 +1,10 @@
-//! A template against its list of operands.
+//! Each operand against what the template does with it.
 
-use ptxls_syntax::{TextRange, TextSize};
-
+use super::marks;
 use super::report::{Read, Report};
-use crate::checks::plural;
-use crate::embed::marks::{Dialect, HOLE, Mark, marks};
+use crate::embed::marks::{Dialect, HOLE};
 use crate::embed::statement::{Access, Operand, Value};
 use crate::embed::usage::Usage;
-use crate::isa::ptx::SpecialRegister;
 use crate::model::diagnostic::{Code, Diagnostic, Fix, Severity};
 
 pub(super) fn check(report: &mut Report, read: Read) {
@@ -15,7 +12,7 @@ pub(super) fn check(report: &mut Report, read: Read) {
     for (range, message) in &statement.refusals {
         report.add(Code::AsmConstraint, *range, message.clone());
     }
-    let is_named = check_marks(report, read);
+    let is_named = marks::check(report, read);
     let has_code = read.reading.instruction_count > 0 && !statement.template.text.contains(HOLE);
     for (number, operand) in statement.operands.iter().enumerate() {
         match read.reading.usages.get(number) {
@@ -28,91 +25,6 @@ pub(super) fn check(report: &mut Report, read: Read) {
             _ => {}
         }
     }
-}
-
-/// Returns for each operand whether the template names it.
-fn check_marks(report: &mut Report, read: Read) -> Vec<bool> {
-    let statement = read.statement;
-    let mut is_named = vec![false; statement.operands.len()];
-    let mut has_stray_number = false;
-    for (mark, range) in marks(&statement.template.text, statement.dialect) {
-        let doubling = || {
-            let start = statement
-                .template
-                .editable_origin(TextRange::at(range.start(), TextSize::of('%')))?;
-            Some(Fix::replace("Write `%%`".to_owned(), start, "%%".to_owned()))
-        };
-        match mark {
-            Mark::Operand(number) if let Some(operand) = statement.operands.get(number) => {
-                is_named[number] = true;
-                if let Value::Tied(output) = operand.value {
-                    is_named[output] = true;
-                }
-            }
-            Mark::Operand(_) if !statement.has_unknown_operands => {
-                let count = statement.operands.len();
-                let message = format!(
-                    "there is no operand `{}`; the statement has {}",
-                    read.quote(range),
-                    plural(count, "operand")
-                );
-                let diagnostic = report.add(Code::AsmUnknownOperand, read.place(range), message);
-                // One fix mends them all.
-                if !std::mem::replace(&mut has_stray_number, true) {
-                    diagnostic.fixes.extend(statement.gap_closing());
-                    // The operand that was meant is not also called unused.
-                    is_named.fill(true);
-                }
-            }
-            Mark::Unsupported if read.quote(range).ends_with(']') => {
-                report.add(
-                    Code::AsmUnknownOperand,
-                    read.place(range),
-                    "nvcc knows operands only by their numbers".to_owned(),
-                );
-                is_named.fill(true);
-            }
-            Mark::Unsupported => {
-                let message = format!(
-                    "nvcc takes `{0}` for an operand with a modifier; a register is written `%{0}`",
-                    read.quote(range)
-                );
-                report
-                    .add(Code::AsmUnknownOperand, read.place(range), message)
-                    .fixes
-                    .extend(doubling());
-            }
-            Mark::Doubled if statement.dialect == Dialect::Literal => {
-                let message =
-                    "nvcc leaves `%%` as it is in a statement without operands".to_owned();
-                let fix = statement
-                    .template
-                    .editable_origin(range)
-                    .map(|it| Fix::replace("Write one `%`".to_owned(), it, "%".to_owned()));
-                report.add(Code::Syntax, read.place(range), message).fixes.extend(fix);
-            }
-            Mark::Single => {
-                let rest = &statement.template.text[range.end().into()..];
-                let length = rest
-                    .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-                    .unwrap_or(rest.len());
-                let whole =
-                    TextRange::at(range.start(), range.len() + TextSize::new(length as u32));
-                if SpecialRegister::named(read.quote(whole)).is_some() {
-                    let message = format!(
-                        "`{0}` should be `%{0}`: nvcc lets one `%` pass, but clang does not",
-                        read.quote(whole)
-                    );
-                    report
-                        .add(Code::AsmSinglePercent, read.place(whole), message)
-                        .fixes
-                        .extend(doubling());
-                }
-            }
-            _ => {}
-        }
-    }
-    is_named
 }
 
 fn report_unused(report: &mut Report, read: Read, number: usize) {

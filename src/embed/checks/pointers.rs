@@ -88,6 +88,9 @@ fn is_pointer(expression: &str, above: &str) -> bool {
     let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
     let rest = expression.trim_start_matches(is_in_name);
     let name = &expression[..expression.len() - rest.len()];
+    if may_become_integer(rest) {
+        return false;
+    }
     if name.is_empty() {
         return rest.starts_with('&');
     }
@@ -109,4 +112,13 @@ fn is_pointer(expression: &str, above: &str) -> bool {
     };
     (rest.trim().is_empty() || rest.trim_start().starts_with('+'))
         && above.match_indices(name).any(|(start, _)| is_declaration(start))
+}
+
+/// Whether an operator outside all brackets may make a number of a pointer, as in `&p[1] - p`.
+fn may_become_integer(expression: &str) -> bool {
+    let mut depth = 0;
+    expression.replace("->", ".").chars().any(|c| {
+        depth += i32::from(matches!(c, '(' | '[')) - i32::from(matches!(c, ')' | ']'));
+        depth == 0 && matches!(c, '-' | '?' | '=')
+    })
 }

@@ -6,6 +6,7 @@ use crate::embed::reading::Reading;
 use crate::embed::statement::{Qualifier, Statement};
 use crate::model::diagnostic::{Code, Diagnostic, Edit, Fix};
 
+/// A statement that has been read: its place and operands, with what its PTX says.
 #[derive(Clone, Copy)]
 pub(super) struct Read<'a> {
     pub statement: &'a Statement,

@@ -13,7 +13,7 @@ pub(super) struct Variant<'a> {
     pub tokens: Vec<Token<'a>>,
     pub closing: Token<'a>,
     pub targets: Truth,
-    /// The most branches that any of those `#if`s has, or 0 if there are no directives.
+    /// The most branches that any of those `#if`s has, or 0 if it is closed and has no directives.
     pub branch_count: usize,
 }
 

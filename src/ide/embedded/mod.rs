@@ -35,9 +35,14 @@ pub(super) fn highlights(cursor: Cursor) -> Vec<Highlight> {
     }
 }
 
-pub(super) fn references(cursor: Cursor) -> Vec<Location> {
-    let found = Opened::at(cursor).map(|_| highlights(cursor)).unwrap_or_default();
-    found.into_iter().map(|highlight| cursor.item.location(highlight.range)).collect()
+pub(super) fn references(cursor: Cursor, with_declaration: bool) -> Vec<Location> {
+    let ranges = match OperandAt::in_template(cursor) {
+        Some(operand) => {
+            operand.uses().chain(with_declaration.then(|| operand.declaration())).collect()
+        }
+        None => Opened::at(cursor).map(|it| it.references(with_declaration)).unwrap_or_default(),
+    };
+    ranges.into_iter().map(|range| cursor.item.location(range)).collect()
 }
 
 pub(super) fn completions(cursor: Cursor) -> Vec<Completion> {

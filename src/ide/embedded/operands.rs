@@ -1,9 +1,10 @@
 //! Joins each `%3` to the expression that it stands for.
 
 use ptxls_syntax::TextRange;
+use rustc_hash::FxHashMap;
 
 use super::ptx::Opened;
-use crate::embed::{self, Operand, Statement, Value};
+use crate::embed::{self, Dialect, Operand, Statement, Value};
 use crate::ide::markdown::{Markdown, code};
 use crate::ide::{Access, Cursor, Highlight, Hover, InlayHint, ItemInFile};
 
@@ -57,6 +58,11 @@ impl<'a> OperandAt<'a> {
         self.operand().expression.unwrap_or(self.operand().constraint)
     }
 
+    /// Where the template names it.
+    pub fn uses(&self) -> impl Iterator<Item = TextRange> {
+        mentions(self.statement).filter(|&(number, _)| number == self.number).map(|(_, it)| it)
+    }
+
     pub fn hover(&self) -> Hover {
         let (operand, sigil) = (self.operand(), self.statement.dialect.sigil());
         let role = match operand.access {
@@ -74,22 +80,26 @@ impl<'a> OperandAt<'a> {
         };
         let mut markdown = Markdown::default();
         if let Some(expression) = operand.expression_in(self.item.text()) {
-            markdown.block(if sigil == '$' { "python" } else { "cpp" }, &expression);
+            let language = match self.statement.dialect {
+                Dialect::Dollar => "python",
+                Dialect::Percent | Dialect::Literal => "cpp",
+            };
+            markdown.block(language, &expression);
         }
         markdown.paragraph(format!("`{sigil}{}` is {role}.{value}", self.number));
         Hover { range: self.range, markdown: markdown.finish() }
     }
 
     pub fn highlights(&self) -> Vec<Highlight> {
-        let own: Vec<TextRange> =
-            mentions(self.statement).filter(|it| it.0 == self.number).map(|it| it.1).collect();
         // Only the PTX tells which mentions are writes.
         let opened =
-            own.first().and_then(|first| Opened::new(self.item, self.statement, first.start()));
+            self.uses().next().and_then(|it| Opened::new(self.item, self.statement, it.start()));
         let known = opened.map(|opened| opened.highlights()).unwrap_or_default();
-        let access =
-            |range| known.iter().find(|it| it.range == range).map_or(Access::Read, |it| it.access);
-        let uses = own.into_iter().map(|range| Highlight { range, access: access(range) });
+        let accesses: FxHashMap<_, _> = known.iter().map(|it| (it.range, it.access)).collect();
+        let uses = self.uses().map(|range| Highlight {
+            range,
+            access: accesses.get(&range).copied().unwrap_or(Access::Read),
+        });
         uses.chain([Highlight { range: self.declaration(), access: Access::Mention }]).collect()
     }
 }

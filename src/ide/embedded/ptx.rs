@@ -2,7 +2,7 @@
 
 use ptxls_syntax::{ItemKind, TextRange, TextSize};
 
-use crate::embed::{self, Program, Source, Statement, Value};
+use crate::embed::{self, Access, Dialect, Program, Source, Statement, Value};
 use crate::ide::{
     Completion, CompletionKind, Cursor, Highlight, Hover, ItemInFile, SemanticToken, SignatureHelp,
     ptx,
@@ -78,6 +78,11 @@ impl<'a> Opened<'a> {
         ptx::definition(self.cursor()).into_iter().filter_map(|it| self.in_host(it.range)).collect()
     }
 
+    pub fn references(&self, with_declaration: bool) -> Vec<TextRange> {
+        let found = ptx::references(self.cursor(), with_declaration).into_iter();
+        found.filter_map(|it| self.in_host(it.range)).collect()
+    }
+
     pub fn highlights(&self) -> Vec<Highlight> {
         let highlights = ptx::highlights(self.cursor()).into_iter();
         highlights
@@ -90,26 +95,40 @@ impl<'a> Opened<'a> {
     }
 
     pub fn completions(&self) -> Vec<Completion> {
-        let mut all: Vec<Completion> = ptx::completions(self.cursor())
-            .into_iter()
-            .filter_map(|it| self.complete_in_host(it))
-            .collect();
-        // A constant is no register of the program, but it may stand for most of those that are read.
-        if let Some(register) = all.iter().find(|it| it.kind == CompletionKind::Register).cloned() {
-            let constants = self
-                .statement
-                .operands
-                .iter()
-                .enumerate()
-                .filter(|(_, it)| matches!(it.value, Value::UnknownInteger | Value::Text(_)));
-            all.extend(constants.map(|(number, _)| Completion {
-                label: format!("{}{number}", self.statement.dialect.sigil()),
-                detail: self.expression(number).unwrap_or_default(),
-                snippet: None,
-                ..register.clone()
-            }));
+        let in_program = ptx::completions(self.cursor()).into_iter();
+        let mut all: Vec<_> = in_program.filter_map(|it| self.complete_in_host(it)).collect();
+        if ptx::is_at_destination(self.cursor()) {
+            all.retain(|it| !self.is_input(&it.label));
+        } else if let Some(register) = all.iter().find(|it| it.kind == CompletionKind::Register) {
+            // A constant is no register of the program, but it may stand for most that are read.
+            all.extend(self.constants(register.range));
         }
         all
+    }
+
+    /// The completions for the `"n"` operands and their like, each of which replaces `range`.
+    fn constants(&self, range: TextRange) -> impl Iterator<Item = Completion> {
+        let operands = self.statement.operands.iter().enumerate();
+        let constants =
+            operands.filter(|(_, it)| matches!(it.value, Value::UnknownInteger | Value::Text(_)));
+        constants.map(move |(number, _)| Completion {
+            label: format!("{}{number}", self.statement.dialect.sigil()),
+            kind: CompletionKind::Register,
+            detail: self.expression(number).unwrap_or_default(),
+            documentation: String::new(),
+            range,
+            snippet: None,
+        })
+    }
+
+    /// The 3 of `%3`.
+    fn operand_number(&self, name: &str) -> Option<usize> {
+        name.strip_prefix(self.statement.dialect.sigil())?.parse().ok()
+    }
+
+    fn is_input(&self, name: &str) -> bool {
+        let operand = self.operand_number(name).and_then(|it| self.statement.operands.get(it));
+        operand.is_some_and(|it| it.access == Access::Input)
     }
 
     fn expression(&self, number: usize) -> Option<String> {
@@ -119,7 +138,7 @@ impl<'a> Opened<'a> {
     fn complete_in_host(&self, completion: Completion) -> Option<Completion> {
         let dialect = self.statement.dialect;
         let label = dialect.escape(&completion.label);
-        let number = label.strip_prefix(dialect.sigil()).and_then(|digits| digits.parse().ok());
+        let number = self.operand_number(&label);
         // The program's own function is no name of the user's, and a string cannot hold a snippet's lines.
         let is_foreign =
             matches!(completion.kind, CompletionKind::Function | CompletionKind::Snippet);
@@ -127,8 +146,9 @@ impl<'a> Opened<'a> {
         Some(Completion {
             range: self.spelt_in_host(completion.range).filter(|_| !is_foreign)?,
             detail: number.and_then(|number| self.expression(number)).unwrap_or(completion.detail),
+            // In a snippet, `$` marks a tab stop.
             snippet: snippet
-                .map(|it| if dialect.sigil() == '%' { dialect.escape(&it) } else { it }),
+                .map(|it| if dialect == Dialect::Dollar { it } else { dialect.escape(&it) }),
             label,
             ..completion
         })

@@ -113,6 +113,37 @@ fn completion_offers_what_fits() {
 }
 
 #[test]
+fn only_what_may_be_written_is_offered_as_a_destination() {
+    let operands = r#": "=r"(out), "+l"(both) : "r"(in), "l"(address), "n"(N));"#;
+    let check_template = |template: &str, expected| {
+        check(&format!(r#"asm("{template}" {operands}"#), completions, expected)
+    };
+    check_template("{ .reg .b32 t; add.s32 <CURSOR> }", expect!["→t .reg .b32 | →%0 out"]);
+    check_template("ld.v2.u64 {%1, %<CURSOR>", expect!["%→%1 both"]);
+    check_template(
+        "st.global.u32 [%<CURSOR>",
+        expect!["%→%0 out | %→%1 both | %→%2 in | %→%3 address | %→%4 N"],
+    );
+}
+
+#[test]
+fn references_have_the_declaration_only_on_request() {
+    let references = |cursor: Cursor, text: &str| {
+        let found = |with_declaration| {
+            let all = ide::references(cursor, with_declaration);
+            all.iter().map(|it| &text[it.range]).collect::<Vec<_>>().join(" ")
+        };
+        format!("{} | {}", found(false), found(true))
+    };
+    check(
+        r#"asm("add.s32 %0, %<CURSOR>0, 1;" : "+r"(sum));"#,
+        references,
+        expect!["%0 %0 | %0 %0 sum"],
+    );
+    check(r#"asm("{ .reg .b32 t; mov.b32 <CURSOR>t, 1; }");"#, references, expect!["t | t t"]);
+}
+
+#[test]
 fn signature_help_follows_the_operand() {
     let help = |cursor: Cursor, _: &str| {
         let help = ide::signature_help(cursor).unwrap();
@@ -200,5 +231,14 @@ fn the_template_is_renumbered() {
         r#"asm("add.s32 %0, %2, %3;" : "=r"(d) : "r"(<CURSOR>a), "r"(b));"#,
         renumbered,
         expect!["add.s32 %0, %1, %2;"],
+    );
+}
+
+#[test]
+fn a_template_that_still_names_a_deleted_operand_is_not_renumbered() {
+    check(
+        r#"asm("mad.lo.s32 %0, %1, %2, %3;" : "=r"(d) : "r"(<CURSOR>b), "r"(c));"#,
+        |cursor, _| ide::refactorings(cursor).len().to_string(),
+        expect!["0"],
     );
 }
