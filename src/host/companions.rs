@@ -12,7 +12,7 @@ use super::file_kinds::extension;
 use super::stamp::Stamp;
 use super::text;
 use crate::model::elf::{Elf, read_cubin};
-use crate::model::links::{self, Mismatch, Profile, Provenance, Role};
+use crate::model::links::{self, Fingerprint, Mismatch, Provenance, Role};
 use crate::model::{Companion, Content, FileId, Scanned, Snapshot, Workspace};
 
 /// How many neighbours are tried for each role, the most alike in name first.
@@ -22,7 +22,7 @@ const MAX_NEIGHBOURS: usize = 64;
 #[derive(Default, PartialEq, Eq)]
 pub struct Wanted {
     pub roles: Vec<Role>,
-    listings: Vec<Profile>,
+    listings: Vec<Fingerprint>,
 }
 
 /// A file that fits a listing, or that the user should be told does not.
@@ -67,7 +67,7 @@ impl Wanted {
             return Wanted::default();
         }
         let images = document.images().iter();
-        let listings = images.filter_map(|&image| Profile::of_listing(snapshot.db(), image));
+        let listings = images.filter_map(|&image| Fingerprint::of_listing(snapshot.db(), image));
         Wanted { roles, listings: listings.collect() }
     }
 
@@ -89,7 +89,7 @@ impl Wanted {
         path: &Path,
         role: Role,
         provenance: Provenance,
-    ) -> Result<(Vec<Profile>, Loaded), Mismatch> {
+    ) -> Result<(Vec<Fingerprint>, Loaded), Mismatch> {
         let bytes = text::read_bytes(path).map_err(unreadable)?;
         let loaded = if text::is_binary(&bytes) {
             Loaded::Cubin(read_cubin(&bytes).map_err(Mismatch::Unreadable)?)
@@ -100,12 +100,12 @@ impl Wanted {
             }
             Loaded::Text(Scanned::new(&text, ItemKind::Text))
         };
-        let profiles = match &loaded {
+        let fingerprints = match &loaded {
             Loaded::Cubin(_) if role == Role::Ptx => Vec::new(),
-            Loaded::Cubin(cubin) => vec![Profile::of_cubin(cubin)],
-            Loaded::Text(text) => Profile::of_text(text, role),
+            Loaded::Cubin(cubin) => vec![Fingerprint::of_cubin(cubin)],
+            Loaded::Text(text) => Fingerprint::of_text(text, role),
         };
-        Ok((profiles, loaded))
+        Ok((fingerprints, loaded))
     }
 }
 

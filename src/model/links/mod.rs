@@ -4,15 +4,15 @@
 //! user named or which lies beside the listing. Either way it is linked only if its target and its
 //! functions agree with the listing's, and the verdict on it says why it was linked or refused.
 
+mod fingerprint;
 mod pairing;
-mod profile;
 mod queries;
 #[cfg(test)]
 mod tests;
 mod verdict;
 
+pub use fingerprint::Fingerprint;
 pub use pairing::pair;
-pub use profile::Profile;
 pub(super) use queries::forget;
 pub use queries::refusals;
 pub use verdict::{Mismatch, Provenance, Role};

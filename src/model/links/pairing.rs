@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::profile::{Profile, targets_agree};
+use super::fingerprint::{Fingerprint, targets_agree};
 use super::verdict::{Agreement, Mismatch, Provenance, Role};
 use crate::isa::Target;
 
@@ -18,8 +18,8 @@ const MOST_NAMESAKES: usize = 16;
 
 /// Gives each listing the index of its candidate, or the reason why the nearest one does not fit.
 pub fn pair(
-    listings: &[Profile],
-    candidates: &[Profile],
+    listings: &[Fingerprint],
+    candidates: &[Fingerprint],
     role: Role,
     provenance: Provenance,
 ) -> Vec<Result<(usize, Agreement), Mismatch>> {
@@ -34,7 +34,7 @@ pub fn pair(
 type Key<'a> = (&'a str, Option<&'a str>);
 
 struct Pool<'a> {
-    candidates: &'a [Profile],
+    candidates: &'a [Fingerprint],
     role: Role,
     by_function: FxHashMap<Key<'a>, Vec<usize>>,
     /// There is a queue for each target and each name that many candidates share.
@@ -51,7 +51,7 @@ struct Queue {
 }
 
 impl<'a> Pool<'a> {
-    fn new(candidates: &'a [Profile], role: Role) -> Pool<'a> {
+    fn new(candidates: &'a [Fingerprint], role: Role) -> Pool<'a> {
         let mut by_function: FxHashMap<Key, Vec<usize>> = FxHashMap::default();
         if candidates.len() > 1 {
             for (index, candidate) in candidates.iter().enumerate() {
@@ -69,7 +69,7 @@ impl<'a> Pool<'a> {
 
     fn take_best(
         &mut self,
-        listing: &'a Profile,
+        listing: &'a Fingerprint,
         provenance: Provenance,
     ) -> Result<(usize, Agreement), Mismatch> {
         let shortlist = self.shortlist(listing).into_iter();
@@ -93,7 +93,7 @@ impl<'a> Pool<'a> {
     }
 
     /// The candidates that are worth comparing with `listing`.
-    fn shortlist(&mut self, listing: &'a Profile) -> FxHashSet<usize> {
+    fn shortlist(&mut self, listing: &'a Fingerprint) -> FxHashSet<usize> {
         // A sole candidate can fit even where no function has a name.
         if self.candidates.len() == 1 {
             return [0].into_iter().collect();
@@ -131,14 +131,14 @@ impl Queue {
     }
 }
 
-fn keys(profile: &Profile) -> impl Iterator<Item = Key<'_>> {
-    let sources = [None].into_iter().chain(profile.identifier.as_deref().map(Some));
-    sources.flat_map(|source| profile.functions.iter().map(move |name| (name.as_str(), source)))
+fn keys(fingerprint: &Fingerprint) -> impl Iterator<Item = Key<'_>> {
+    let sources = [None].into_iter().chain(fingerprint.identifier.as_deref().map(Some));
+    sources.flat_map(|source| fingerprint.functions.iter().map(move |name| (name.as_str(), source)))
 }
 
 /// Orders candidates by target: those that agree come first, and of those the nearest.
-fn distance(listing: &Profile, candidate: &Profile, role: Role) -> (bool, u16) {
-    let number = |profile: &Profile| profile.target.map_or(0, |target| target.number);
+fn distance(listing: &Fingerprint, candidate: &Fingerprint, role: Role) -> (bool, u16) {
+    let number = |fingerprint: &Fingerprint| fingerprint.target.map_or(0, |target| target.number);
     let targets = listing.target.zip(candidate.target);
     let disagrees = targets.is_some_and(|(ours, theirs)| !targets_agree(ours, theirs, role));
     (disagrees, number(listing).abs_diff(number(candidate)))
@@ -148,16 +148,16 @@ fn distance(listing: &Profile, candidate: &Profile, role: Role) -> (bool, u16) {
 mod tests {
     use super::*;
 
-    fn module(functions: &[&str]) -> Profile {
-        let mut profile = Profile::default();
-        profile.target = Some(Target::sm(80));
-        profile.functions = functions.iter().map(|&name| name.into()).collect();
-        profile
+    fn module(functions: &[&str]) -> Fingerprint {
+        let mut fingerprint = Fingerprint::default();
+        fingerprint.target = Some(Target::sm(80));
+        fingerprint.functions = functions.iter().map(|&name| name.into()).collect();
+        fingerprint
     }
 
     #[test]
     fn thousands_of_namesakes_pair_in_order_and_each_meets_only_a_few() {
-        let modules: Vec<Profile> = (0..4000)
+        let modules: Vec<Fingerprint> = (0..4000)
             .map(|number| match number % 2 {
                 0 => module(&["EmptyKernel"]),
                 _ => module(&["EmptyKernel", &format!("own{number}")]),

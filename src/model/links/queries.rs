@@ -7,8 +7,8 @@ use std::sync::Arc;
 use ptxls_syntax::Language;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::fingerprint::Fingerprint;
 use super::pairing::pair;
-use super::profile::Profile;
 use super::verdict::{Agreement, Mismatch, Provenance, Role, Verdict};
 use crate::model::database::{Content, Db, File, Image};
 use crate::model::elf::Elf;
@@ -57,7 +57,7 @@ pub fn refusals(db: &dyn Db, images: impl IntoIterator<Item = Image>) -> Vec<Str
 
 #[salsa::tracked(returns(ref))]
 fn links(db: &dyn Db, file: File) -> FxHashMap<Image, Links> {
-    let (images, listings) = profiles(db, file, Language::Sass);
+    let (images, listings) = fingerprints(db, file, Language::Sass);
     if listings.is_empty() {
         return FxHashMap::default();
     }
@@ -67,14 +67,15 @@ fn links(db: &dyn Db, file: File) -> FxHashMap<Image, Links> {
         let outcomes = match &companion.content {
             Ok(Content::Text(text)) => pair_with_file(db, &listings, text.input, role, provenance),
             Ok(Content::Cubin(cubin)) => {
-                let outcomes = pair(&listings, &[Profile::of_cubin(cubin)], role, provenance);
+                let outcomes = pair(&listings, &[Fingerprint::of_cubin(cubin)], role, provenance);
                 let source = |(_, agreement)| (Source::Cubin(cubin.clone()), agreement);
                 outcomes.into_iter().map(|outcome| outcome.map(source)).collect()
             }
             Ok(Content::Disassembled(cubins)) => {
-                let own = |(listing, cubin): (&Profile, &Option<Arc<Elf>>)| {
+                let own = |(listing, cubin): (&Fingerprint, &Option<Arc<Elf>>)| {
                     let cubin = cubin.clone().ok_or(Mismatch::Lacks(role))?;
-                    let agreement = listing.judge(&Profile::of_cubin(&cubin), role, provenance)?;
+                    let agreement =
+                        listing.judge(&Fingerprint::of_cubin(&cubin), role, provenance)?;
                     Ok((Source::Cubin(cubin), agreement))
                 };
                 listings.iter().zip(cubins).map(own).collect()
@@ -97,21 +98,21 @@ fn links(db: &dyn Db, file: File) -> FxHashMap<Image, Links> {
 
 fn pair_with_file(
     db: &dyn Db,
-    listings: &[Profile],
+    listings: &[Fingerprint],
     file: File,
     role: Role,
     provenance: Provenance,
 ) -> Vec<Result<(Source, Agreement), Mismatch>> {
-    let (images, candidates) = profiles(db, file, role.language());
+    let (images, candidates) = fingerprints(db, file, role.language());
     let source = |(index, agreement)| (Source::Image(images[index]), agreement);
     let outcomes = pair(listings, &candidates, role, provenance);
     outcomes.into_iter().map(|outcome| outcome.map(source)).collect()
 }
 
-/// The images of a file that have something in `language`, and their profiles.
-fn profiles(db: &dyn Db, file: File, language: Language) -> (Vec<Image>, Vec<Profile>) {
+/// The images of a file that have something in `language`, and their fingerprints.
+fn fingerprints(db: &dyn Db, file: File, language: Language) -> (Vec<Image>, Vec<Fingerprint>) {
     let images = file.images(db).iter();
-    images.filter_map(|&image| Some((image, Profile::of_image(db, image, language)?))).unzip()
+    images.filter_map(|&image| Some((image, Fingerprint::of_image(db, image, language)?))).unzip()
 }
 
 impl ImageSources {

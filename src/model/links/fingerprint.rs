@@ -12,9 +12,9 @@ use crate::isa::{Generation, Target, TargetSuffix};
 use crate::model::elf::{Elf, ElfBuilder};
 use crate::model::{Db, Image, Scanned, Summary, images};
 
-/// The part of an image that is in one language.
+/// What identifies the part of an image that is in one language.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Profile {
+pub struct Fingerprint {
     pub(super) target: Option<Target>,
     /// The source file that a dump's header names.
     pub(super) identifier: Option<SmolStr>,
@@ -32,64 +32,64 @@ struct ExpectedSize {
     is_whole: bool,
 }
 
-impl Profile {
+impl Fingerprint {
     /// The result is `None` if the image has nothing in `language`.
     fn new<'a>(
         summaries: impl Iterator<Item = &'a Summary> + Clone,
         target: Option<Target>,
         language: Language,
-    ) -> Option<Profile> {
+    ) -> Option<Fingerprint> {
         let mut own =
             summaries.clone().filter(|summary| summary.kind.language() == language).peekable();
         own.peek()?;
-        Some(Profile {
+        Some(Fingerprint {
             target,
             identifier: summaries.filter_map(|summary| summary.identifier.clone()).next(),
             functions: own.flat_map(|summary| summary.functions.iter().cloned()).collect(),
-            ..Profile::default()
+            ..Fingerprint::default()
         })
     }
 
     /// It reads only summaries, so that an edit inside a function leaves every link as it is.
-    pub(super) fn of_image(db: &dyn Db, image: Image, language: Language) -> Option<Profile> {
+    pub(super) fn of_image(db: &dyn Db, image: Image, language: Language) -> Option<Fingerprint> {
         let summaries = image.items(db).iter().map(|item| item.summary(db));
-        Profile::new(summaries, image.target(db), language)
+        Fingerprint::new(summaries, image.target(db), language)
     }
 
     /// An image's SASS with the size of its code, which tells two builds of one source apart.
-    pub fn of_listing(db: &dyn Db, image: Image) -> Option<Profile> {
+    pub fn of_listing(db: &dyn Db, image: Image) -> Option<Fingerprint> {
         let mut functions = image.items_of_kind(db, ItemKind::SassFunction).peekable();
         functions.peek()?;
         let sizes = functions.filter_map(|item| {
             let name = item.summary(db).functions.first()?.clone();
             Some((name, expected_size(item.text(db), image.target(db))?))
         });
-        Some(Profile {
+        Some(Fingerprint {
             expected_sizes: sizes.collect(),
-            ..Profile::of_image(db, image, Language::Sass)?
+            ..Fingerprint::of_image(db, image, Language::Sass)?
         })
     }
 
     /// One for each image of a text that can play `role`.
-    pub fn of_text(text: &Scanned, role: Role) -> Vec<Profile> {
+    pub fn of_text(text: &Scanned, role: Role) -> Vec<Fingerprint> {
         let groups = images::group(text.items.iter().map(|scanned| &scanned.summary), None);
-        let profile = |group: images::Group| {
+        let fingerprint = |group: images::Group| {
             let items = text.items[group.items].iter();
             let summaries = items.clone().map(|scanned| &scanned.summary);
-            let profile = Profile::new(summaries, group.target, role.language())?;
+            let fingerprint = Fingerprint::new(summaries, group.target, role.language())?;
             let mut sections = ElfBuilder::default();
             for header in items.filter(|scanned| scanned.summary.kind == ItemKind::ElfHeader) {
                 sections.read_dump(&header.text);
             }
-            Some(Profile { code_sizes: code_sizes(&sections.finish()), ..profile })
+            Some(Fingerprint { code_sizes: code_sizes(&sections.finish()), ..fingerprint })
         };
-        groups.into_iter().filter_map(profile).collect()
+        groups.into_iter().filter_map(fingerprint).collect()
     }
 
-    pub fn of_cubin(cubin: &Elf) -> Profile {
+    pub fn of_cubin(cubin: &Elf) -> Fingerprint {
         let code_sizes = code_sizes(cubin);
         let functions = code_sizes.keys().cloned().collect();
-        Profile { target: cubin.target, functions, code_sizes, ..Profile::default() }
+        Fingerprint { target: cubin.target, functions, code_sizes, ..Fingerprint::default() }
     }
 
     /// The name of a function that a neighbour must have to belong to this listing.
@@ -101,7 +101,7 @@ impl Profile {
     /// Decides whether `candidate` can be this listing's PTX or ELF.
     pub(super) fn judge(
         &self,
-        candidate: &Profile,
+        candidate: &Fingerprint,
         role: Role,
         provenance: Provenance,
     ) -> Result<Agreement, Mismatch> {
