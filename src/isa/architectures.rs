@@ -5,6 +5,11 @@ use super::version::Version;
 
 const KIB: u64 = 1 << 10;
 
+pub const WARP_SIZE: u32 = 32;
+
+/// The most threads in a block of any target.
+pub const MOST_BLOCK_THREADS: u32 = 1024;
+
 /// The size of a constant bank, and so the limit on a module's `.const` variables.
 pub const CONSTANT_BYTES: u64 = 64 * KIB;
 
@@ -30,15 +35,32 @@ pub struct Architecture {
     /// Tesla has no driver's bank, and a target that no chip implements has none either.
     pub bank0: Option<&'static Bank0>,
     pub limits: Option<Limits>,
-    /// It is given for the targets that today's ptxas compiles for.
+    /// It is given from Kepler on, where CUDA's occupancy calculator can confirm it.
     pub residency: Option<Residency>,
 }
 
-/// The most that one multiprocessor runs at a time.
+/// What one multiprocessor shares out among the blocks that it runs at a time.
 #[derive(Clone, Copy, Debug)]
 pub struct Residency {
     pub threads: u64,
     pub blocks: u64,
+    pub registers: u64,
+    /// Each scheduler has an equal part of the registers.
+    pub schedulers: u64,
+    /// The most registers that one block can take.
+    pub block_registers: u64,
+    /// The most registers that one thread can take.
+    pub thread_registers: u64,
+    /// In bytes, when the cache leaves it all that it can.
+    pub shared: u64,
+    /// The most shared memory that one block can ask for.
+    pub block_shared: u64,
+    /// What the system adds to each block's shared memory.
+    pub reserved_shared: u64,
+    /// A block's shared memory is rounded up to a multiple of this.
+    pub shared_unit: u64,
+    /// Before Hopper, they never limit the blocks.
+    pub barriers: Option<u64>,
 }
 
 /// Architectures that share one SASS instruction set.
@@ -76,33 +98,33 @@ pub static ARCHITECTURES: &[Architecture] = &[
     tesla(13, Version(1, 2)),
     chip(20, Generation::Fermi, Version(2, 0), &bank0::FERMI, 48),
     chip(21, Generation::Fermi, Version(2, 0), &bank0::FERMI, 48),
-    chip(30, Generation::Kepler, Version(3, 0), &bank0::KEPLER, 48),
-    chip(32, Generation::Kepler, Version(4, 0), &bank0::KEPLER, 48),
-    chip(35, Generation::Kepler, Version(3, 1), &bank0::KEPLER, 48),
-    chip(37, Generation::Kepler, Version(4, 1), &bank0::KEPLER, 48),
-    chip(50, Generation::Maxwell, Version(4, 0), &bank0::MAXWELL, 48),
-    chip(52, Generation::Maxwell, Version(4, 1), &bank0::MAXWELL, 48),
-    chip(53, Generation::Maxwell, Version(4, 2), &bank0::MAXWELL, 48),
-    chip(60, Generation::Maxwell, Version(5, 0), &bank0::MAXWELL, 48),
-    chip(61, Generation::Maxwell, Version(5, 0), &bank0::MAXWELL, 48),
-    chip(62, Generation::Maxwell, Version(5, 0), &bank0::MAXWELL, 48),
-    chip(70, Generation::Volta, Version(5, 1), &bank0::VOLTA, 96),
-    chip(72, Generation::Volta, Version(6, 1), &bank0::VOLTA, 96),
-    chip(75, Generation::Volta, Version(6, 3), &bank0::VOLTA, 64).holds(1024, 16),
-    chip(80, Generation::Volta, Version(7, 0), &bank0::AMPERE, 164).holds(2048, 32),
+    chip(30, Generation::Kepler, Version(3, 0), &bank0::KEPLER, 48).holds(2048, 16, 48),
+    chip(32, Generation::Kepler, Version(4, 0), &bank0::KEPLER, 48).holds(2048, 16, 48).registers(64, 32),
+    chip(35, Generation::Kepler, Version(3, 1), &bank0::KEPLER, 48).holds(2048, 16, 48),
+    chip(37, Generation::Kepler, Version(4, 1), &bank0::KEPLER, 48).holds(2048, 16, 112).registers(128, 64),
+    chip(50, Generation::Maxwell, Version(4, 0), &bank0::MAXWELL, 48).holds(2048, 32, 64),
+    chip(52, Generation::Maxwell, Version(4, 1), &bank0::MAXWELL, 48).holds(2048, 32, 96),
+    chip(53, Generation::Maxwell, Version(4, 2), &bank0::MAXWELL, 48).holds(2048, 32, 64).registers(64, 32),
+    chip(60, Generation::Maxwell, Version(5, 0), &bank0::MAXWELL, 48).holds(2048, 32, 64).schedulers(2),
+    chip(61, Generation::Maxwell, Version(5, 0), &bank0::MAXWELL, 48).holds(2048, 32, 96),
+    chip(62, Generation::Maxwell, Version(5, 0), &bank0::MAXWELL, 48).holds(2048, 32, 64).registers(64, 32),
+    chip(70, Generation::Volta, Version(5, 1), &bank0::VOLTA, 96).holds(2048, 32, 96),
+    chip(72, Generation::Volta, Version(6, 1), &bank0::VOLTA, 96).holds(2048, 32, 96),
+    chip(75, Generation::Volta, Version(6, 3), &bank0::VOLTA, 64).holds(1024, 16, 64),
+    chip(80, Generation::Volta, Version(7, 0), &bank0::AMPERE, 164).holds(2048, 32, 164),
     without_chip(82, Generation::Volta, Version(6, 2)),
-    chip(86, Generation::Volta, Version(7, 1), &bank0::AMPERE, 100).holds(1536, 16),
-    chip(87, Generation::Volta, Version(7, 4), &bank0::AMPERE, 164).holds(1536, 16),
-    chip(88, Generation::Volta, Version(9, 0), &bank0::AMPERE, 100).holds(1536, 16),
-    chip(89, Generation::Volta, Version(7, 8), &bank0::AMPERE, 100).holds(1536, 24),
-    chip(90, Generation::Volta, Version(7, 8), &bank0::HOPPER, 228).holds(2048, 32).specific(Version(8, 0), 227),
-    chip(100, Generation::Volta, Version(8, 6), &bank0::BLACKWELL, 228).holds(2048, 32).specific(Version(8, 6), 227).family(100),
-    chip(101, Generation::Volta, Version(8, 6), &bank0::BLACKWELL, 228).holds(1536, 24).specific(Version(8, 6), 227).family(110).renamed_to(110),
-    chip(103, Generation::Volta, Version(8, 8), &bank0::BLACKWELL, 228).holds(2048, 32).specific(Version(8, 8), 227).family(100),
-    chip(107, Generation::Volta, Version(9, 4), &bank0::BLACKWELL, 328).holds(1024, 16).specific(Version(9, 4), 227).family(100),
-    chip(110, Generation::Volta, Version(9, 0), &bank0::BLACKWELL, 228).holds(1536, 24).specific(Version(9, 0), 227).family(110),
-    chip(120, Generation::Volta, Version(8, 7), &bank0::BLACKWELL, 100).holds(1536, 24).specific(Version(8, 7), 99).family(120),
-    chip(121, Generation::Volta, Version(8, 8), &bank0::BLACKWELL, 100).holds(1536, 24).specific(Version(8, 8), 99).family(120),
+    chip(86, Generation::Volta, Version(7, 1), &bank0::AMPERE, 100).holds(1536, 16, 100),
+    chip(87, Generation::Volta, Version(7, 4), &bank0::AMPERE, 164).holds(1536, 16, 164),
+    chip(88, Generation::Volta, Version(9, 0), &bank0::AMPERE, 100).holds(1536, 16, 100),
+    chip(89, Generation::Volta, Version(7, 8), &bank0::AMPERE, 100).holds(1536, 24, 100),
+    chip(90, Generation::Volta, Version(7, 8), &bank0::HOPPER, 228).holds(2048, 32, 228).barriers(64).specific(Version(8, 0), 227),
+    chip(100, Generation::Volta, Version(8, 6), &bank0::BLACKWELL, 228).holds(2048, 32, 228).barriers(64).specific(Version(8, 6), 227).family(100),
+    chip(101, Generation::Volta, Version(8, 6), &bank0::BLACKWELL, 228).holds(1536, 24, 228).barriers(24).specific(Version(8, 6), 227).family(110).renamed_to(110),
+    chip(103, Generation::Volta, Version(8, 8), &bank0::BLACKWELL, 228).holds(2048, 32, 228).barriers(32).specific(Version(8, 8), 227).family(100),
+    chip(107, Generation::Volta, Version(9, 4), &bank0::BLACKWELL, 328).holds(1024, 16, 228).barriers(16).specific(Version(9, 4), 227).family(100),
+    chip(110, Generation::Volta, Version(9, 0), &bank0::BLACKWELL, 228).holds(1536, 24, 228).barriers(24).specific(Version(9, 0), 227).family(110),
+    chip(120, Generation::Volta, Version(8, 7), &bank0::BLACKWELL, 100).holds(1536, 24, 100).barriers(24).specific(Version(8, 7), 99).family(120),
+    chip(121, Generation::Volta, Version(8, 8), &bank0::BLACKWELL, 100).holds(1536, 24, 100).barriers(24).specific(Version(8, 8), 99).family(120),
 ];
 
 /// A target that `.target` accepts, but for which no compiler makes code.
@@ -168,8 +190,40 @@ impl Architecture {
         self
     }
 
-    const fn holds(self, threads: u64, blocks: u64) -> Architecture {
-        Architecture { residency: Some(Residency { threads, blocks }), ..self }
+    const fn holds(self, threads: u64, blocks: u64, shared_kib: u64) -> Architecture {
+        let (shared, reserved_shared) = (shared_kib * KIB, if self.number >= 80 { KIB } else { 0 });
+        let can_opt_in = matches!(self.generation, Generation::Volta);
+        let residency = Residency {
+            threads,
+            blocks,
+            registers: 64 * KIB,
+            schedulers: 4,
+            block_registers: 64 * KIB,
+            thread_registers: 255,
+            shared,
+            block_shared: if can_opt_in { shared - reserved_shared } else { STATIC_SHARED_BYTES },
+            reserved_shared,
+            shared_unit: if self.number >= 80 { 128 } else { 256 },
+            barriers: None,
+        };
+        Architecture { residency: Some(residency), ..self }
+    }
+
+    /// The registers of a multiprocessor and of a block, in units of 1,024.
+    const fn registers(mut self, all: u64, of_block: u64) -> Architecture {
+        let residency = self.residency.as_mut().unwrap();
+        (residency.registers, residency.block_registers) = (all * KIB, of_block * KIB);
+        self
+    }
+
+    const fn schedulers(mut self, count: u64) -> Architecture {
+        self.residency.as_mut().unwrap().schedulers = count;
+        self
+    }
+
+    const fn barriers(mut self, count: u64) -> Architecture {
+        self.residency.as_mut().unwrap().barriers = Some(count);
+        self
     }
 
     const fn family(self, lowest: u16) -> Architecture {

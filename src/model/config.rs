@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::diagnostic::{Code, Diagnostic, Severity};
+use super::launch_settings::{LaunchSettings, Shape, TritonKernel};
 use super::ptx::closest;
 use crate::isa::{Target, TargetSet};
 
@@ -24,6 +25,16 @@ pub struct Config {
     external_functions: Vec<String>,
     levels: BTreeMap<CodeName, Level>,
     targets: Vec<TargetName>,
+    block: Option<Shape>,
+    dynamic_shared: Option<u32>,
+    /// By a kernel's symbol, signature or plain name.
+    pub(super) kernels: BTreeMap<String, LaunchSettings>,
+    /// It is not part of the file, and overrides it.
+    #[serde(skip)]
+    pub command_line: LaunchSettings,
+    /// It is not part of the file, but lies beside the document.
+    #[serde(skip)]
+    pub triton: Option<TritonKernel>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -118,6 +129,10 @@ impl Config {
         (!self.targets.is_empty()).then(|| TargetSet::matching(is_named))
     }
 
+    pub(super) fn launch_of_all(&self) -> LaunchSettings {
+        LaunchSettings { block: self.block, dynamic_shared: self.dynamic_shared }
+    }
+
     pub fn is_off(&self, code: Code) -> bool {
         self.levels.get(&CodeName(code)) == Some(&Level::Off)
     }
@@ -152,13 +167,21 @@ mod tests {
             "[levels]\nunused-lable = 'off'",
             "[levels]\nunused-label = 'loud'",
             "extra-opcodes = 'frc'",
+            "block = [64, 32]",
+            "block = '32,8'",
+            "[kernels.scan]\nblock = []",
+            "[kernels.scan]\nshared = 4",
         ];
         expect![[r#"
             line 1: this ptxls reads `version = 1`, not 2
-            line 2: unknown field `gpgpusim`, expected one of `version`, `gpgpu-sim`, `extra-opcodes`, `external-functions`, `levels`, `targets`
+            line 2: unknown field `gpgpusim`, expected one of `version`, `gpgpu-sim`, `extra-opcodes`, `external-functions`, `levels`, `targets`, `block`, `dynamic-shared`, `kernels`
             line 2: no check is called `unused-lable`; did you mean `unused-label`?
             line 2: unknown variant `loud`, expected one of `error`, `warning`, `info`, `hint`, `off`
             line 1: invalid type: string "frc", expected a sequence
+            line 1: a block has 1 to 1024 threads, not 2048
+            line 1: `block` is a number of threads, or a list such as `[32, 8]`
+            line 2: a block has 1 to 3 dimensions, not 0
+            line 2: unknown field `shared`, expected `block` or `dynamic-shared`
         "#]]
             .assert_eq(&files.map(|text| Config::parse(text).unwrap_err() + "\n").concat());
     }

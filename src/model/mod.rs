@@ -13,6 +13,8 @@ mod document;
 pub mod elf;
 mod images;
 mod inputs;
+pub mod launch;
+pub mod launch_settings;
 pub mod links;
 pub mod memory;
 pub mod origin;

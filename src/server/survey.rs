@@ -99,8 +99,10 @@ fn survey(search: &mut Search, Errand { document, wanted, held }: Errand) -> Sur
     let companions = search.run(&document, wanted, is_held);
     let config_file = config::find(&document);
     let read = companions.iter().map(|(found, _)| found.path.as_path());
-    let interests = Interests::new(&document, wants_companions, read.chain(config_file.as_deref()));
-    Survey { config: config::load(config_file.as_deref()), companions, interests }
+    let triton_file = config::triton_path(&document);
+    let read = read.chain(config_file.as_deref()).chain([triton_file.as_path()]);
+    let interests = Interests::new(&document, wants_companions, read);
+    Survey { config: config::load_for(&document), companions, interests }
 }
 
 /// Stands for one opening of one document.

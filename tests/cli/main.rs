@@ -11,6 +11,7 @@ mod sarif;
 mod saved;
 mod simulator;
 mod spaces;
+mod stats;
 mod tesla;
 mod writing;
 

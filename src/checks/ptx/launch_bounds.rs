@@ -8,7 +8,9 @@ use super::checker::Checker;
 use crate::model::diagnostic::Code;
 use crate::model::ptx::{Body, Instruction, OperandKind};
 
-const WARP_SIZE: u64 = 32;
+/// The first target that today's ptxas compiles for, and so the first that can be confirmed.
+const OLDEST_TARGET: u16 = 75;
+const WARP_SIZE: u64 = crate::isa::WARP_SIZE as u64;
 /// A multiprocessor deals its warps out to this many schedulers, each with registers of its own.
 const SCHEDULERS: u64 = 4;
 const REGISTERS_PER_LANE: u64 = 512;
@@ -44,7 +46,7 @@ pub(super) fn check(checker: &mut Checker, function: &Function, body: &Body) {
 
 /// Reports the directives that ptxas drops. The result is `None` where nothing is known of the target.
 fn read_bounds(checker: &mut Checker, function: &Function) -> Option<Bounds> {
-    let target = checker.module.platform.target?;
+    let target = checker.module.platform.target.filter(|target| target.number >= OLDEST_TARGET)?;
     let most = target.architecture()?.residency?;
     let find = |names: &[&str]| {
         let directive =

@@ -2,11 +2,12 @@
 
 use ptxls_syntax::TextRange;
 
+use crate::analysis::occupancy::Occupancy;
 use crate::checks::plural;
 use crate::ide::{ItemInFile, Symbol, SymbolKind};
 use crate::ir;
-use crate::isa::Space;
 use crate::isa::sass::Direction;
+use crate::model::launch::{DynamicUse, Launch};
 use crate::model::memory::Layout;
 use crate::model::sass::Listing;
 use crate::model::{self, Db, Item, demangle};
@@ -66,6 +67,7 @@ pub fn figures<'a>(item: ItemInFile<'a>) -> &'a str {
 #[salsa::tracked(returns(deref))]
 fn figures_of(db: &dyn Db, item: Item) -> String {
     let (listing, image) = (model::decode(db, item), item.image(db));
+    let launch = Launch::of_listing(db, image, &listing);
     let highest =
         || ir::lift(&listing, &Layout::of_listing(db, image, &listing)).highest_general_register();
     let spills = |direction| {
@@ -87,20 +89,24 @@ fn figures_of(db: &dyn Db, item: Item) -> String {
             .registers
             .map(|registers| plural(registers as usize, "register"))
             .or_else(|| Some(format!("registers up to R{}", highest()?))),
-        listing
-            .shared_size
-            .map(|bytes| describe_shared(&Layout::of_listing(db, image, &listing), bytes)),
+        listing.static_shared_bytes().map(|bytes| describe_shared(bytes, &launch)),
         (stores + loads > 0)
             .then(|| format!("{}, {}", plural(stores, "spill"), plural(loads, "reload"))),
     ];
-    figures.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    let figures = figures.into_iter().flatten().collect::<Vec<_>>().join(", ");
+    match Occupancy::of(&listing, model::elf(db, image), &launch) {
+        Ok(occupancy) => format!("{figures}; {occupancy}"),
+        Err(_) => figures,
+    }
 }
 
-fn describe_shared(layout: &Layout, static_bytes: u64) -> String {
-    // Without the PTX, only an empty section shows that the launch gives the size.
-    let section = layout.elf.section(&format!(".nv.shared.{}", layout.function));
-    let is_dynamic = section.is_some_and(|section| section.size == Some(0))
-        || layout.regions(Space::Shared).iter().any(|region| region.size.is_none());
-    let what = if is_dynamic { "static, plus dynamic shared memory" } else { "of shared memory" };
-    format!("{} {what}", plural(static_bytes as usize, "byte"))
+fn describe_shared(static_bytes: u64, launch: &Launch) -> String {
+    let fixed = plural(static_bytes as usize, "byte");
+    match (launch.dynamic_shared, launch.dynamic_use) {
+        (Some((bytes @ 1.., _)), _) => {
+            format!("{fixed} static, plus {bytes} of dynamic shared memory")
+        }
+        (None, DynamicUse::Used) => format!("{fixed} static, plus dynamic shared memory"),
+        _ => format!("{fixed} of shared memory"),
+    }
 }

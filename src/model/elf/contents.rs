@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use crate::isa::Target;
+use crate::model::launch_settings::Shape;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Elf {
@@ -95,6 +96,12 @@ pub struct FunctionInfo {
     /// The frame with its callees'. `None` where recursion leaves it unknown.
     pub stack_size: Option<u64>,
     pub shared_size: Option<u64>,
+    /// The block that `.reqntid` requires.
+    pub required_block: Option<Shape>,
+    /// The block that `.maxntid` names.
+    pub largest_block: Option<Shape>,
+    /// How many of a block's barriers it takes. Older compilers record this elsewhere.
+    pub barriers: Option<u64>,
     /// Tesla's `lmem`.
     pub local_size: Option<u64>,
     /// Each indirect branch's address, with its targets.

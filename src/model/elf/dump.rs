@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::builder::{ElfBuilder, holds_data};
 use super::contents::{AddressPart, Parameter, Relocation, Symbol};
 use super::info::known_stack_size;
+use crate::model::launch_settings::Shape;
 
 impl ElfBuilder {
     pub fn read_dump(&mut self, text: &str) {
@@ -67,7 +68,9 @@ impl ElfBuilder {
     fn read_code_heading(&mut self, name: &str, heading: Section) {
         let setting = |key| heading.setting(key).and_then(elf::number);
         let function = self.function(name);
-        function.registers = setting("reg").or(function.registers);
+        // From sm_90 on this count is 0, and only an attribute has the true one.
+        function.registers = function.registers.or(setting("reg"));
+        function.barriers = function.barriers.or(setting("bar"));
         (function.shared_size, function.local_size) = (setting("smem"), setting("lmem"));
     }
 
@@ -85,12 +88,17 @@ impl ElfBuilder {
         let first_after = |key| attribute.numbers_after(key).next();
         // The module's own section names the function: `function: NAME(0x21) frame size: 0x0`.
         let named = || Some(attribute.words.get(1)?.rsplit_once('(')?.0);
+        let numbers = || attribute.words.iter().filter_map(|word| elf::number(word));
+        let shape = || Shape::new(&numbers().collect::<Vec<_>>()).ok();
         match attribute.name.text.strip_prefix("EIATTR_")? {
             "REGCOUNT" => self.function(named()?).registers = first_after("count"),
             "FRAME_SIZE" => self.function(named()?).frame_size = first_after("size"),
             "MIN_STACK_SIZE" => {
                 self.function(named()?).stack_size = known_stack_size(first_after("size")?)
             }
+            "REQNTID" => self.function(owner).required_block = shape(),
+            "MAX_THREADS" => self.function(owner).largest_block = shape(),
+            "NUM_BARRIERS" => self.function(owner).barriers = numbers().next(),
             "PARAM_CBANK" => {
                 let packed = elf::number(attribute.words.get(1)?)?;
                 self.function(owner).parameter_area = Some((packed & 0xffff, packed >> 16));

@@ -4,17 +4,21 @@ use smol_str::SmolStr;
 
 use super::builder::ElfBuilder;
 use super::contents::Parameter;
+use crate::model::launch_settings::Shape;
 
 /// The format of a record whose second half-word is the length of what follows.
 const SIZED: u8 = 4;
 
+const MAX_THREADS: u8 = 0x05;
 const PARAM_CBANK: u8 = 0x0a;
+const REQNTID: u8 = 0x10;
 const FRAME_SIZE: u8 = 0x11;
 const MIN_STACK_SIZE: u8 = 0x12;
 const KPARAM_INFO: u8 = 0x17;
 const REGCOUNT: u8 = 0x2f;
 const INDIRECT_BRANCH_TARGETS: u8 = 0x34;
 const KPARAM_INFO_V2: u8 = 0x45;
+const NUM_BARRIERS: u8 = 0x4c;
 const ANNOTATIONS: u8 = 0x55;
 const SPILL_ANNOTATION: u64 = 1;
 
@@ -39,6 +43,9 @@ impl ElfBuilder {
                 value.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word).into()).collect();
             let named = words.first().and_then(|&index| symbol_at(offset + 4, index));
             self.read_record(owner, attribute, &words, named.as_deref());
+            if attribute == NUM_BARRIERS && format != SIZED {
+                self.function(owner).barriers = Some(low.into());
+            }
             offset += 4 + length;
         }
     }
@@ -50,6 +57,8 @@ impl ElfBuilder {
             (MIN_STACK_SIZE, &[_, size], Some(name)) => {
                 self.function(name).stack_size = known_stack_size(size)
             }
+            (REQNTID, _, _) => self.function(owner).required_block = Shape::new(words).ok(),
+            (MAX_THREADS, _, _) => self.function(owner).largest_block = Shape::new(words).ok(),
             (PARAM_CBANK, &[_, packed], _) => {
                 self.function(owner).parameter_area = Some((packed & 0xffff, packed >> 16))
             }

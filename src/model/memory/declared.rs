@@ -8,6 +8,7 @@ use smol_str::SmolStr;
 
 use crate::isa::Space;
 use crate::isa::ptx::Type;
+use crate::model::launch_settings::Shape;
 use crate::model::ptx::Variable;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -31,6 +32,10 @@ pub struct DeclaredFunction {
     pub variables: Vec<NamedVariable>,
     /// The variables, functions and labels that its instructions name.
     pub mentions: BTreeSet<SmolStr>,
+    /// The block that `.reqntid` requires.
+    pub required_block: Option<Shape>,
+    /// The block that `.maxntid` names.
+    pub largest_block: Option<Shape>,
 }
 
 /// A variable with its name.
@@ -100,6 +105,8 @@ impl DeclaredFunction {
         collect_mentions(function.body?.node, &mut mentions);
         Some(DeclaredFunction {
             mentions,
+            required_block: block_in(function, ".reqntid"),
+            largest_block: block_in(function, ".maxntid"),
             name_range: function.name?.range(),
             name: function.name?.text.into(),
             is_kernel: function.is_kernel(),
@@ -116,6 +123,12 @@ impl DeclaredFunction {
             Some((offset - base, parameter))
         })
     }
+}
+
+fn block_in(function: &Function, keyword: &str) -> Option<Shape> {
+    let directive = function.directives.iter().rfind(|own| own.keyword.text == keyword)?;
+    let extents = (0..directive.arguments.len()).map(|index| directive.number(index));
+    Shape::new(&extents.collect::<Option<Vec<_>>>()?).ok()
 }
 
 fn collect_variables(block: Block, variables: &mut Vec<NamedVariable>) {

@@ -11,3 +11,4 @@ pub use declared::{Declared, DeclaredFunction, NamedVariable};
 pub use layout::Layout;
 pub use parameters::{Parameter, parameters_of};
 pub use region::{Region, RegionKind, region_at};
+pub use shared::names_dynamic_shared;

@@ -69,6 +69,11 @@ fn named_variables(db: &dyn Db, ptx: Image, kernel: &DeclaredFunction) -> Vec<Na
     ranked.into_iter().map(|(_, variable)| variable).collect()
 }
 
+/// Whether the kernel or a callee names an array whose size the launch gives.
+pub fn names_dynamic_shared(db: &dyn Db, ptx: Image, kernel: &DeclaredFunction) -> bool {
+    named_variables(db, ptx, kernel).iter().any(|named| named.variable.linkage == Linkage::Extern)
+}
+
 /// Empty if the result does not end at `stated_end`, where the ELF gives that.
 pub(super) fn infer(
     db: &dyn Db,

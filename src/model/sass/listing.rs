@@ -107,6 +107,13 @@ impl Listing {
         self.generation == Generation::Tesla
     }
 
+    /// The bytes of the kernel's own static variables. From sm_90 on, the stated size also has the
+    /// part that the system reserves.
+    pub fn static_shared_bytes(&self) -> Option<u64> {
+        let reserved = self.target.limits().map_or(0, |limits| limits.reserved_shared);
+        self.shared_size.map(|stated| stated.checked_sub(reserved).unwrap_or(stated))
+    }
+
     /// The instruction that the last operand of instruction `index` names.
     pub fn named_target(&self, index: usize) -> Option<usize> {
         self.index_of_target(&self.instructions[index].syntax.operands.last()?.kind)

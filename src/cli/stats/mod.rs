@@ -1,0 +1,119 @@
+//! `ptxls stats`.
+
+mod kernel;
+mod launch;
+mod occupancy;
+mod report;
+mod resources;
+mod section;
+mod text;
+
+use std::io::{BufWriter, Write};
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use ptxls_syntax::ItemKind;
+
+use self::kernel::Kernel;
+use self::report::Report;
+use super::binary::Focus;
+use super::function_name::choose_function;
+use super::input::{Input, Source};
+use super::output::{Format, Outcome, printable, stdout, tell};
+use super::progress;
+use crate::host;
+use crate::model::launch_settings::{LaunchSettings, Shape};
+use crate::model::{Db, Item};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    source: Source,
+    /// Only this function, by its mangled or plain name [default: every kernel]
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// The shape of the block that the kernels are launched with
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    block: Option<Shape>,
+    /// The bytes of dynamic shared memory that the kernels are launched with
+    #[arg(long, value_name = "N")]
+    dynamic_shared: Option<u32>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub fn run(arguments: Arguments) -> Result<Outcome> {
+    let input = open(&arguments)?;
+    let reports = reports(&input, &arguments)?;
+    reports.iter().filter_map(Report::note).for_each(|note| tell("note", &note));
+    let mut output = BufWriter::new(stdout());
+    match arguments.format {
+        Format::Json => {
+            for report in &reports {
+                serde_json::to_writer(&mut output, report)?;
+                writeln!(output)?;
+            }
+        }
+        Format::Text if arguments.function.is_some() || reports.len() == 1 => {
+            let details: Vec<String> = reports.iter().map(text::detail).collect();
+            write!(output, "{}", printable(&details.join("\n")))?;
+        }
+        Format::Text => write!(output, "{}", printable(&text::table(&reports)))?,
+    }
+    output.flush()?;
+    Ok(Outcome::findings_if(input.is_incomplete))
+}
+
+fn open(arguments: &Arguments) -> Result<Input> {
+    let Arguments { source, block, dynamic_shared, .. } = arguments;
+    let mut config = host::config::load_for(&source.file)?;
+    config.command_line = LaunchSettings { block: *block, dynamic_shared: *dynamic_shared };
+    let focus = Focus { function: arguments.function.as_deref(), ..Focus::default() };
+    let mut input = source.open(focus)?;
+    input.workspace.configure(input.file, Arc::new(config), source.arch);
+    Ok(input)
+}
+
+/// In the order of the file. Each function's code is built, used and dropped.
+fn reports(input: &Input, arguments: &Arguments) -> Result<Vec<Report>> {
+    let snapshot = input.workspace.snapshot();
+    let db = snapshot.db();
+    let mut items = in_best_language(db, input.functions(arguments.source.arch)?);
+    let name = arguments.function.as_deref();
+    let wanted = name.map(|name| choose_function(db, items.iter().copied(), name)).transpose()?;
+    items.retain(|item| wanted.as_ref().is_none_or(|it| item.summary(db).functions.contains(it)));
+    input.tell_refusals(items.iter().map(|item| item.image(db)));
+    let report_on = |is_wanted: &(dyn Fn(&Kernel) -> bool + Sync)| -> Vec<Report> {
+        let of_item = |db: &dyn Db, &item: &Item| -> Vec<Report> {
+            Kernel::all_in(db, item).iter().filter(|own| is_wanted(own)).map(Report::of).collect()
+        };
+        let work = || snapshot.map_in_parallel(&items, of_item);
+        progress::watch(&snapshot, "Analysing", items.len(), work).into_iter().flatten().collect()
+    };
+    let mut reports = report_on(&|own| match &wanted {
+        Some(symbol) => own.symbol() == symbol,
+        None => own.is_kernel(),
+    });
+    // A file may hold only device functions.
+    if reports.is_empty() {
+        reports = report_on(&|_| true);
+    }
+    let path = arguments.source.file.display();
+    ensure!(!reports.is_empty(), "{path} has no function in SASS or PTX");
+    Ok(reports)
+}
+
+/// A dump may have a function in both languages, and then its SASS tells more.
+fn in_best_language(db: &dyn Db, mut items: Vec<Item>) -> Vec<Item> {
+    let is_sass = |item: &Item| item.kind(db) == ItemKind::SassFunction;
+    let compiled = items.iter().filter(|item| is_sass(item));
+    let compiled: rustc_hash::FxHashSet<_> =
+        compiled.flat_map(|item| &item.summary(db).functions).collect();
+    items.retain(|item| match item.kind(db).language() {
+        ptxls_syntax::Language::Ptx => {
+            !item.summary(db).functions.iter().all(|symbol| compiled.contains(symbol))
+        }
+        _ => is_sass(item),
+    });
+    items
+}
