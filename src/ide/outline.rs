@@ -2,7 +2,7 @@
 
 use ptxls_syntax::{ItemKind, Language, TextRange};
 
-use super::{ItemInFile, Symbol, SymbolKind, ptx, sass};
+use super::{ItemInFile, Symbol, SymbolKind, ptx, sass, tuning};
 use crate::model::{FileId, Snapshot, demangle, elf};
 
 /// A dump with several images has one entry for each, with its symbols inside.
@@ -17,7 +17,7 @@ pub fn outline(snapshot: &Snapshot, file: FileId) -> Vec<Symbol> {
 }
 
 fn image(items: &[ItemInFile]) -> Option<Symbol> {
-    let children: Vec<Symbol> = items.iter().flat_map(|&item| symbols_of(item)).collect();
+    let children: Vec<Symbol> = items.iter().flat_map(|&item| with_loops(item)).collect();
     let (first, last) = (items.first().filter(|_| !children.is_empty())?, items.last()?);
     let has = |language| items.iter().any(|item| item.language() == language);
     let language = if has(Language::Ptx) {
@@ -39,6 +39,12 @@ fn image(items: &[ItemInFile]) -> Option<Symbol> {
         name_range: TextRange::empty(range.start()),
         children,
     })
+}
+
+fn with_loops(item: ItemInFile) -> Vec<Symbol> {
+    let mut symbols = symbols_of(item);
+    tuning::add_loops_to_outline(item, &mut symbols);
+    symbols
 }
 
 fn symbols_of(item: ItemInFile) -> Vec<Symbol> {

@@ -4,6 +4,7 @@ use ptxls_syntax::{ItemKind, TextRange, TextSize};
 
 use super::{Cursor, Location, TextEdit};
 use crate::model::links::Role;
+use crate::model::profile::Profile;
 use crate::model::{Companion, Content, FileId, Snapshot, Workspace};
 
 const MARKER: &str = "<CURSOR>";
@@ -16,13 +17,18 @@ pub struct Fixture {
 }
 
 impl Fixture {
-    /// Lines `//- ptx` and `//- elf` start the files beside a listing.
+    /// Lines `//- ptx`, `//- elf` and `//- profile` start the files beside a listing.
     pub fn new(text: &str) -> Fixture {
         let mut workspace = Workspace::default();
         let (mut files, mut companions, mut marked) = (Vec::new(), Vec::new(), None);
         for text in text.split("//- ") {
             let (role, text) =
                 if files.is_empty() { ("", text) } else { text.split_once('\n').unwrap() };
+            if role == "profile" {
+                workspace
+                    .set_profile(files[0], Some(Profile::read("p.csv", text, "").unwrap().into()));
+                continue;
+            }
             let file = workspace.open(&text.replace(MARKER, ""), ItemKind::PtxDeclarations);
             marked =
                 marked.or(text.find(MARKER).map(|offset| (file, TextSize::new(offset as u32))));

@@ -37,6 +37,7 @@ pub enum SymbolKind {
     Constant,
     Parameter,
     Label,
+    Loop,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

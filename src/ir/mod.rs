@@ -22,6 +22,7 @@ mod words;
 
 pub use access::{Access, Window};
 pub use clobbers::{Clobbers, preserved_registers};
+pub use control::Structure;
 pub use function::{Condition, Fidelity, Function, Guard, Mention, Operation};
 pub use lift::{Fault, Faults, Style, convert, describe_table, lift, lift_in_style};
 pub use lower::lower;

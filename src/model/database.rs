@@ -13,6 +13,7 @@ use super::Summary;
 use super::config::Config;
 use super::elf::Elf;
 use super::links::{Mismatch, Provenance, Role};
+use super::profile::Profile;
 use crate::isa::Target;
 
 pub use salsa::Database as Db;
@@ -54,6 +55,9 @@ pub struct File {
     /// The files that may hold its PTX and its ELF, the likeliest first.
     #[returns(deref)]
     pub companions: Vec<Companion>,
+    /// The profile that the user gave it. Only the functions that this measured get its figures.
+    #[returns(ref)]
+    pub profile: Option<Arc<Profile>>,
 }
 
 /// Names an open file. Unlike its salsa input, it is never used again for another.

@@ -11,6 +11,7 @@ use super::cancellation::poll_cancellation;
 use super::changes::Changes;
 use super::config::Config;
 use super::database::{Companion, Database, Db, File, Image, ImageContents, Item};
+use super::profile::Profile;
 use super::summary::Summary;
 
 pub(super) struct Inputs {
@@ -136,7 +137,14 @@ impl Inputs {
         }
     }
 
+    pub fn set_profile(&mut self, file: File, profile: Option<Arc<Profile>>) {
+        if *file.profile(&self.db) != profile {
+            file.set_profile(self.restructuring()).to(profile);
+        }
+    }
+
     pub fn free_file(&mut self, file: File) {
+        self.set_profile(file, None);
         self.set_images(file, &[]);
         self.set_companions(file, Vec::new());
         self.spare_files.push(file);
@@ -150,5 +158,5 @@ fn empty_image(db: &Database, file: File) -> Image {
 }
 
 fn empty_file(db: &Database) -> File {
-    File::builder(Vec::new(), Vec::new()).durability(Durability::HIGH).new(db)
+    File::builder(Vec::new(), Vec::new(), None).durability(Durability::HIGH).new(db)
 }

@@ -12,6 +12,7 @@ use super::config::Config;
 use super::database::{Companion, Content, Database, Db, FileId, ImageContents, Item};
 use super::document::{Document, PlacedItem};
 use super::inputs::Inputs;
+use super::profile::{self, Profile};
 use super::scanned::Scanned;
 use super::{images, links, queries};
 use crate::isa::Target;
@@ -116,6 +117,7 @@ impl Workspace {
             companions.retain(|companion| companion.content != Ok(Content::Text(file)));
             self.inputs.set_companions(other.input, companions);
         }
+        profile::forget(self.inputs.db(), file);
         for &image in &document.images {
             links::forget(self.inputs.db(), image);
             queries::forget(self.inputs.db(), image);
@@ -138,6 +140,13 @@ impl Workspace {
     pub fn set_companions(&mut self, file: FileId, companions: Vec<Companion>) {
         if self.documents.contains_key(&file) {
             self.inputs.set_companions(file.input, companions);
+        }
+    }
+
+    /// It replaces the file's last profile.
+    pub fn set_profile(&mut self, file: FileId, profile: Option<Arc<Profile>>) {
+        if self.documents.contains_key(&file) {
+            self.inputs.set_profile(file.input, profile);
         }
     }
 
@@ -224,18 +233,27 @@ impl Snapshot {
         inputs: &[T],
         work: impl Fn(&dyn Db, &T) -> R + Sync,
     ) -> Vec<R> {
+        self.map_with_snapshots(inputs, |snapshot, input| work(snapshot.db(), input))
+    }
+
+    /// Like [`Snapshot::map_in_parallel`], for work that also needs to know where items lie in their files.
+    pub fn map_with_snapshots<T: Sync, R: Send>(
+        &self,
+        inputs: &[T],
+        work: impl Fn(&Snapshot, &T) -> R + Sync,
+    ) -> Vec<R> {
         let (is_cancelled, mapped) = (&self.is_cancelled, &self.mapped);
-        let run = |db: &mut Database, input: &T| {
+        let run = |snapshot: &mut Snapshot, input: &T| {
             if is_cancelled.load(Ordering::Relaxed) {
                 std::panic::resume_unwind(Box::new(salsa::Cancelled::Local));
             }
-            db.unwind_if_revision_cancelled();
+            snapshot.db.unwind_if_revision_cancelled();
             mapped.fetch_add(1, Ordering::Relaxed);
-            work(db, input)
+            work(snapshot, input)
         };
         match inputs {
-            [only] => vec![work(&self.db, only)],
-            _ => inputs.par_iter().map_with(self.db.clone(), run).collect(),
+            [only] => vec![work(self, only)],
+            _ => inputs.par_iter().map_with(self.clone(), run).collect(),
         }
     }
 }

@@ -10,10 +10,13 @@ pub(super) enum CommandName {
     ListTargets,
     ListKernels,
     ApplyFix,
+    GoToRegisterPeak,
+    LinkProfile,
+    HotSpots,
 }
 
 impl CommandName {
-    pub const ALL: [CommandName; 8] = [
+    pub const ALL: [CommandName; 11] = [
         CommandName::ShowPtxPlus,
         CommandName::LookupAddress,
         CommandName::ControlFlowGraph,
@@ -22,6 +25,9 @@ impl CommandName {
         CommandName::ListTargets,
         CommandName::ListKernels,
         CommandName::ApplyFix,
+        CommandName::GoToRegisterPeak,
+        CommandName::LinkProfile,
+        CommandName::HotSpots,
     ];
 
     pub fn as_str(self) -> &'static str {
@@ -34,6 +40,9 @@ impl CommandName {
             CommandName::ListTargets => "ptxls.listTargets",
             CommandName::ListKernels => "ptxls.listKernels",
             CommandName::ApplyFix => "ptxls.applyFix",
+            CommandName::GoToRegisterPeak => "ptxls.goToRegisterPeak",
+            CommandName::LinkProfile => "ptxls.linkProfile",
+            CommandName::HotSpots => "ptxls.hotSpots",
         }
     }
 

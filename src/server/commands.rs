@@ -7,10 +7,10 @@ use tower_lsp::lsp_types::{Position, Url};
 
 use super::command_name::CommandName;
 use super::jumps::{Jumps, LineKind, RelatedLine};
-use super::results::{Graph, Lookup, MappedDocument, to_json};
+use super::results::{Graph, Lookup, MappedDocument, Spot, to_json};
 use super::session::{Session, failure};
 use super::view::View;
-use super::{binaries, derived, progress};
+use super::{binaries, derived, profiles, progress};
 use crate::ide;
 
 pub(super) async fn execute(session: &Session, name: &str, arguments: &[Value]) -> Result<Value> {
@@ -30,6 +30,15 @@ pub(super) async fn execute(session: &Session, name: &str, arguments: &[Value]) 
         CommandName::ApplyFix => {
             to_json(session.client.apply_edit(argument(arguments, 1, "an edit")?).await?)
         }
+        CommandName::GoToRegisterPeak => {
+            let peak = register_peak(session, &uri, argument(arguments, 1, "a position")?).await?;
+            derived::show_spot(session, &peak);
+            to_json(peak)
+        }
+        CommandName::LinkProfile => {
+            to_json(profiles::link(session, &uri, argument(arguments, 1, "a URI")?).await?)
+        }
+        CommandName::HotSpots => to_json(hot_spots(session, &uri, position(1)?).await?),
         CommandName::ListTargets => to_json(binaries::targets(session, &uri).await?),
         CommandName::ListKernels => to_json(binaries::kernels(session, &uri, choice()?).await?),
         CommandName::LookupAddress => {
@@ -77,6 +86,24 @@ async fn graph(session: &Session, uri: &Url, position: Option<Position>) -> Resu
     ask(session, uri, move |view| {
         let cursor = view.offset(position.unwrap_or_default());
         Ok(Graph::new(view, ide::graph::near(&view.snapshot, view.file, cursor)?))
+    })
+    .await
+}
+
+async fn register_peak(session: &Session, uri: &Url, position: Position) -> Result<Spot> {
+    ask(session, uri, move |view| {
+        let (location, title) = ide::tuning::register_peak(view.cursor(position))?;
+        Ok(Spot { title, location: view.location(location) })
+    })
+    .await
+}
+
+async fn hot_spots(session: &Session, uri: &Url, position: Option<Position>) -> Result<Vec<Spot>> {
+    ask(session, uri, move |view| {
+        let spots = ide::tuning::hot_spots(view.cursor(position.unwrap_or_default()))?.into_iter();
+        Ok(spots
+            .map(|(title, location)| Spot { title, location: view.location(location) })
+            .collect())
     })
     .await
 }

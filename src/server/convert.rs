@@ -67,6 +67,8 @@ fn symbol_kind(view: &View, kind: ide::SymbolKind) -> SymbolKind {
         ide::SymbolKind::Kernel | ide::SymbolKind::Function => SymbolKind::FUNCTION,
         ide::SymbolKind::Variable | ide::SymbolKind::Parameter => SymbolKind::VARIABLE,
         ide::SymbolKind::Constant => SymbolKind::CONSTANT,
+        ide::SymbolKind::Loop if view.abilities.all_symbol_kinds => SymbolKind::OPERATOR,
+        ide::SymbolKind::Loop => SymbolKind::NAMESPACE,
         ide::SymbolKind::Label if view.abilities.all_symbol_kinds => SymbolKind::KEY,
         ide::SymbolKind::Label => SymbolKind::PROPERTY,
     }

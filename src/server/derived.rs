@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 use tower_lsp::lsp_types::{MessageType, Position, Range, ShowDocumentParams, Url};
 
-use super::results::{self, Graph, MappedDocument, UnmappedDocument};
+use super::results::{self, Graph, MappedDocument, Spot, UnmappedDocument};
 use super::session::Session;
 use crate::host;
 use crate::ide::derived::DerivedLanguage;
@@ -59,6 +59,18 @@ pub(super) fn show_as_file(session: &Session, source: &Url, result: &impl Derive
     let uri = written.as_ref().ok().cloned();
     tokio::spawn(show(session.clone(), written, result.first_line_shown()));
     uri
+}
+
+/// An editor with no plug-in is asked to go there.
+pub(super) fn show_spot(session: &Session, spot: &Spot) {
+    let abilities = session.state().abilities;
+    if abilities.shows_documents && !abilities.has_views {
+        let (session, title, place) = (session.clone(), spot.title.clone(), spot.location.clone());
+        tokio::spawn(async move {
+            show(session.clone(), Ok(place.uri), place.range.start.line).await;
+            session.tell(MessageType::INFO, &title).await;
+        });
+    }
 }
 
 /// Each gets a new folder, since an editor would not reload a file that it has open.

@@ -32,6 +32,8 @@ pub(super) struct Surroundings {
     /// Why the `ptxls.toml` was refused. The last good one stays in force meanwhile.
     pub config_error: Option<String>,
     pub companions: Vec<Found>,
+    /// The profile that the user linked. The task that follows its file knows its own link by this pointer.
+    pub profile: Option<Arc<PathBuf>>,
     pub interests: Interests,
     /// It is false until the first survey ends, and while a companion has yet to be read.
     pub is_known: watch::Sender<bool>,
@@ -58,6 +60,7 @@ impl Surroundings {
             config: Config::default(),
             config_error: None,
             companions: Vec::new(),
+            profile: None,
             interests: Interests::default(),
             wake: Arc::default(),
             edited: Arc::default(),

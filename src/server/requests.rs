@@ -13,6 +13,7 @@ use crate::ide::{self, Cursor};
 
 const SHOW_TRANSLATION: &str = "Show PTXPlus translation";
 const SHOW_GRAPH: &str = "Show control-flow graph";
+const GO_TO_PEAK: &str = "Go to the peak of register pressure";
 
 /// What a lens needs to get its title later.
 #[derive(Serialize, Deserialize)]
@@ -78,8 +79,11 @@ pub(super) fn code_actions(
             ..CodeAction::default()
         });
     let is_in_sass = view.cursor(range.start).is_in_sass_function();
-    let views =
-        [(SHOW_TRANSLATION, CommandName::ShowPtxPlus), (SHOW_GRAPH, CommandName::ControlFlowGraph)];
+    let views = [
+        (SHOW_TRANSLATION, CommandName::ShowPtxPlus),
+        (SHOW_GRAPH, CommandName::ControlFlowGraph),
+        (GO_TO_PEAK, CommandName::GoToRegisterPeak),
+    ];
     let views =
         views.into_iter().filter(|_| is_in_sass && only.is_none()).map(|(title, command)| {
             CodeAction {
@@ -135,7 +139,17 @@ pub(super) fn code_lenses(view: &View) -> Vec<CodeLens> {
             if is_resolved_later { figures } else { resolve_lens(view, figures) },
         ]
     };
-    ide::sass_functions(&view.snapshot, view.file).into_iter().flat_map(lenses).collect()
+    let of_loop = |(start, title): (TextRange, String)| {
+        let range = view.range(start);
+        let command = command_at(view, &title, CommandName::ControlFlowGraph, range.start);
+        CodeLens { range, command: Some(command), data: None }
+    };
+    let loops = ide::tuning::loop_lenses(&view.snapshot, view.file).into_iter().map(of_loop);
+    ide::sass_functions(&view.snapshot, view.file)
+        .into_iter()
+        .flat_map(lenses)
+        .chain(loops)
+        .collect()
 }
 
 pub(super) fn resolve_lens(view: &View, lens: CodeLens) -> CodeLens {

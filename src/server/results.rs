@@ -110,12 +110,20 @@ impl Lookup {
     }
 }
 
+/// A place to go to, and what to say about it.
+#[derive(Serialize)]
+pub(super) struct Spot {
+    pub title: String,
+    pub location: Location,
+}
+
 #[derive(Serialize)]
 pub(super) struct Graph {
     function: String,
     pub dot: String,
     blocks: Vec<Block>,
     edges: Vec<Edge>,
+    loops: Vec<ide::graph::Loop>,
 }
 
 #[derive(Serialize)]
@@ -124,6 +132,8 @@ struct Block {
     title: String,
     lines: Vec<String>,
     range: Range,
+    #[serde(rename = "loop", skip_serializing_if = "Option::is_none")]
+    innermost_loop: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -132,6 +142,7 @@ struct Edge {
     from: usize,
     to: usize,
     is_taken: bool,
+    is_back: bool,
 }
 
 impl Graph {
@@ -142,10 +153,21 @@ impl Graph {
             title: block.title,
             lines: block.lines,
             range: view.range(block.range),
+            innermost_loop: block.innermost_loop,
         });
         let edges = graph.edges.iter();
-        let edges =
-            edges.map(|edge| Edge { from: edge.from, to: edge.to, is_taken: edge.is_taken });
-        Graph { function: graph.function, dot, blocks: blocks.collect(), edges: edges.collect() }
+        let edges = edges.map(|edge| Edge {
+            from: edge.from,
+            to: edge.to,
+            is_taken: edge.is_taken,
+            is_back: edge.is_back,
+        });
+        Graph {
+            function: graph.function,
+            dot,
+            blocks: blocks.collect(),
+            edges: edges.collect(),
+            loops: graph.loops,
+        }
     }
 }

@@ -13,6 +13,7 @@ mod simulator;
 mod spaces;
 mod stats;
 mod tesla;
+mod tuning;
 mod writing;
 
 use std::io::Write;

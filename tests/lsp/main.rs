@@ -10,6 +10,7 @@ mod jumps;
 mod protocol;
 mod released;
 mod surroundings;
+mod tuning;
 mod workspace;
 
 use std::path::{Path, PathBuf};

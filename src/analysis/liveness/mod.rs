@@ -1,18 +1,56 @@
-//! How many registers a SASS function needs at each instruction.
+//! How many registers a function needs at each instruction.
 
+mod ptx;
 #[cfg(test)]
 mod tests;
 
-use crate::ir::flow::{self, Accesses};
-use crate::ir::{self, Clobbers, File, Register};
-use crate::isa::sass::Flow;
+use std::cmp::Reverse;
+use std::ops::Range;
 
-use crate::model::{self, Db, Item};
+use crate::ir::flow::{self, Accesses, Graph};
+use crate::ir::{self, Clobbers, File, Function, Register};
+use crate::isa::sass::Flow;
+use crate::model::sass::Listing;
+use crate::model::{self, Db, Instructions, Item};
+
+/// The most registers that are live at once. Of two equal peaks, the earlier is the greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Peak {
+    pub registers: u32,
+    instruction: Reverse<usize>,
+}
+
+impl Peak {
+    pub fn among(live: &[u32], instructions: Range<usize>) -> Option<Peak> {
+        instructions.map(|index| Peak { registers: live[index], instruction: Reverse(index) }).max()
+    }
+
+    pub fn instruction(self) -> usize {
+        self.instruction.0
+    }
+}
+
+/// For each instruction, the live registers of SASS, or the 32-bit words that those of PTX fill.
+/// The result is `None` for PTX that is too large to follow.
+pub fn count_live(
+    instructions: Instructions,
+    function: &Function,
+    graph: &Graph,
+) -> Option<Vec<u32>> {
+    match instructions {
+        Instructions::Sass(listing) => Some(count_in_listing(listing, function, graph)),
+        Instructions::Ptx(body) => ptx::live_words(body, function, graph),
+    }
+}
 
 /// For each instruction, how many general registers are live, as `nvdisasm -plr` counts them.
 #[salsa::tracked(returns(deref), lru = 8)]
 pub fn live_registers(db: &dyn Db, item: Item) -> Vec<u32> {
     let (listing, function) = (model::listing(db, item), ir::function_at(db, item, 0));
+    count_in_listing(listing, function, &ir::structure(db, item, 0).graph)
+}
+
+fn count_in_listing(listing: &Listing, function: &Function, graph: &Graph) -> Vec<u32> {
     let clobbers = Clobbers::new(function);
     let has_caller = !listing.is_kernel && !listing.is_tesla();
     let preserved = if has_caller { ir::preserved_registers(function) } else { Vec::new() };
@@ -50,7 +88,6 @@ pub fn live_registers(db: &dyn Db, item: Item) -> Vec<u32> {
         }
         accesses.end_step();
     }
-    let graph = &ir::structure(db, item, 0).graph;
     let mut counts = flow::live_registers(graph, &accesses, |id| File::General.ids().contains(&id));
     for index in 0..counts.len() {
         if let Some(next) = partner(index) {

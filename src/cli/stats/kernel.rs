@@ -4,19 +4,23 @@ use std::cell::OnceCell;
 
 use ptxls_syntax::ItemKind;
 
+use crate::ide::{ItemInFile, tuning};
 use crate::ir;
 use crate::isa::Target;
 use crate::model::launch::Launch;
 use crate::model::memory::Layout;
 use crate::model::ptx::{Body, resolve_bodies};
 use crate::model::sass::Listing;
-use crate::model::{self, Db, Image, Item};
+use crate::model::{self, Db, Image, Instructions};
 
 pub struct Kernel<'db> {
     pub db: &'db dyn Db,
     pub image: Image,
     pub code: Code,
     pub launch: Launch,
+    item: ItemInFile<'db>,
+    /// Its place among the functions of its item.
+    position: usize,
     function: OnceCell<ir::Function>,
 }
 
@@ -26,17 +30,30 @@ pub enum Code {
 }
 
 impl<'db> Kernel<'db> {
-    /// The functions that have their code in `item`, kernels or not.
-    pub fn all_in(db: &'db dyn Db, item: Item) -> Vec<Kernel<'db>> {
+    /// The functions that have their code in an item, kernels or not.
+    pub fn all_in(in_file: ItemInFile<'db>) -> Vec<Kernel<'db>> {
+        let (db, item) = (in_file.db, in_file.placed.item);
         let image = item.image(db);
-        let kernel = |launch, code| Kernel { db, image, code, launch, function: OnceCell::new() };
+        let kernel = |position, launch, code| Kernel {
+            db,
+            image,
+            code,
+            launch,
+            item: in_file,
+            position,
+            function: OnceCell::new(),
+        };
         if item.kind(db) == ItemKind::SassFunction {
             let listing = model::decode(db, item);
-            return vec![kernel(Launch::of_listing(db, image, &listing), Code::Sass(listing))];
+            return vec![kernel(0, Launch::of_listing(db, image, &listing), Code::Sass(listing))];
         }
         let bodies = resolve_bodies(db, item, &model::parse(db, item)).into_iter();
-        let defined = bodies.filter(|body| body.is_defined);
-        defined.map(|body| kernel(Launch::of_ptx(db, image, &body.name), Code::Ptx(body))).collect()
+        let defined = bodies.enumerate().filter(|(_, body)| body.is_defined);
+        defined
+            .map(|(position, body)| {
+                kernel(position, Launch::of_ptx(db, image, &body.name), Code::Ptx(body))
+            })
+            .collect()
     }
 
     /// It is empty for pasted lines.
@@ -63,6 +80,15 @@ impl<'db> Kernel<'db> {
             Code::Sass(listing) => Some(listing),
             Code::Ptx(_) => None,
         }
+    }
+
+    /// Its instructions, with their lines in the file and in the source.
+    pub fn in_file(&self) -> tuning::Code<'_> {
+        let instructions = match &self.code {
+            Code::Sass(listing) => Instructions::Sass(listing),
+            Code::Ptx(body) => Instructions::Ptx(body),
+        };
+        tuning::Code { item: self.item, position: self.position, instructions }
     }
 
     /// Its IR, which the first section to ask builds for all.

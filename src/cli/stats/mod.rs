@@ -2,17 +2,21 @@
 
 mod kernel;
 mod launch;
+mod loops;
 mod occupancy;
+mod profile;
 mod report;
 mod resources;
 mod section;
 mod text;
 
 use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use ptxls_syntax::ItemKind;
+use rustc_hash::FxHashSet;
 
 use self::kernel::Kernel;
 use self::report::Report;
@@ -21,9 +25,11 @@ use super::function_name::choose_function;
 use super::input::{Input, Source};
 use super::output::{Format, Outcome, printable, stdout, tell};
 use super::progress;
-use crate::host;
+use crate::host::{self, profiles};
+use crate::ide::ItemInFile;
 use crate::model::launch_settings::{LaunchSettings, Shape};
-use crate::model::{Db, Item};
+use crate::model::profile::{Link, link_of};
+use crate::model::{Db, Item, PlacedItem, Snapshot};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -38,6 +44,9 @@ pub struct Arguments {
     /// The bytes of dynamic shared memory that the kernels are launched with
     #[arg(long, value_name = "N")]
     dynamic_shared: Option<u32>,
+    /// Nsight Compute's source page, or GPGPU-Sim's gpgpu_inst_stats.txt, measured on this code
+    #[arg(long, value_name = "F")]
+    profile: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
@@ -45,6 +54,10 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<Outcome> {
     let input = open(&arguments)?;
     let reports = reports(&input, &arguments)?;
+    if let Some(path) = &arguments.profile {
+        let cause = "it measures none of the functions that were asked for";
+        ensure!(reports.iter().any(|it| !it.profile.is_empty()), profiles::refusal(path, cause));
+    }
     reports.iter().filter_map(Report::note).for_each(|note| tell("note", &note));
     let mut output = BufWriter::new(stdout());
     match arguments.format {
@@ -71,7 +84,20 @@ fn open(arguments: &Arguments) -> Result<Input> {
     let focus = Focus { function: arguments.function.as_deref(), ..Focus::default() };
     let mut input = source.open(focus)?;
     input.workspace.configure(input.file, Arc::new(config), source.arch);
+    if let Some(path) = &arguments.profile {
+        link_profile(&mut input, path, &source.file)?;
+    }
     Ok(input)
+}
+
+fn link_profile(input: &mut Input, path: &Path, subject: &Path) -> Result<()> {
+    let profile = profiles::load(path, &subject.to_string_lossy())?;
+    let link = Link::new(input.workspace.snapshot().db(), input.file, &profile);
+    for cause in link.map_err(|cause| anyhow!(profiles::refusal(path, &cause)))?.unused {
+        tell("note", &format!("a part of {} is not used: {cause}", path.display()));
+    }
+    input.workspace.set_profile(input.file, Some(Arc::new(profile)));
+    Ok(())
 }
 
 /// In the order of the file. Each function's code is built, used and dropped.
@@ -83,11 +109,15 @@ fn reports(input: &Input, arguments: &Arguments) -> Result<Vec<Report>> {
     let wanted = name.map(|name| choose_function(db, items.iter().copied(), name)).transpose()?;
     items.retain(|item| wanted.as_ref().is_none_or(|it| item.summary(db).functions.contains(it)));
     input.tell_refusals(items.iter().map(|item| item.image(db)));
+    let (file, items) = (input.file, FxHashSet::from_iter(items));
+    let in_file = snapshot.document(file).items().iter();
+    let items: Vec<&PlacedItem> = in_file.filter(|placed| items.contains(&placed.item)).collect();
     let report_on = |is_wanted: &(dyn Fn(&Kernel) -> bool + Sync)| -> Vec<Report> {
-        let of_item = |db: &dyn Db, &item: &Item| -> Vec<Report> {
-            Kernel::all_in(db, item).iter().filter(|own| is_wanted(own)).map(Report::of).collect()
+        let of_item = |snapshot: &Snapshot, &placed: &&PlacedItem| -> Vec<Report> {
+            let item = ItemInFile { snapshot, db: snapshot.db(), file, placed };
+            Kernel::all_in(item).iter().filter(|own| is_wanted(own)).map(Report::of).collect()
         };
-        let work = || snapshot.map_in_parallel(&items, of_item);
+        let work = || snapshot.map_with_snapshots(&items, of_item);
         progress::watch(&snapshot, "Analysing", items.len(), work).into_iter().flatten().collect()
     };
     let mut reports = report_on(&|own| match &wanted {
@@ -103,15 +133,18 @@ fn reports(input: &Input, arguments: &Arguments) -> Result<Vec<Report>> {
     Ok(reports)
 }
 
-/// A dump may have a function in both languages, and then its SASS tells more.
+/// A dump may have a function in both languages, and then its SASS tells more, unless the profile is of its PTX.
 fn in_best_language(db: &dyn Db, mut items: Vec<Item>) -> Vec<Item> {
     let is_sass = |item: &Item| item.kind(db) == ItemKind::SassFunction;
+    let is_measured = |item: Item| {
+        link_of(db, item.image(db)).is_some_and(|link| link.functions.contains_key(&(item, 0)))
+    };
     let compiled = items.iter().filter(|item| is_sass(item));
-    let compiled: rustc_hash::FxHashSet<_> =
-        compiled.flat_map(|item| &item.summary(db).functions).collect();
+    let compiled: FxHashSet<_> = compiled.flat_map(|item| &item.summary(db).functions).collect();
     items.retain(|item| match item.kind(db).language() {
         ptxls_syntax::Language::Ptx => {
             !item.summary(db).functions.iter().all(|symbol| compiled.contains(symbol))
+                || is_measured(*item)
         }
         _ => is_sass(item),
     });

@@ -4,7 +4,9 @@ use serde::Serialize;
 
 use super::kernel::{Code, Kernel};
 use super::launch::LaunchSection;
+use super::loops::LoopsSection;
 use super::occupancy::OccupancySection;
+use super::profile::ProfileSection;
 use super::resources::Resources;
 use super::section::Section;
 use crate::model::demangle;
@@ -21,6 +23,8 @@ pub struct Report {
     launch: LaunchSection,
     #[serde(flatten)]
     occupancy: OccupancySection,
+    loops: LoopsSection,
+    pub profile: ProfileSection,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -43,11 +47,13 @@ impl Report {
             resources: Resources::of(kernel),
             launch: LaunchSection::of(kernel),
             occupancy: OccupancySection::of(kernel),
+            loops: LoopsSection::of(kernel),
+            profile: ProfileSection::of(kernel),
         }
     }
 
     pub fn sections(&self) -> Vec<&dyn Section> {
-        vec![&self.resources, &self.launch, &self.occupancy]
+        vec![&self.resources, &self.launch, &self.occupancy, &self.loops, &self.profile]
     }
 
     /// What the user asked for that was not heeded.

@@ -6,7 +6,7 @@ use super::outline::figures;
 use super::place::instruction_on_line;
 use super::{scheduling, targets};
 use crate::ide::markdown::{Markdown, code, prose};
-use crate::ide::{Cursor, Hover, ItemInFile, addresses, lines};
+use crate::ide::{Cursor, Hover, ItemInFile, addresses, lines, tuning};
 use crate::ir::{self, Fidelity};
 use crate::isa::sass::{self, Opcode, tesla};
 use crate::model::sass::Listing;
@@ -43,6 +43,7 @@ pub fn hover(Cursor { item, offset }: Cursor) -> Option<Hover> {
     if let Some(source) = lines::source_of_instruction(item, listing, index) {
         markdown.paragraph(format!("**Source:** {}", source.markdown()));
     }
+    tuning::explain(&mut markdown, tuning::Code::of_sass(item), index);
     add_notes(&mut markdown, item, listing);
     let range = if syntax.code_range.contains_inclusive(offset) {
         syntax.code_range

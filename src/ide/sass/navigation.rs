@@ -6,7 +6,7 @@ use ptxls_syntax::sass::OperandKind;
 use super::outline::heading;
 use super::place::{instruction_on_line, registers_at};
 use super::targets::{jumps_to, targets};
-use crate::ide::{Access, Cursor, Highlight, ItemInFile, Location};
+use crate::ide::{Access, Cursor, Highlight, ItemInFile, Location, tuning};
 use crate::ir::flow::RegisterId;
 use crate::ir::{self, Mention};
 use crate::isa::sass::Opcode;
@@ -71,6 +71,10 @@ pub fn definition(Cursor { item, offset }: Cursor) -> Vec<Location> {
             .collect()
     };
     let setters = || {
+        let measured = tuning::awaited_in_profile(tuning::Code::of_sass(item), index);
+        if !measured.is_empty() {
+            return measured;
+        }
         let mut setters: Vec<usize> = analysis::barrier_setters(item.db, item.id(), index)
             .into_iter()
             .flat_map(|(_, setters)| setters)

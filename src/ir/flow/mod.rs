@@ -19,6 +19,6 @@ pub use dominators::Dominators;
 pub use graph::{Graph, GraphBuilder};
 pub use lists::Lists;
 pub use liveness::live_registers;
-pub use loops::Loops;
+pub use loops::{Loop, Loops};
 pub use propagate::{Domain, Facts, Reads};
 pub use ssa::Ssa;

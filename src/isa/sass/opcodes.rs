@@ -2,6 +2,7 @@
 //!
 //! A row gives the name, the leading operands that are written, a sentence for hover, and any of
 //! the methods of [`Row`]. What the instruction computes is in its rule, in `ir/lift/modern`.
+//! A row has the kind in brackets above it, unless it accesses memory or names another.
 
 use std::sync::LazyLock;
 
@@ -11,21 +12,21 @@ use super::row::Clue::{Chip, Era};
 use super::row::Flow::{Call, Exit, IndirectJump, Jump, Pop, Push, Return};
 use super::row::Widths::{Pairs, Surface, TextureQuery};
 use super::row::{Pushed, Row};
-use crate::isa::Generation;
 use crate::isa::Space::{Const, Generic, Global, Local, Shared};
+use crate::isa::{Generation, InstructionKind as Kind};
 
 macro_rules! opcodes {
-    ($($name:ident: $results:literal, $summary:literal $(, $method:ident($($argument:expr)?))*;)*) => {
+    ($([$kind:ident] $($name:ident: $results:literal, $summary:literal $(, $method:ident($($argument:expr)?))*;)*)*) => {
         /// A uniform twin, such as `UIADD3`, has the opcode of its ordinary form.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[expect(non_camel_case_types, clippy::upper_case_acronyms, reason = "listings spell them so")]
         pub enum Opcode {
-            $($name,)*
+            $($($name,)*)*
         }
 
         /// In the order of [`Opcode`].
         static ROWS: &[(Opcode, Row)] = &[
-            $((Opcode::$name, Row::new(stringify!($name), $results, $summary)$(.$method($($argument)?))*),)*
+            $($((Opcode::$name, Row::new(stringify!($name), Kind::$kind, $results, $summary)$(.$method($($argument)?))*),)*)*
         ];
     };
 }
@@ -54,6 +55,7 @@ impl Opcode {
 
 opcodes! {
     // Integer arithmetic
+    [Integer]
     IADD: "rp", "Adds two integers.";
     IADD32I: "r", "Adds a 32-bit immediate to an integer.", suggests(Era(52));
     ISUB: "r", "Subtracts one integer from another.";
@@ -106,12 +108,14 @@ opcodes! {
     PRMT: "r", "Picks four of the eight bytes of the first and last sources, by the nibbles of the second.", uniform_twin();
 
     // Moves, comparisons and predicates
+    [Move]
     MOV: "r", "Copies a value.", uniform_twin();
     MOV32I: "r", "Loads a 32-bit immediate.", suggests(Era(52));
     SEL: "r", "Takes the first source if the predicate is true, else the second.", uniform_twin();
     FSEL: "r", "Takes the first float if the predicate is true, else the second.", uniform_twin();
     ICMP: "r", "Takes the first source if the third compares as stated with zero, else the second.";
     FCMP: "r", "Takes the first source if the third, a float, compares as stated with zero, else the second.";
+    [Integer]
     ISET: "r", "Compares two integers, and writes all ones or zero.";
     VISET: "r", "Compares packed halves or bytes, and writes all ones in each that passes, else zero.";
     ISETP: "pp", "Compares two integers, combines the result with a predicate, and sets predicates.", uniform_twin();
@@ -120,6 +124,7 @@ opcodes! {
     PLOP3: "pp", "Combines three predicates by the truth tables in the immediates, one for each result.", uniform_twin(), suggests(Era(80));
     CSET: "r", "Tests the condition code, and writes all ones or zero.";
     CSETP: "pp", "Tests the condition code, and sets predicates.";
+    [Move]
     P2R: "r", "Packs the predicates that the mask selects into bits of a register.";
     R2P: "r", "Sets the predicates that the mask selects from bits of a register.";
     UP2UR: "r", "Packs the uniform predicates that the mask selects into bits of a uniform register.";
@@ -134,6 +139,7 @@ opcodes! {
     ULEPC: "r", "Loads a code address into uniform registers.", widths(Pairs);
 
     // Floating point
+    [Float]
     FADD: "r", "Adds two floats.", uniform_twin();
     FADD32I: "r", "Adds a 32-bit immediate to a float.";
     FMUL: "r", "Multiplies two floats.", uniform_twin();
@@ -153,17 +159,19 @@ opcodes! {
     FSET: "r", "Compares two floats, and writes all ones (or 1.0) or zero.", uniform_twin();
     FSETP: "pp", "Compares two floats, combines the result with a predicate, and sets predicates.", uniform_twin();
     FCHK: "p", "Says whether a division's operands are too large, small or special for the short sequence.";
-    FRND: "r", "Rounds a float to a whole number.", uniform_twin();
+    FRND: "r", "Rounds a float to a whole number.", uniform_twin(), kind(Kind::Conversion);
     FSWZ: "r", "Combines floats from the four lanes of a quad.";
     FSWZADD: "r", "Adds or subtracts floats in a way that depends on the lane's place in its quad.";
-    MUFU: "r", "Approximates a function on the special-function unit.";
-    RRO: "r", "Reduces the range of an argument for the `MUFU` sine, cosine or exponential that follows.", suggests(Era(52));
+    MUFU: "r", "Approximates a function on the special-function unit.", kind(Kind::Transcendental);
+    RRO: "r", "Reduces the range of an argument for the `MUFU` sine, cosine or exponential that follows.", suggests(Era(52)), kind(Kind::Transcendental);
+    [Double]
     DADD: "r", "Adds two doubles.", widths(Pairs);
     DMUL: "r", "Multiplies two doubles.", widths(Pairs);
     DFMA: "r", "Multiplies two doubles and adds a third, rounding once.", widths(Pairs);
     DMNMX: "r", "Takes the smaller of two doubles if the predicate is true, else the larger.", widths(Pairs);
     DSET: "r", "Compares two doubles, and writes all ones (or 1.0) or zero.";
     DSETP: "pp", "Compares two doubles, combines the result with a predicate, and sets predicates.", widths(Pairs);
+    [Float]
     HADD2: "r", "Adds two pairs of 16-bit floats.";
     HADD2_32I: "r", "Adds a pair of immediates to a pair of 16-bit floats.", suggests(Chip(52));
     HMUL2: "r", "Multiplies two pairs of 16-bit floats.";
@@ -179,6 +187,7 @@ opcodes! {
     HSETP2: "pp", "Compares two pairs of 16-bit floats, and sets a predicate for each half.";
 
     // Conversions
+    [Conversion]
     F2F: "r", "Converts between float formats, or rounds to a whole number.", uniform_twin();
     F2I: "r", "Converts a float to an integer, clamping to its range.", uniform_twin();
     I2F: "r", "Converts an integer to a float.", uniform_twin();
@@ -189,6 +198,7 @@ opcodes! {
     I2IP: "r", "Clamps two integers to a narrow type and packs them under the last source.", uniform_twin();
 
     // Memory
+    [Other]
     LD: "r", "Loads from a generic address, which may point to global, shared or local memory.", loads(Generic);
     LDU: "r", "Loads from a generic address that is the same in every lane.", loads(Generic);
     LDG: "prr", "Loads from global memory.", loads(Global);
@@ -213,11 +223,11 @@ opcodes! {
     REDG: "", "Updates a value in global memory atomically, and returns nothing.", updates(Global);
     USTGR: "", "Starts a store to global memory that releases earlier accesses, once for the warp.", stores(Global);
     UREDGR: "", "Starts an atomic update of global memory that releases earlier accesses, once for the warp.", updates(Global);
-    QSPC: "pr", "Tests which memory space a generic address points to.", names_spaces();
-    MEMBAR: "", "Orders this thread's memory accesses, as seen by the threads in a scope.";
-    FENCE: "", "Orders ordinary memory accesses with those of the asynchronous units.", names_spaces();
-    ERRBAR: "", "Waits until earlier memory accesses can no longer report a fault.";
-    CGAERRBAR: "", "Waits until earlier accesses to the cluster's shared memory can no longer report a fault.";
+    QSPC: "pr", "Tests which memory space a generic address points to.", names_spaces(), kind(Kind::Integer);
+    MEMBAR: "", "Orders this thread's memory accesses, as seen by the threads in a scope.", kind(Kind::Sync);
+    FENCE: "", "Orders ordinary memory accesses with those of the asynchronous units.", names_spaces(), kind(Kind::Sync);
+    ERRBAR: "", "Waits until earlier memory accesses can no longer report a fault.", kind(Kind::Sync);
+    CGAERRBAR: "", "Waits until earlier accesses to the cluster's shared memory can no longer report a fault.", kind(Kind::Sync);
     CCTL: "", "Prefetches, invalidates or writes back cache lines.";
     CCTLL: "", "Prefetches, invalidates or writes back cache lines of local memory.";
     CCTLT: "", "Invalidates the texture cache.";
@@ -226,6 +236,7 @@ opcodes! {
     SETLMEMBASE: "", "Sets the base address of local memory.", widths(Pairs);
 
     // Textures and surfaces
+    [Texture]
     TEX: "prr", "Samples a texture.", takes_odd_registers();
     TEXS: "rr", "Samples a texture, with operands in separate registers.", takes_odd_registers();
     TLD: "prr", "Fetches a texel by integer coordinates, without filtering.", takes_odd_registers();
@@ -235,7 +246,7 @@ opcodes! {
     TXD: "prr", "Samples a texture with explicit gradients.", takes_odd_registers();
     TMML: "r", "Computes the mipmap level that a sample would use.";
     TXQ: "r", "Reads a property of a texture, such as its size.", widths(TextureQuery);
-    TEXDEPBAR: "", "Waits until no more than the given number of texture fetches are pending.";
+    TEXDEPBAR: "", "Waits until no more than the given number of texture fetches are pending.", kind(Kind::Sync);
     SULD: "pr", "Loads from a surface.", takes_odd_registers();
     SUST: "", "Stores to a surface.", takes_odd_registers();
     SUATOM: "pr", "Updates a value in a surface atomically, and returns the old one.", widths(Surface);
@@ -250,6 +261,7 @@ opcodes! {
     SUSTGA: "", "Stores to a surface by its computed address.";
 
     // Control flow
+    [Control]
     BRA: "", "Jumps to an address in this function.", flow(Jump);
     JMP: "", "Jumps to an absolute address.", flow(Jump);
     BRX: "", "Jumps to an offset held in a register, as a jump table does.", flow(IndirectJump);
@@ -279,27 +291,28 @@ opcodes! {
     BSYNC: "", "Waits for all the lanes that the convergence barrier records.", suggests(Era(80));
     BREAK: "", "Takes the active lanes out of a convergence barrier.";
     BMOV: "r", "Saves or restores a convergence barrier.";
-    WARPSYNC: "", "Waits for all the lanes in the mask.", suggests(Era(80));
+    WARPSYNC: "", "Waits for all the lanes in the mask.", suggests(Era(80)), kind(Kind::Sync);
     ENDCOLLECTIVE: "", "Ends a region that the lanes of a `WARPSYNC.COLLECTIVE` run together.";
     SAM: "", "Saves the mask of active lanes, and turns on the rest of their quads.";
     RAM: "", "Restores the mask of active lanes that `SAM` saved.";
     YIELD: "", "Lets other diverged lanes of the warp run.";
     NANOSLEEP: "", "Suspends the thread for about that many nanoseconds.";
     NOP: "", "Does nothing.";
-    DEPBAR: "", "Waits until no more than the given number of operations are pending on a scoreboard.";
-    PMTRIG: "", "Signals a performance-monitor event.";
-    SETCTAID: "", "Sets the block's index.";
-    PREEXIT: "", "Lets kernels that depend on this one start.";
-    ACQBULK: "", "Waits for the kernels that this one depends on.";
-    ACQSHMINIT: "", "Waits until shared memory has been initialised.";
-    USETMAXREG: "p", "Changes how many registers each thread of the warp owns.";
-    USETSHMSZ: "", "Gives back part of the block's shared memory.";
-    UGETNEXTWORKID: "", "Tries to cancel a cluster that has not started, to take over its work.";
+    DEPBAR: "", "Waits until no more than the given number of operations are pending on a scoreboard.", kind(Kind::Sync);
+    PMTRIG: "", "Signals a performance-monitor event.", kind(Kind::Other);
+    SETCTAID: "", "Sets the block's index.", kind(Kind::Other);
+    PREEXIT: "", "Lets kernels that depend on this one start.", kind(Kind::Sync);
+    ACQBULK: "", "Waits for the kernels that this one depends on.", kind(Kind::Sync);
+    ACQSHMINIT: "", "Waits until shared memory has been initialised.", kind(Kind::Sync);
+    USETMAXREG: "p", "Changes how many registers each thread of the warp owns.", kind(Kind::Other);
+    USETSHMSZ: "", "Gives back part of the block's shared memory.", kind(Kind::Other);
+    UGETNEXTWORKID: "", "Tries to cancel a cluster that has not started, to take over its work.", kind(Kind::Other);
 
     // Between threads
-    BAR: "", "Waits for, or signals, the other threads of the block at a numbered barrier.";
-    B2R: "rp", "Reads the result of the last reducing barrier.";
-    R2B: "", "Restores the state of a barrier.";
+    [Warp]
+    BAR: "", "Waits for, or signals, the other threads of the block at a numbered barrier.", kind(Kind::Sync);
+    B2R: "rp", "Reads the result of the last reducing barrier.", kind(Kind::Sync);
+    R2B: "", "Restores the state of a barrier.", kind(Kind::Sync);
     SHFL: "pr", "Reads a register of another lane in the warp.";
     VOTE: "rp", "Combines a predicate over the warp's active lanes. The register takes one bit from each lane.";
     VOTEU: "rp", "Combines a predicate over the warp's active lanes, into uniform registers.";
@@ -307,14 +320,15 @@ opcodes! {
     REDUX: "r", "Reduces an integer over the warp's active lanes, into a uniform register.";
     CREDUX: "r", "Takes the minimum or maximum over the warp's active lanes, into a uniform register.";
     ELECT: "pr", "Picks one of the active lanes as leader.";
-    UCGABAR_ARV: "", "Signals arrival at the cluster's barrier.";
-    UCGABAR_WAIT: "", "Waits for every thread of the cluster to arrive at its barrier.";
+    UCGABAR_ARV: "", "Signals arrival at the cluster's barrier.", kind(Kind::Sync);
+    UCGABAR_WAIT: "", "Waits for every thread of the cluster to arrive at its barrier.", kind(Kind::Sync);
 
     // Asynchronous copies and their barriers
-    LDGSTS: "", "Starts a copy from global to shared memory that bypasses the registers.", stores(Shared), suggests(Era(80));
-    LDGDEPBAR: "", "Closes a group of `LDGSTS` copies, which a `DEPBAR` can wait for.";
-    ARRIVES: "", "Makes a barrier in shared memory see an arrival when this thread's `LDGSTS` copies finish.";
-    SYNCS: "pr", "Sets up, arrives at or tests a transaction barrier in shared memory.", uniform_twin(), suggests(Chip(90));
+    [Async]
+    LDGSTS: "", "Starts a copy from global to shared memory that bypasses the registers.", stores(Shared), suggests(Era(80)), kind(Kind::Async);
+    LDGDEPBAR: "", "Closes a group of `LDGSTS` copies, which a `DEPBAR` can wait for.", kind(Kind::Sync);
+    ARRIVES: "", "Makes a barrier in shared memory see an arrival when this thread's `LDGSTS` copies finish.", kind(Kind::Sync);
+    SYNCS: "pr", "Sets up, arrives at or tests a transaction barrier in shared memory.", uniform_twin(), suggests(Chip(90)), kind(Kind::Sync);
     STAS: "", "Stores to the shared memory of a block in the cluster, and tells a barrier there.";
     REDAS: "", "Updates the shared memory of a block in the cluster, and tells a barrier there.";
     UBLKCP: "", "Starts a bulk copy between global and shared memory.", names_spaces(), suggests(Chip(90));
@@ -326,9 +340,10 @@ opcodes! {
     UTMAREDG: "", "Starts a reduction of a tile in shared memory into a tensor.";
     UTMAPF: "", "Starts a prefetch of a tensor's tile into the L2 cache.";
     UTMACCTL: "", "Prefetches or invalidates a cached tensor map.";
-    UTMACMDFLUSH: "", "Closes a group of bulk copies, which a `DEPBAR` can wait for.";
+    UTMACMDFLUSH: "", "Closes a group of bulk copies, which a `DEPBAR` can wait for.", kind(Kind::Sync);
 
     // Tensor cores
+    [Tensor]
     HMMA: "r", "Multiplies two matrices of 16-bit or TF32 floats spread over the warp, and adds a third.";
     IMMA: "r", "Multiplies two matrices of small integers spread over the warp, and adds a third.";
     BMMA: "r", "Multiplies two matrices of bits spread over the warp, and adds a third.";
@@ -342,13 +357,13 @@ opcodes! {
     IGMMA: "r", "Starts a matrix multiply-add of 8-bit integers over four warps.", suggests(Chip(90));
     QGMMA: "r", "Starts a matrix multiply-add of 8-bit floats over four warps.", suggests(Chip(90));
     BGMMA: "r", "Starts a matrix multiply-add of bits over four warps.";
-    WARPGROUP: "", "Orders register accesses with, or waits for, the warp group's matrix operations.";
-    WARPGROUPSET: "", "Sets the warp group's counters.";
+    WARPGROUP: "", "Orders register accesses with, or waits for, the warp group's matrix operations.", kind(Kind::Sync);
+    WARPGROUPSET: "", "Sets the warp group's counters.", kind(Kind::Sync);
     UTCHMMA: "", "Starts a matrix multiply-add of 16-bit or TF32 floats into tensor memory.", suggests(Chip(100));
     UTCIMMA: "", "Starts a matrix multiply-add of 8-bit integers into tensor memory.", suggests(Chip(100));
     UTCQMMA: "", "Starts a matrix multiply-add of 8-, 6- or 4-bit floats into tensor memory.", suggests(Chip(100));
     UTCOMMA: "", "Starts a matrix multiply-add of scaled 4-bit floats into tensor memory.";
-    UTCBAR: "", "Makes a barrier in shared memory see an arrival when earlier tensor-memory operations finish.", suggests(Chip(100));
+    UTCBAR: "", "Makes a barrier in shared memory see an arrival when earlier tensor-memory operations finish.", suggests(Chip(100)), kind(Kind::Sync);
     UTCCP: "", "Starts a copy from shared memory to tensor memory.", names_spaces();
     UTCSHIFT: "", "Shifts the rows of a matrix in tensor memory down by one.";
     UTCATOMSWS: "pr", "Claims or releases columns of tensor memory, in the multiprocessor's map of them.";

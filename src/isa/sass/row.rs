@@ -1,12 +1,13 @@
 //! The columns of the opcode table.
 
-use crate::isa::Space;
+use crate::isa::{InstructionKind, Space};
 
 /// What is known of an opcode without its rule.
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
     pub name: &'static str,
     pub summary: &'static str,
+    pub kind: InstructionKind,
     /// A letter for each leading operand that is written: `r` for a register and `p` for a
     /// predicate. Any of them may be absent. Only an instruction that no rule understands needs this.
     pub results: &'static str,
@@ -82,12 +83,14 @@ pub enum Clue {
 impl Row {
     pub(super) const fn new(
         name: &'static str,
+        kind: InstructionKind,
         results: &'static str,
         summary: &'static str,
     ) -> Row {
         Row {
             name,
             summary,
+            kind,
             results,
             widths: Widths::BySize,
             flow: Flow::Next,
@@ -99,6 +102,10 @@ impl Row {
         }
     }
 
+    pub(super) const fn kind(self, kind: InstructionKind) -> Row {
+        Row { kind, ..self }
+    }
+
     pub(super) const fn widths(self, widths: Widths) -> Row {
         Row { widths, ..self }
     }
@@ -108,15 +115,19 @@ impl Row {
     }
 
     pub(super) const fn loads(self, space: Space) -> Row {
-        Row { memory: Some((space, Direction::Load)), ..self }
+        self.accesses(space, Direction::Load)
     }
 
     pub(super) const fn stores(self, space: Space) -> Row {
-        Row { memory: Some((space, Direction::Store)), ..self }
+        self.accesses(space, Direction::Store)
     }
 
     pub(super) const fn updates(self, space: Space) -> Row {
-        Row { memory: Some((space, Direction::Update)), ..self }
+        self.accesses(space, Direction::Update)
+    }
+
+    const fn accesses(self, space: Space, direction: Direction) -> Row {
+        Row { memory: Some((space, direction)), kind: InstructionKind::of_access(space), ..self }
     }
 
     pub(super) const fn uniform_twin(self) -> Row {

@@ -1,0 +1,53 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { after, afterEach, before, test } from "node:test";
+import { Workbench, expectText } from "./workbench";
+
+const vscode = new Workbench();
+const page = readFileSync("../../tests/profiles/dot.csv", "utf8");
+
+before(() => vscode.start({ files: { "dot.csv": page, "stale.csv": page.replace("FADD", "FMUL") } }));
+after(() => vscode.stop());
+afterEach(async ({ name }) => {
+  await vscode.screenshot(name);
+  await vscode.reset();
+});
+
+async function link(name: string): Promise<void> {
+  await vscode.run("PTX: Link a profile…");
+  const dialog = vscode.page.locator(".quick-input-widget");
+  await dialog.locator(".monaco-list-row", { hasText: name }).click();
+}
+
+test("a loop's lens opens the graph, where the loop stands out", async () => {
+  await vscode.openListing("dot.sass");
+  await vscode.find("FADD R4");
+  await vscode.page.locator(".codelens-decoration a", { hasText: /^loop at dot\.cu:16/ }).click();
+  const panel = vscode.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  await expectText(panel.locator("button.in-loop"), /loop at dot\.cu:16.*10 instructions.*FADD/s);
+  assert.equal(await panel.locator("button.in-loop").count(), 1);
+  assert.equal(await panel.locator("g.back").count(), 1);
+});
+
+test("one command goes to the peak of register pressure", async () => {
+  await vscode.openListing("dot.sass");
+  await vscode.find("EXIT");
+  await vscode.run("PTX: Go to the peak of register pressure");
+  await expectText(vscode.notifications(), /The peak is \d+ live registers, at 0x1b0/);
+  await expectText(vscode.cursorLine(0), /\/\*01b0\*\//);
+});
+
+test("a profile is linked, and its worst stall leads to a load", async () => {
+  await vscode.openListing("dot.sass");
+  await link("stale.csv");
+  await expectText(vscode.notifications(), /another build of `dot`: at 0x1c0/);
+  await link("dot.csv");
+  await expectText(vscode.notifications(), /dot\.csv is linked to 1 function/);
+  await vscode.run("PTX: Go to a hot spot…");
+  await vscode.pick("Costliest instructions and source lines", "FMUL at 0x100");
+  await expectText(vscode.cursorLine(0), /FMUL R6.*1250 samples/);
+  await vscode.page.keyboard.press("F12");
+  await expectText(vscode.cursorLine(0), /LDG\.E/);
+  await vscode.run("PTX: Unlink the profile");
+  await expectText(vscode.lines(0), /^(?!.*samples).*FMUL R6/s);
+});

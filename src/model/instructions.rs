@@ -1,0 +1,65 @@
+//! What can be asked of a function's instructions, whether they are SASS or PTX.
+
+use ptxls_syntax::TextRange;
+use rustc_hash::FxHashMap;
+
+use super::ptx::{Body, SymbolKind};
+use super::sass::Listing;
+use crate::isa::InstructionKind;
+use crate::isa::sass::tesla;
+
+/// They are numbered as in the IR. Ranges are in the function's item.
+#[derive(Clone, Copy)]
+pub enum Instructions<'a> {
+    Sass(&'a Listing),
+    Ptx(&'a Body),
+}
+
+impl Instructions<'_> {
+    pub fn kind(self, index: usize) -> InstructionKind {
+        let kind = match self {
+            Instructions::Sass(listing) if listing.is_tesla() => {
+                let opcode = tesla::opcode(listing.instructions[index].syntax.opcode());
+                opcode.map(|row| row.counted_as())
+            }
+            Instructions::Sass(listing) => {
+                listing.instructions[index].opcode.map(|opcode| opcode.row().kind)
+            }
+            Instructions::Ptx(body) => {
+                body.instructions[index].mnemonic.as_ref().map(|mnemonic| mnemonic.kind())
+            }
+        };
+        kind.unwrap_or(InstructionKind::Other)
+    }
+
+    /// All of an instruction's text, which in a listing includes its address and its encoding.
+    pub fn range(self, index: usize) -> TextRange {
+        match self {
+            Instructions::Sass(listing) => listing.instructions[index].range,
+            Instructions::Ptx(body) => body.instructions[index].range,
+        }
+    }
+
+    /// From its guard to its last operand.
+    pub fn code_range(self, index: usize) -> TextRange {
+        match self {
+            Instructions::Sass(listing) => listing.instructions[index].syntax.code_range,
+            Instructions::Ptx(body) => body.instructions[index].range,
+        }
+    }
+
+    /// The last label before each instruction that has one.
+    pub fn labels(self) -> FxHashMap<usize, TextRange> {
+        let mut labels: Vec<(usize, TextRange)> = match self {
+            Instructions::Sass(listing) => listing.labels.values().copied().collect(),
+            Instructions::Ptx(body) => (body.symbols.iter())
+                .filter_map(|symbol| match symbol.kind {
+                    SymbolKind::Label(index) => Some((index as usize, symbol.range?)),
+                    _ => None,
+                })
+                .collect(),
+        };
+        labels.sort_unstable_by_key(|(_, range)| range.start());
+        labels.into_iter().collect()
+    }
+}
