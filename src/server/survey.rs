@@ -46,11 +46,16 @@ pub(super) fn start(session: &Session, uri: Url) {
 fn start_with(session: &Session, uri: Url, survey: impl FnMut(Errand) -> Survey + Send + 'static) {
     let mut state = session.state();
     let Some(document) = state.documents.get(&uri) else { return };
-    let Some(path) = document.surroundings.path.clone() else { return };
+    // A disassembly has the settings of its binary, wherever the editor keeps its text.
+    let binary = state.disassembled.iter().find(|(listing, _)| *listing == uri);
+    let binary = binary.map(|(_, binary)| binary.path.clone());
+    let is_disassembly = binary.is_some();
+    let Some(path) = binary.or(document.surroundings.path.clone()) else { return };
+    document.surroundings.is_known.send_replace(false);
     let (file, wake, edited) =
         (document.file, document.surroundings.wake.clone(), document.surroundings.edited.clone());
     state.watcher.get_or_insert_with(|| start_watcher(session.clone()));
-    let follower = Follower { session: session.clone(), uri, path, file };
+    let follower = Follower { session: session.clone(), uri, path, file, is_disassembly };
     tokio::spawn(async move {
         let survey = Arc::new(Mutex::new(survey));
         while let Some(errand) = follower.errand().await {
@@ -111,6 +116,8 @@ struct Follower {
     uri: Url,
     path: PathBuf,
     file: FileId,
+    /// Whether `path` is the binary that it was made from, which leaves no companion to look for.
+    is_disassembly: bool,
 }
 
 impl Follower {
@@ -120,11 +127,15 @@ impl Follower {
 
     /// The result is `None` once the document is closed.
     async fn errand(&self) -> Option<Errand> {
+        let is_disassembly = self.is_disassembly;
         let wanted = loop {
             let work = {
                 let state = self.session.state();
                 let view = state.view(&self.uri).filter(|_| self.is_open(&state))?;
-                session::spawn(view, |view| Wanted::of(&view.snapshot, view.file))
+                session::spawn(view, move |view| match is_disassembly {
+                    true => Wanted::default(),
+                    false => Wanted::of(&view.snapshot, view.file),
+                })
             };
             match work.await {
                 Ok(wanted) => break wanted,

@@ -48,6 +48,24 @@ fn one_kernel_is_picked_and_has_the_names_of_its_cubin() {
 }
 
 #[test]
+fn a_disassembly_has_the_settings_beside_its_binary() {
+    let folder = tempfile::tempdir().unwrap();
+    let binary = folder.path().join("kernels.fatbin");
+    fs::copy(fixture("kernels.fatbin"), &binary).unwrap();
+    fs::write(folder.path().join("ptxls.toml"), "[kernels.zero]\nblock = 1024").unwrap();
+    let triton = json!({ "name": "_Z4zeroPii", "num_warps": 4, "shared": 100_000 });
+    fs::write(folder.path().join("kernels.json"), triton.to_string()).unwrap();
+    let mut client = client("", folder.path(), json!({}));
+    let choice = json!({ "target": "sm_80", "function": "zero", "view": "view:zero" });
+    let listing = client.command("ptxls.disassemble", json!([uri_of(&binary), choice]));
+    let text = listing["text"].as_str().unwrap();
+    client.open("view:zero", text);
+    let hover = client.hover("view:zero", position_of(text, "_Z4zeroPii"));
+    assert!(hover.contains("1 block per SM (50%), limited by shared memory"), "{hover}");
+    client.finish();
+}
+
+#[test]
 fn cancelling_or_exiting_ends_the_tool() {
     for ending in ["request", "progress", "exit"] {
         let folder = tempfile::tempdir().unwrap();

@@ -1,5 +1,9 @@
 //! The `#if` branches around a place, as the targets that reach it.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use super::expression::Evaluator;
 use super::lexer::{Lexer, Token};
 use super::macros::Macros;
@@ -16,8 +20,45 @@ pub(super) enum Branching {
 
 #[derive(Clone, Default)]
 pub(super) struct Conditions {
-    /// For each open `#if`: what reaches its current branch, and what is left for the later ones.
-    open: Vec<(Truth, Truth)>,
+    open: Vec<Level>,
+}
+
+/// An open `#if`.
+#[derive(Clone)]
+struct Level {
+    /// What reaches its current branch.
+    current: Truth,
+    /// What is left for the later branches.
+    left: Truth,
+    /// What holds in the current branch: its own test, or for an `#else` the opposite of the last.
+    premise: Option<Test>,
+}
+
+/// What a directive asks, so that `#ifndef X` and `#if defined(X)` are seen to be opposites.
+#[derive(Clone, Copy)]
+pub(super) struct Test {
+    /// A hash of its words.
+    pub question: u64,
+    /// The answer with which its branch is taken.
+    pub answer: bool,
+}
+
+impl Test {
+    /// An `#else` has none.
+    pub fn of(keyword: &str, tokens: &[Token]) -> Option<Test> {
+        let words: Vec<&str> = tokens.iter().map(|token| token.text).collect();
+        let (answer, rest) = match &words[..] {
+            ["!", _] | ["!", "defined", _] | ["!", "defined", "(", _, ")"] => (false, &words[1..]),
+            all => (!keyword.ends_with("ndef"), all),
+        };
+        let question: &[&str] = match (keyword, rest) {
+            (_, []) | ("else" | "endif", _) => return None,
+            ("if" | "elif", ["defined", name] | ["defined", "(", name, ")"]) => &["defined", name],
+            ("if" | "elif", _) => rest,
+            (_, [name, ..]) => &["defined", name],
+        };
+        Some(Test { question: FxBuildHasher.hash_one(question), answer })
+    }
 }
 
 impl Branching {
@@ -33,27 +74,38 @@ impl Branching {
 
 impl Conditions {
     pub fn current(&self) -> Truth {
-        self.open.last().map_or(Truth::always(), |&(current, _)| current)
+        self.open.last().map_or(Truth::always(), |level| level.current)
+    }
+
+    /// What the innermost branch takes for granted.
+    pub fn premise(&self) -> Option<Test> {
+        self.open.last()?.premise
     }
 
     /// `rest` is what follows the directive's keyword.
     pub fn read(&mut self, keyword: &str, rest: Lexer, macros: &Macros) {
+        let opposite = self.premise().map(|last| Test { answer: !last.answer, ..last });
         let reaching = match Branching::of(keyword) {
             Some(Branching::Open) => Some(self.current()),
-            Some(Branching::Next) => self.open.pop().map(|(_, left)| left),
+            Some(Branching::Next) => self.open.pop().map(|level| level.left),
             Some(Branching::Close) => self.open.pop().and(None),
             None => None,
         };
         if let Some(reaching) = reaching {
-            let own = truth(keyword, &rest.collect::<Vec<_>>(), macros);
-            self.open.push((reaching.and(own), reaching.and(own.negated())));
+            let tokens: Vec<Token> = rest.collect();
+            let own = truth(keyword, &tokens, macros);
+            self.open.push(Level {
+                current: reaching.and(own),
+                left: reaching.and(own.negated()),
+                premise: if keyword == "else" { opposite } else { Test::of(keyword, &tokens) },
+            });
         }
     }
 
     /// Takes the innermost branch for an include guard, which holds whenever it matters.
     pub fn assume_innermost(&mut self) {
-        if let Some((_, left)) = self.open.pop() {
-            self.open.push((self.current(), left));
+        if let Some(level) = self.open.pop() {
+            self.open.push(Level { current: self.current(), premise: None, ..level });
         }
     }
 }
