@@ -26,6 +26,8 @@ struct Bounds {
     /// It is given only with `warps`.
     blocks: Option<u64>,
     registers: Option<u64>,
+    /// Whether a multiprocessor has threads for only one block.
+    is_alone: bool,
 }
 
 pub(super) fn check(checker: &mut Checker, function: &Function, body: &Body) {
@@ -68,6 +70,7 @@ fn read_bounds(checker: &mut Checker, function: &Function) -> Option<Bounds> {
         }
         _ => bounds.warps = size.map(|(_, threads)| threads.div_ceil(WARP_SIZE)),
     }
+    bounds.is_alone = bounds.warps.is_some_and(|warps| 2 * warps * WARP_SIZE > most.threads);
     if let Some((directive, blocks)) = find(&[".minnctapersm"]) {
         match bounds.warps.map(|warps| (warps * WARP_SIZE).saturating_mul(blocks)) {
             None if size.is_some() => {}
@@ -126,6 +129,12 @@ fn check_setmaxnreg(checker: &mut Checker, body: &Body, bounds: &Bounds) {
     let changes: Vec<_> = changes.collect();
     let Some((first, _)) = changes.first() else { return };
     let is_stated = bounds.registers.or(bounds.blocks).is_some();
+    // With only a size of block, the count is known if ptxas settles on all that one block leaves.
+    // A register of PTX takes up to two.
+    let may_take_all = |limit| bounds.is_alone || 2 * body.registers.len() as u64 > limit / 2;
+    if !is_stated && bounds.register_limit().is_some_and(may_take_all) {
+        return;
+    }
     let Some(at_entry) = bounds.register_limit().filter(|_| is_stated) else {
         let message = "ptxas ignores `setmaxnreg` unless it knows the kernel's register count; give \
             `.maxnreg`, or `.minnctapersm` with `.maxntid` or `.reqntid`, or pass `--maxrregcount`";

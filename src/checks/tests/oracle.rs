@@ -455,6 +455,11 @@ fn oracle_agrees_on_what_later_stages_refuse_or_drop() {
         .maxntid 160 .minnctapersm 3|.maxntid 512 .maxnreg 200|.maxntid 1024 .minnctapersm 1|\
         .maxntid 512 .minnctapersm 8|.maxntid 512 .minnctapersm 1 .maxnreg 200|.minnctapersm 2";
     let mut cases: Vec<(String, String, String)> = Vec::new();
+    cases.push((
+        "sm_120a".into(),
+        ".maxntid 1024".into(),
+        "setmaxnreg.dec.sync.aligned.u32 40;".into(),
+    ));
     for (target, body) in &bodies {
         cases.extend(
             bounds.split('|').map(|own| (format!("sm_{target}"), own.into(), body.clone())),
