@@ -44,7 +44,13 @@ int main() {
         if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &properties, &kernel, &state, threads, shared)) {
             std::puts("unknown");
         } else {
-            std::printf("%d %u\n", result.activeBlocksPerMultiprocessor, result.limitingFactors);
+            // The calculator's own `limitingFactors` keeps the others after barriers have undercut them.
+            int blocks = result.activeBlocksPerMultiprocessor;
+            int limits[] = {result.blockLimitWarps, result.blockLimitRegs, result.blockLimitSharedMem,
+                            result.blockLimitBlocks, result.blockLimitBarriers};
+            unsigned factors = 0;
+            for (int bit = 0; bit < 5; bit++) factors |= (limits[bit] == blocks) << bit;
+            std::printf("%d %u\n", blocks, factors);
         }
     }
 }
