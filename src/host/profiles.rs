@@ -10,7 +10,7 @@ use crate::model::profile::Profile;
 /// `subject` is the name of the file that the profile is meant for.
 pub fn load(path: &Path, subject: &str) -> Result<Profile> {
     let bytes = text::read_bytes(path)?;
-    if bytes.starts_with(b"NVR\0") || text::is_binary(&bytes) {
+    if text::is_binary(&bytes) {
         bail!(refusal(
             path,
             "it is a binary file; `ncu --import REPORT --page source --print-source sass --csv` \
@@ -18,9 +18,10 @@ pub fn load(path: &Path, subject: &str) -> Result<Profile> {
         ));
     }
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let text = text::decode(&bytes);
     // The page quotes lines of source with their carriage returns, which end no row.
-    let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
+    let has_line_feeds = bytes.contains(&b'\n');
+    let text =
+        if has_line_feeds { text::decode_exactly(&bytes).text } else { text::decode(&bytes) };
     Profile::read(&name, &text, subject).map_err(|cause| anyhow!(refusal(path, &cause)))
 }
 

@@ -54,6 +54,26 @@ fn the_simulators_statistics_are_for_ptx() {
 }
 
 #[test]
+fn a_carriage_return_in_a_quoted_line_of_source_ends_no_row() {
+    let page = "File Path: k.cu\nFunction Name: k\n\
+        ------------------ ------------ --------- ---------\n\
+        Address            Source       # Samples stall_tex\n\
+        7                  x;\r          400000    400000\n\
+        \x20   0x7f5c12a3b400 EXIT         9         9\n";
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("k.txt"), page).unwrap();
+    let arguments = ["stats", "-", "--profile", "k.txt"];
+    let run =
+        ptxls_in(folder.path(), &arguments, "code for sm_80\nFunction : k\n/*0000*/ EXIT ;\n");
+    assert_eq!(run.stderr, "");
+    assert!(
+        run.stdout.contains("k.cu:7: 9 samples (100.0%), mainly texture throttle"),
+        "{}",
+        run.stdout
+    );
+}
+
+#[test]
 fn a_profile_that_does_not_fit_is_an_error() {
     let refusal = |arguments| {
         let run = stats(arguments);
