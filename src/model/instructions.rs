@@ -48,6 +48,13 @@ impl Instructions<'_> {
         }
     }
 
+    pub fn mnemonic_range(self, index: usize) -> TextRange {
+        match self {
+            Instructions::Sass(listing) => listing.instructions[index].syntax.mnemonic.range(),
+            Instructions::Ptx(body) => body.instructions[index].mnemonic_range,
+        }
+    }
+
     /// The last label before each instruction that has one.
     pub fn labels(self) -> FxHashMap<usize, TextRange> {
         let mut labels: Vec<(usize, TextRange)> = match self {

@@ -51,7 +51,7 @@ fn a_linked_profile_is_followed_on_disk_until_it_is_unlinked() {
     assert_eq!(linked, json!({ "message": "dot.csv is linked to 1 function.", "notes": [] }));
     assert!(refreshed_lens(&mut client).contains("720 samples"));
     let hottest = client.command("ptxls.hotSpots", json!([URI]))[0].take();
-    assert_eq!(hottest["location"]["range"]["start"], position_of(LISTING, "@!P1 FMUL R6"));
+    assert_eq!(hottest["location"]["range"]["start"], position_of(LISTING, "FMUL R6"));
 
     let refusal = client.error(
         "workspace/executeCommand",

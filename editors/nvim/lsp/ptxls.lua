@@ -30,6 +30,9 @@ return {
     ['ptxls.showPtxPlus'] = function(command, context)
       require('ptxls.translation').show(context.bufnr, command.arguments[2] --[[@as lsp.Position?]])
     end,
+    ['ptxls.goToRegisterPeak'] = function(command, context)
+      require('ptxls.tuning').to_register_peak(context.bufnr, command.arguments[2] --[[@as lsp.Position]])
+    end,
     ['ptxls.controlFlowGraph'] = function(command, context)
       require('ptxls.graph').show_blocks(context.bufnr, command.arguments[2] --[[@as lsp.Position]])
     end,

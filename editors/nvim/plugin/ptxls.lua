@@ -92,6 +92,18 @@ command('PtxGraph', function(call)
   show(vim.api.nvim_get_current_buf(), require('ptxls.server').cursor())
 end, { bang = true, desc = "List this function's blocks; with !, show its graph as DOT" })
 
+command('PtxPeak', function()
+  require('ptxls.tuning').to_register_peak(vim.api.nvim_get_current_buf(), require('ptxls.server').cursor())
+end, { desc = "Go to the peak of this function's register pressure" })
+
+command('PtxProfile', function(call)
+  local tuning = require('ptxls.tuning')
+  if call.args == '' and not call.bang then
+    return tuning.list_hot_spots()
+  end
+  tuning.link_profile(call.args ~= '' and call.args or nil)
+end, { nargs = '?', bang = true, complete = 'file', desc = 'Link a profile, list its hot spots, or with ! unlink it' })
+
 command('PtxDisassemble', function(call)
   require('ptxls.disassemble').open(call.args ~= '' and call.args or vim.api.nvim_buf_get_name(0))
 end, { nargs = '?', complete = 'file', desc = 'Show the listing of a cubin, fat binary or program' })

@@ -5,4 +5,5 @@ package.path = vim.fs.joinpath(here, '?.lua') .. ';' .. package.path
 require('files')
 require('features')
 require('inline')
+require('tuning')
 require('suite').exit()

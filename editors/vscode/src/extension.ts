@@ -14,6 +14,7 @@ import { goToAddress, goToRelated } from "./navigate";
 import { Server } from "./server";
 import { chooseInlayHints } from "./settings";
 import { translationView } from "./translation";
+import { goToHotSpot, goToRegisterPeak, linkProfile, unlinkProfile } from "./tuning";
 import { Views } from "./views";
 
 let connections: Connection[] = [];
@@ -32,6 +33,10 @@ export function activate({ extensionUri, subscriptions }: vscode.ExtensionContex
     goToSass: (place) => goToRelated(server, place, "sass"),
     goToPtx: (place) => goToRelated(server, place, "ptx"),
     goToSource: (place) => goToRelated(server, place, "source"),
+    goToRegisterPeak: (place) => goToRegisterPeak(server, place),
+    linkProfile: (place) => linkProfile(server, place),
+    unlinkProfile: (place) => unlinkProfile(server, place),
+    hotSpots: (place) => goToHotSpot(server, place),
     controlFlowGraph: (place) =>
       showGraph(server, extensionUri, place, (text) => views.show(kinds.dot, place, { text })),
   };

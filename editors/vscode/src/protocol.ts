@@ -33,13 +33,37 @@ export interface Block {
   title: string;
   lines: string[];
   range: Range;
+  /** The position of the smallest loop that holds it. */
+  loop?: number;
+}
+
+export interface Loop {
+  title: string;
+  figures: string[];
+  /** The block with which each iteration starts. */
+  header: number;
+  depth: number;
+}
+
+export interface Edge {
+  from: number;
+  to: number;
+  isTaken: boolean;
+  /** Whether it starts a loop's next iteration. */
+  isBack: boolean;
+}
+
+export interface Spot {
+  title: string;
+  location: Location;
 }
 
 export interface Graph {
   function: string;
   dot: string;
   blocks: Block[];
-  edges: { from: number; to: number; isTaken: boolean }[];
+  edges: Edge[];
+  loops: Loop[];
 }
 
 /** A part of a binary. A field that is missing stands for all. */
@@ -64,6 +88,9 @@ export interface Commands {
   ) => { matches: AddressMatch[]; nearest: AddressMatch[]; notes?: string[] };
   controlFlowGraph: (position?: Position) => Graph;
   relatedLines: (position: Position, kind: LineKind) => { kind: LineKind; location: Location; note?: string }[];
+  goToRegisterPeak: (position: Position) => Spot;
+  linkProfile: (profile?: string) => { message: string; notes: string[] };
+  hotSpots: (position: Position) => Spot[];
   listTargets: () => { name: string; hasSass: boolean }[];
   listKernels: (choice: Choice) => ListedFunction[];
   disassemble: (choice: Choice & { view: string }) => { text: string };

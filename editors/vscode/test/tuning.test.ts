@@ -6,7 +6,19 @@ import { Workbench, expectText } from "./workbench";
 const vscode = new Workbench();
 const page = readFileSync("../../tests/profiles/dot.csv", "utf8");
 
-before(() => vscode.start({ files: { "dot.csv": page, "stale.csv": page.replace("FADD", "FMUL") } }));
+// VS Code restores where a file was scrolled to, so each test has a listing of its own.
+const listing = readFileSync("../../examples/dot.sass", "utf8");
+
+before(() =>
+  vscode.start({
+    files: {
+      "peak.sass": listing,
+      "measured.sass": listing,
+      "dot.csv": page,
+      "stale.csv": page.replace("FADD", "FMUL"),
+    },
+  }),
+);
 after(() => vscode.stop());
 afterEach(async ({ name }) => {
   await vscode.screenshot(name);
@@ -30,15 +42,15 @@ test("a loop's lens opens the graph, where the loop stands out", async () => {
 });
 
 test("one command goes to the peak of register pressure", async () => {
-  await vscode.openListing("dot.sass");
+  await vscode.openListing("peak.sass");
   await vscode.find("EXIT");
   await vscode.run("PTX: Go to the peak of register pressure");
-  await expectText(vscode.notifications(), /The peak is \d+ live registers, at 0x1b0/);
-  await expectText(vscode.cursorLine(0), /\/\*01b0\*\//);
+  await expectText(vscode.notifications(), /The peak is 8 live registers, at 0xc0/);
+  await expectText(vscode.cursorLine(0), /\/\*00c0\*\//);
 });
 
 test("a profile is linked, and its worst stall leads to a load", async () => {
-  await vscode.openListing("dot.sass");
+  await vscode.openListing("measured.sass");
   await link("stale.csv");
   await expectText(vscode.notifications(), /another build of `dot`: at 0x1c0/);
   await link("dot.csv");
@@ -47,7 +59,9 @@ test("a profile is linked, and its worst stall leads to a load", async () => {
   await vscode.pick("Costliest instructions and source lines", "FMUL at 0x100");
   await expectText(vscode.cursorLine(0), /FMUL R6.*1250 samples/);
   await vscode.page.keyboard.press("F12");
-  await expectText(vscode.cursorLine(0), /LDG\.E/);
+  await expectText(vscode.page.locator(".peekview-widget .head"), /Definitions \(2\)/);
+  await expectText(vscode.page.locator(".peekview-widget .ref-tree"), /LDG\.E.*LDG\.E/s);
+  await vscode.page.keyboard.press("Escape");
   await vscode.run("PTX: Unlink the profile");
   await expectText(vscode.lines(0), /^(?!.*samples).*FMUL R6/s);
 });

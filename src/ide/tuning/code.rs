@@ -85,8 +85,9 @@ impl<'a> Code<'a> {
         }
     }
 
+    /// It is the opcode's, from where the editor's definition leads on to what the instruction waited for.
     pub fn location(self, index: usize) -> Location {
-        self.item.location(self.instructions.code_range(index))
+        self.item.location(self.instructions.mnemonic_range(index))
     }
 
     /// The instruction on one line, without its address and its semicolon.
@@ -97,14 +98,7 @@ impl<'a> Code<'a> {
 
     /// Its opcode with the modifiers.
     pub fn mnemonic(self, index: usize) -> String {
-        match self.instructions {
-            Instructions::Sass(listing) => {
-                listing.instructions[index].syntax.mnemonic.text.to_string()
-            }
-            Instructions::Ptx(body) => {
-                self.item.text()[body.instructions[index].mnemonic_range].to_owned()
-            }
-        }
+        self.item.text()[self.instructions.mnemonic_range(index)].to_owned()
     }
 
     pub fn source(self, index: usize) -> Option<InliningChain> {

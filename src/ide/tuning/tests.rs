@@ -230,9 +230,9 @@ fn the_peak_is_the_first_instruction_with_the_most_live_registers() {
     };
     let peaks = [peak(&listing("sm_80", NEST), "NOP"), peak(PTX, "ret;"), peak(PTX, ".version")];
     expect![[r#"
-        [B------:R-:W-:-:S01] /*0000*/ «MOV R0, RZ» ;
+        [B------:R-:W-:-:S01] /*0000*/ «MOV» R0, RZ ;
         The peak is 14 live registers, at 0x0.
-        «add.s64 %rd6, %rd4, %rd5;»
+        «add.s64» %rd6, %rd4, %rd5;
         The peak is 12 live register words before ptxas allocates them, at line 50 (dot.cu:12).
         put the cursor in a function of SASS or PTX first"#]]
     .assert_eq(&peaks.join("\n"));
@@ -281,12 +281,13 @@ fn a_stall_leads_to_what_it_waited_for() {
     let awaited = |needle| {
         let fixture = Fixture::before(&format!("{SASS}//- profile\n{PAGE}"), needle);
         let found = ide::definition(fixture.cursor());
-        found.iter().map(|it| fixture.text()[it.range].to_owned()).collect::<Vec<_>>().join("; ")
+        let address = |line: &str| line.split_inclusive('»').next().unwrap().to_owned();
+        fixture.show(found).lines().map(address).collect::<Vec<_>>().join("; ")
     };
     expect![[r#"
-        @!P1 LDG.E R4, [R4.64]; @!P1 LDG.E R3, [R2.64]
-        @!P1 LDS R5, [R2]
-        BAR.SYNC.DEFER_BLOCKING 0x0"#]]
+        /*0090*/ @!P1 «LDG.E»; /*00a0*/ @!P1 «LDG.E»
+        /*01b0*/ @!P1 «LDS»
+        /*01e0*/ «BAR.SYNC.DEFER_BLOCKING»"#]]
     .assert_eq(&["FMUL R6", "FADD R4", "ISETP.NE.AND P1, PT, R3"].map(awaited).join("\n"));
 }
 

@@ -7,8 +7,9 @@ local M = {}
 ---@class ptxls.Graph
 ---@field function string
 ---@field dot string
----@field blocks { id: integer, title: string, lines: string[], range: lsp.Range }[]
----@field edges { from: integer, to: integer, isTaken: boolean }[]
+---@field blocks { id: integer, title: string, lines: string[], range: lsp.Range, loop: integer? }[]
+---@field edges { from: integer, to: integer, isTaken: boolean, isBack: boolean }[]
+---@field loops { title: string, figures: string[], header: integer, depth: integer }[]
 
 ---@type ptxls.ViewKind
 local DOT = {
@@ -30,11 +31,16 @@ local function list_blocks(buffer, graph)
     titles[block.id], successors[block.id] = block.title, {}
   end
   for _, edge in ipairs(graph.edges) do
-    table.insert(successors[edge.from], titles[edge.to] .. (edge.isTaken and ' (taken)' or ''))
+    local way = edge.isBack and ' (repeats)' or edge.isTaken and ' (taken)' or ''
+    table.insert(successors[edge.from], titles[edge.to] .. way)
   end
   for index, block in ipairs(graph.blocks) do
     local targets = #successors[block.id] > 0 and table.concat(successors[block.id], ', ') or 'end'
-    local text = ('%s → %s'):format(block.title, targets)
+    local loop = block.loop and graph.loops[block.loop + 1]
+    local text = ('%s%s → %s'):format(('│ '):rep(loop and loop.depth + 1 or 0), block.title, targets)
+    if loop and loop.header == block.id then
+      text = ('%s  %s: %s'):format(text, loop.title, table.concat(loop.figures, ', '))
+    end
     items[index] = { bufnr = buffer, lnum = block.range.start.line + 1, text = text }
   end
   local window = vim.fn.bufwinid(buffer)

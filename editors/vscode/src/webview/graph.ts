@@ -1,7 +1,7 @@
 // Draws a control-flow graph, inside its panel. Text from the file is only ever set as `textContent`.
 
 import { type EdgeLabel, type GraphLabel, type NodeLabel, type Point, graphlib, layout } from "@dagrejs/dagre";
-import type { Block, Graph } from "../protocol";
+import type { Block, Edge, Graph, Loop } from "../protocol";
 import type { FromPanel, ToPanel } from "./messages";
 
 declare function acquireVsCodeApi(): { postMessage(message: FromPanel): void };
@@ -9,6 +9,7 @@ declare function acquireVsCodeApi(): { postMessage(message: FromPanel): void };
 /** Past this, the layout takes minutes. */
 const MAX_BLOCKS = 1000;
 const MAX_LINES = 24;
+const MAX_SHOWN_DEPTH = 4;
 const LOOP_WIDTH = 18;
 const ZOOM_STEP = 1.25;
 
@@ -45,8 +46,13 @@ function fitWidth(): void {
   setZoom(Math.min(document.documentElement.clientWidth / parseFloat(canvas.style.width), 1));
 }
 
-function addBox({ id, title, lines }: Block): void {
+function addBox({ id, title, lines }: Block, loop?: Loop): void {
   const box = add(canvas, "button");
+  if (loop) {
+    box.classList.add("in-loop");
+    box.style.setProperty("--depth", String(Math.min(loop.depth, MAX_SHOWN_DEPTH)));
+    add(box, "em", loop.header === id ? [loop.title, ...loop.figures].join("\n") : `in the ${loop.title}`);
+  }
   const hidden = lines.length - MAX_LINES + 1;
   // The last line is the branch, so it always shows.
   const shown = hidden > 1 ? [...lines.slice(0, MAX_LINES - 2), `… ${hidden} more`, ...lines.slice(-1)] : lines;
@@ -58,14 +64,15 @@ function addBox({ id, title, lines }: Block): void {
   boxes.set(id, box);
 }
 
-function addArrow(svg: SVGElement, points: Point[], isTaken: boolean): void {
+function addArrow(svg: SVGElement, points: Point[], { isTaken, isBack }: Edge): void {
   const [before, tip] = points.slice(-2);
   if (!before || !tip) {
     return;
   }
-  const arrow = addShape(svg, "g", { class: isTaken ? "taken" : "onward" });
+  const arrow = addShape(svg, "g", { class: isBack ? "back" : isTaken ? "taken" : "onward" });
   const degrees = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
-  addShape(arrow, "title", {}).textContent = isTaken ? "The branch is taken" : "Falls through";
+  const way = isTaken ? "The branch is taken" : "Falls through";
+  addShape(arrow, "title", {}).textContent = isBack ? `${way}, and the loop repeats` : way;
   addShape(arrow, "polyline", { points: points.map(({ x, y }) => `${x},${y}`).join(" ") });
   addShape(arrow, "path", { d: "M0 0 L-9 -4 V4 Z", transform: `translate(${tip.x} ${tip.y}) rotate(${degrees})` });
 }
@@ -81,8 +88,10 @@ function loopOf({ x = 0, y = 0, width, height }: NodeLabel): Point[] {
   ];
 }
 
-function draw({ blocks, edges }: Graph): void {
-  blocks.forEach(addBox);
+function draw({ blocks, edges, loops }: Graph): void {
+  for (const block of blocks) {
+    addBox(block, block.loop === undefined ? undefined : loops[block.loop]);
+  }
   const picture = new graphlib.Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
   picture.setGraph({ marginx: LOOP_WIDTH + 8, marginy: 16, nodesep: 2 * LOOP_WIDTH, ranksep: 36 });
   boxes.forEach((box, id) => picture.setNode(String(id), { width: box.offsetWidth, height: box.offsetHeight }));
@@ -102,10 +111,11 @@ function draw({ blocks, edges }: Graph): void {
     box.style.top = `${y - height / 2}px`;
   });
   const svg = addShape(canvas, "svg", { width, height });
-  edges.forEach(({ from, to, isTaken }, index) => {
+  edges.forEach((edge, index) => {
+    const { from, to } = edge;
     const route =
       from === to ? loopOf(picture.node(String(from))) : picture.edge(String(from), String(to), String(index)).points;
-    addArrow(svg, route ?? [], isTaken);
+    addArrow(svg, route ?? [], edge);
   });
   fitWidth();
   setZoom(Math.max(zoom, 0.6));
