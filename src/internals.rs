@@ -57,8 +57,13 @@ pub fn translate(text: &str, cubin: &[u8]) -> [String; 2] {
 pub fn features(text: &str, offsets: &[usize]) {
     let (workspace, file) = open(text);
     let (snapshot, whole) = (&workspace.snapshot(), TextRange::up_to(TextSize::of(text)));
-    let hints =
-        InlayHintKinds { symbols: true, live_registers: true, scheduling: true, translation: true };
+    let hints = InlayHintKinds {
+        symbols: true,
+        costs: true,
+        live_registers: true,
+        scheduling: true,
+        translation: true,
+    };
     ide::inlay_hints(snapshot, file, whole, hints);
     ide::semantic_tokens(snapshot, file, whole);
     ide::outline(snapshot, file);

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::commands::tools::Tools;
-use crate::commands::{compare, coverage, hunt};
+use crate::commands::{addresses, compare, coverage, hunt};
 
 /// Tests translations of SASS by running them.
 #[derive(Parser)]
@@ -26,6 +26,8 @@ enum Command {
     Compare(compare::Options),
     /// Count untranslated and approximate instructions, by generation and opcode.
     Coverage(coverage::Options),
+    /// Compile random kernels, and compare the formulas and costs of `ptxls stats` with the addresses of a run.
+    Addresses(addresses::Options),
 }
 
 fn main() -> ExitCode {
@@ -33,6 +35,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Hunt(options) => hunt::run(&options, &tools),
         Command::Compare(options) => compare::run(&options, &tools),
+        Command::Addresses(options) => addresses::run(&options, &tools),
         Command::Coverage(options) => coverage::run(&options, &tools),
     };
     match outcome {

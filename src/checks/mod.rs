@@ -4,6 +4,7 @@ mod ptx;
 mod queries;
 mod sass;
 mod shared_memory;
+mod strays;
 #[cfg(test)]
 pub mod tests;
 mod unread;

@@ -70,6 +70,7 @@ pub struct InlayHint {
 #[serde(default, rename_all = "camelCase")]
 pub struct InlayHintKinds {
     pub symbols: bool,
+    pub costs: bool,
     pub live_registers: bool,
     pub scheduling: bool,
     pub translation: bool,
@@ -79,6 +80,7 @@ impl Default for InlayHintKinds {
     fn default() -> InlayHintKinds {
         InlayHintKinds {
             symbols: true,
+            costs: true,
             live_registers: false,
             scheduling: false,
             translation: false,

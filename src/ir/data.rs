@@ -4,13 +4,12 @@ use std::ops::Range;
 
 use super::clobbers::Clobbers;
 use super::flow::{Accesses, Graph, RegisterId, Ssa};
-use super::function::{Condition, Function, Guard, Operation, Source};
+use super::function::{Condition, Function, Guard, Operation};
 use super::operand::Operand;
 use super::operator::Operator;
 use super::register::Register;
 use super::value::Value;
-use crate::isa::ptx::{AccessSize, Shape};
-use crate::isa::{Generation, Space};
+use crate::isa::Space;
 
 const LARGEST_FRAME: i64 = 1 << 16;
 
@@ -83,36 +82,8 @@ impl Function {
             return None;
         };
         let first = Register::FIRST_FREE_ID + offset as u32 / 4;
-        (access.space() == Space::Local && self.source != Source::Sass(Generation::Tesla))
+        (access.space() == Space::Local && !self.is_tesla())
             .then(|| first..first + access.bytes().div_ceil(4))
-    }
-
-    /// The bytes that each thread of an instruction accesses at an address, if its operations say.
-    pub fn accessed_bytes(&self, instruction: usize) -> Option<u32> {
-        self.operations_of(instruction).iter().find_map(|operation| {
-            let Operator::Generic(mnemonic) = &operation.operator else {
-                return Some(operation.operator.access()?.bytes());
-            };
-            let operands = self.operands(operation);
-            let specs = &mnemonic
-                .signatures
-                .iter()
-                .find(|signature| signature.operands.len() == operands.len())?
-                .operands;
-            specs.iter().find_map(|spec| match spec.shape {
-                Shape::Address(access) => match access.size {
-                    AccessSize::Bytes(bytes) => Some(bytes),
-                    AccessSize::SizeOperand => {
-                        match operands[specs.iter().position(|spec| spec.name == "size")?] {
-                            Operand::Value(size) => size.number32(),
-                            _ => None,
-                        }
-                    }
-                    AccessSize::Unknown => None,
-                },
-                _ => None,
-            })
-        })
     }
 
     /// The instructions whose write of `register` can reach its read by `instruction`, in order.

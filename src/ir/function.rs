@@ -156,6 +156,10 @@ impl Function {
         self.starts.len() - 1
     }
 
+    pub fn is_tesla(&self) -> bool {
+        self.source == Source::Sass(Generation::Tesla)
+    }
+
     pub fn operations(&self) -> &[Operation] {
         &self.operations
     }
@@ -309,7 +313,7 @@ impl Function {
     }
 
     pub(super) fn add_symbol(&mut self, name: SmolStr, kind: SymbolKind) -> SymbolId {
-        self.symbols.push(Symbol { name, kind });
+        self.symbols.push(Symbol { name, kind, alignment: 1 });
         SymbolId(self.symbols.len() as u32 - 1)
     }
 

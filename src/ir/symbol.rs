@@ -6,7 +6,7 @@ use crate::isa::Space;
 use crate::isa::ptx::Type;
 
 /// For PTX, it is the same number as in the resolved body.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SymbolId(pub u32);
 
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub struct Symbol {
     /// The name as the PTX or the ELF spells it.
     pub name: SmolStr,
     pub kind: SymbolKind,
+    /// Its address is a multiple of this, which is 1 unless PTX declares more.
+    pub alignment: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -20,7 +20,7 @@ pub enum DriverWord {
 }
 
 /// One half of a 64-bit value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Word {
     Low,
     High,

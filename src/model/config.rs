@@ -130,7 +130,11 @@ impl Config {
     }
 
     pub(super) fn launch_of_all(&self) -> LaunchSettings {
-        LaunchSettings { block: self.block, dynamic_shared: self.dynamic_shared }
+        LaunchSettings {
+            block: self.block,
+            dynamic_shared: self.dynamic_shared,
+            ..LaunchSettings::default()
+        }
     }
 
     pub fn is_off(&self, code: Code) -> bool {

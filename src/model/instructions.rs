@@ -1,6 +1,8 @@
 //! What can be asked of a function's instructions, whether they are SASS or PTX.
 
-use ptxls_syntax::TextRange;
+use std::ops::Range;
+
+use ptxls_syntax::{TextRange, TextSize};
 use rustc_hash::FxHashMap;
 
 use super::ptx::{Body, SymbolKind};
@@ -15,7 +17,34 @@ pub enum Instructions<'a> {
     Ptx(&'a Body),
 }
 
-impl Instructions<'_> {
+impl<'a> Instructions<'a> {
+    /// The function's. It is empty for pasted lines.
+    pub fn symbol(self) -> &'a str {
+        match self {
+            Instructions::Sass(listing) => listing.name.as_deref().unwrap_or_default(),
+            Instructions::Ptx(body) => &body.name,
+        }
+    }
+
+    /// The indexes of those that `range` touches.
+    pub fn touching(self, range: TextRange) -> Range<usize> {
+        let count = |is_before: &dyn Fn(TextRange) -> bool| match self {
+            Instructions::Sass(listing) => {
+                listing.instructions.partition_point(|it| is_before(it.range))
+            }
+            Instructions::Ptx(body) => body.instructions.partition_point(|it| is_before(it.range)),
+        };
+        count(&|own| own.end() < range.start())..count(&|own| own.start() <= range.end())
+    }
+
+    /// The place after an instruction's semicolon.
+    pub fn end(self, index: usize) -> TextSize {
+        match self {
+            Instructions::Sass(listing) => listing.instructions[index].syntax.end,
+            Instructions::Ptx(body) => body.instructions[index].range.end(),
+        }
+    }
+
     pub fn kind(self, index: usize) -> InstructionKind {
         let kind = match self {
             Instructions::Sass(listing) if listing.is_tesla() => {

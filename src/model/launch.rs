@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::config::Config;
 use super::demangle;
 use super::elf::Elf;
-use super::launch_settings::LaunchSettings;
 pub use super::launch_settings::Shape;
+use super::launch_settings::{Arguments, LaunchSettings};
 use super::memory::names_dynamic_shared;
 use super::sass::Listing;
 use super::{Db, Image, declared_function, elf};
@@ -86,14 +86,14 @@ impl Launch {
     fn new(db: &dyn Db, image: Image, symbol: &str, stated: Stated) -> Launch {
         let dynamic_use = stated.dynamic_use.unwrap_or(DynamicUse::Unknown);
         let given = settings(image.config(db), symbol, image.target(db).map(|it| it.number));
-        let shapes = || given.iter().filter_map(|&(own, origin)| Some((own.block?, origin)));
+        let shapes = || given.iter().filter_map(|(own, origin)| Some((own.block?, *origin)));
         let is_allowed = |shape: Shape| match stated.required {
             Some(required) => shape == required,
             None => stated.bound.is_none_or(|bound| shape.threads() <= bound.threads()),
         };
         let required = stated.required.map(|shape| (shape, Origin::Required));
         let known = required.or_else(|| shapes().find(|&(shape, _)| is_allowed(shape)));
-        let sizes = given.iter().filter_map(|&(own, origin)| Some((own.dynamic_shared?, origin)));
+        let sizes = given.iter().filter_map(|(own, origin)| Some((own.dynamic_shared?, *origin)));
         // A setting for all kernels is meant only for those that can take it.
         let is_meant = |origin| origin != Origin::Config;
         Launch {
@@ -121,6 +121,12 @@ impl Origin {
     }
 }
 
+/// The values that are given for a kernel's parameters.
+pub fn arguments(db: &dyn Db, image: Image, symbol: &str) -> Arguments {
+    let weakest_first = settings(image.config(db), symbol, None).into_iter().rev();
+    weakest_first.flat_map(|(own, _)| own.arguments).collect()
+}
+
 /// The settings that apply to a kernel, the strongest first.
 fn settings(config: &Config, symbol: &str, target: Option<u16>) -> Vec<(LaunchSettings, Origin)> {
     let by_symbol = config.kernels.get(symbol);
@@ -132,8 +138,8 @@ fn settings(config: &Config, symbol: &str, target: Option<u16>) -> Vec<(LaunchSe
     let triton = config.triton.as_ref().filter(|kernel| {
         kernel.name == symbol && kernel.target.zip(target).is_none_or(|(own, it)| own.arch == it)
     });
-    let mut all = vec![(config.command_line, Origin::CommandLine)];
-    all.extend(own.map(|&settings| (settings, Origin::KernelConfig)));
+    let mut all = vec![(config.command_line.clone(), Origin::CommandLine)];
+    all.extend(own.map(|settings| (settings.clone(), Origin::KernelConfig)));
     all.extend(triton.map(|kernel| (kernel.settings(), Origin::Triton)));
     all.push((config.launch_of_all(), Origin::Config));
     all

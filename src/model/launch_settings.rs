@@ -1,5 +1,6 @@
 //! What a user or a compiler's side file says about how kernels are launched.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
@@ -20,13 +21,17 @@ enum WrittenShape {
 }
 
 /// The settings of one source: the command line, or one table of `ptxls.toml`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
 pub struct LaunchSettings {
     pub block: Option<Shape>,
     /// In bytes.
     pub dynamic_shared: Option<u32>,
+    pub arguments: Arguments,
 }
+
+/// The values of integer parameters, by the names that formulas give them.
+pub type Arguments = BTreeMap<String, i64>;
 
 /// The `NAME.json` that Triton writes beside `NAME.ptx` and `NAME.cubin`.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -96,6 +101,10 @@ impl fmt::Display for Shape {
 impl TritonKernel {
     pub fn settings(&self) -> LaunchSettings {
         let threads = u64::from(self.num_warps) * u64::from(WARP_SIZE);
-        LaunchSettings { block: Shape::new(&[threads]).ok(), dynamic_shared: Some(self.shared) }
+        LaunchSettings {
+            block: Shape::new(&[threads]).ok(),
+            dynamic_shared: Some(self.shared),
+            arguments: Arguments::new(),
+        }
     }
 }

@@ -3,6 +3,8 @@
 //! Tesla has the dialect that GPGPU-Sim runs, and later generations have the one that
 //! docs/translation.md describes. They share [`Printer`], and differ most in their declarations.
 
+pub mod cost;
+mod formula;
 mod function;
 mod mnemonic;
 mod modern;
@@ -11,6 +13,7 @@ mod needs;
 mod statement;
 mod tesla;
 
+pub use formula::FormulaPrinter;
 pub use function::Options;
 pub use module::{sass_images, translate, unknown_target_note};
 pub use statement::Printer;

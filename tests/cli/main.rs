@@ -1,5 +1,6 @@
 //! The command line, run as users run it.
 
+mod accesses;
 mod binaries;
 mod commands;
 mod companions;

@@ -111,10 +111,10 @@ fn many_kernels_get_a_table_and_one_its_detail() {
     let folder = folder_with(&["kernels.sass", "kernels.cubin", "kernels.ptx"]);
     let detail = stats(&folder, "kernels.sass --function bounded --dynamic-shared 60000");
     expect![[r#"
-        target  instructions  registers  shared  dynamic  block  blocks/SM     limit  kernel
-         sm_90            16          4       0        -      -  ~8 (100%)         -  free
-         sm_90            16          4       0      yes  <=256  ~8 (100%)         -  bounded
-         sm_90            24          4     400        -   32x4   10 (63%)  barriers  required
+        target  instructions  registers  shared  dynamic  block  blocks/SM     limit  accesses  kernel
+         sm_90            16          4       0        -      -  ~8 (100%)         -         0  free
+         sm_90            16          4       0      yes  <=256  ~8 (100%)         -         1  bounded
+         sm_90            24          4     400        -   32x4   10 (63%)  barriers         1  required
         bounded
           target          sm_90
           instructions    16
@@ -123,6 +123,8 @@ fn many_kernels_get_a_table_and_one_its_detail() {
           dynamic shared  60000 bytes, from the command line
           block           at most 256 threads, by its launch bounds
           occupancy       3 blocks per SM (38%) assuming 256 threads, limited by shared memory; 57344 bytes of shared memory would give 4
+          accesses        the worst warp's, assuming a block of 256, the most that the launch bounds allow
+                          0x50  STS  1 wavefront  pool
     "#]].assert_eq(&(stats(&folder, "kernels.sass").stdout + &detail.stdout));
 }
 

@@ -130,9 +130,14 @@ impl Tools {
 
     /// The module that `ptxls translate` prints, even if parts of it are untranslated.
     pub fn translate(&self, listing: &Path, elf: Option<&Path>) -> Result<String> {
+        self.print(listing, elf, &["translate"])
+    }
+
+    /// What `ptxls` prints for a file, given these arguments before it.
+    pub fn print(&self, listing: &Path, elf: Option<&Path>, arguments: &[&str]) -> Result<String> {
         let beside = std::env::current_exe()?.with_file_name("ptxls");
         let mut command = Command::new(self.ptxls.as_ref().unwrap_or(&beside));
-        command.arg("translate").arg(listing);
+        command.args(arguments).arg(listing);
         if let Some(elf) = elf {
             command.arg("--elf").arg(elf);
         }

@@ -86,7 +86,8 @@ impl Linker<'_> {
         let results = self.slots(&function.results, space)?;
         self.block(function.body.context("the function has no body")?)?;
         self.scope.blocks.pop();
-        let end = Instruction { text: "}".to_owned(), guard: None, action: Action::Return };
+        let end =
+            Instruction { text: "}".to_owned(), offset: 0, guard: None, action: Action::Return };
         self.program.instructions.push(end);
         let Scope { register_count, frame_bytes, .. } = self.scope;
         self.program.functions.push(Function {
@@ -116,7 +117,12 @@ impl Linker<'_> {
                     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
                     let decoded = self.instruction(instruction);
                     let (guard, action) = decoded.with_context(|| format!("in `{text}`"))?;
-                    self.program.instructions.push(Instruction { text, guard, action });
+                    self.program.instructions.push(Instruction {
+                        text,
+                        offset: instruction.range().start().into(),
+                        guard,
+                        action,
+                    });
                 }
                 Statement::Declaration(declaration) => self.declare(declaration, Space::Local)?,
                 Statement::Block(inner) => self.block(*inner)?,

@@ -16,6 +16,7 @@ mod tests;
 mod thread;
 mod types;
 mod warp;
+mod watch;
 
 use anyhow::{Context, Result, bail, ensure};
 use ptxls_syntax::Tree;
@@ -24,6 +25,8 @@ use ptxls_syntax::ptx::{self, Statement};
 use self::memory::{Memory, set_value};
 use self::program::{Position, Slot};
 use self::thread::Spaces;
+pub use self::watch::Request;
+use self::watch::Watcher;
 
 /// Buffers start just below multiples of this, so that address arithmetic must carry into the high word.
 const BUFFER_SPACING: u64 = 0x100 << 32;
@@ -74,7 +77,31 @@ impl Module {
     }
 
     pub fn run(&self, kernel: &str, launch: Launch, arguments: &mut [Argument]) -> Result<()> {
+        self.launch(kernel, launch, launch.threads, arguments, None).map(drop)
+    }
+
+    /// Runs blocks that have rows of `width` threads, and returns each warp's accesses to global and shared memory.
+    pub fn watch(
+        &self,
+        kernel: &str,
+        launch: Launch,
+        width: u64,
+        arguments: &mut [Argument],
+    ) -> Result<Vec<Request>> {
+        let watcher = self.launch(kernel, launch, width, arguments, Some(Watcher::default()))?;
+        Ok(watcher.unwrap_or_default().requests)
+    }
+
+    fn launch(
+        &self,
+        kernel: &str,
+        launch: Launch,
+        width: u64,
+        arguments: &mut [Argument],
+        watcher: Option<Watcher>,
+    ) -> Result<Option<Watcher>> {
         let (program, mut spaces) = link::link(self, kernel)?;
+        spaces.watcher = watcher;
         let parameters = &program.functions[0].parameters;
         ensure!(
             parameters.len() == arguments.len(),
@@ -86,8 +113,13 @@ impl Module {
         }
         for block in 0..launch.blocks {
             spaces.shared = Memory::single(vec![0; program.shared_bytes as usize]);
-            let position =
-                Position { thread: 0, threads: launch.threads, block, blocks: launch.blocks };
+            let position = Position {
+                thread: 0,
+                threads: launch.threads,
+                width,
+                block,
+                blocks: launch.blocks,
+            };
             block::run_block(&program, &mut spaces, position)
                 .with_context(|| format!("block {block}"))?;
         }
@@ -98,11 +130,12 @@ impl Module {
                 );
             }
         }
-        Ok(())
+        Ok(spaces.watcher)
     }
 }
 
-fn buffer_address(index: usize) -> u64 {
+/// Where the buffer that is passed as the argument at `index` lies.
+pub fn buffer_address(index: usize) -> u64 {
     (index as u64 + 1) * BUFFER_SPACING - 0x100
 }
 

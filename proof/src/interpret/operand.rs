@@ -139,14 +139,16 @@ pub(super) fn literal(constant: Constant, ty: Type) -> u64 {
 /// Clocks and the like are missing, as they would make a run unrepeatable. Each block is its own cluster.
 fn special_register(name: &str) -> Option<fn(&Position) -> u64> {
     Some(match name.strip_prefix('%')? {
-        "tid.x" => |it| it.thread,
-        "ntid.x" => |it| it.threads,
+        "tid.x" => |it| it.thread % it.width,
+        "tid.y" => |it| it.thread / it.width,
+        "ntid.x" => |it| it.width,
+        "ntid.y" => |it| it.threads / it.width,
         "ctaid.x" | "clusterid.x" => |it| it.block,
         "nctaid.x" | "nclusterid.x" => |it| it.blocks,
-        "tid.y" | "tid.z" | "ctaid.y" | "ctaid.z" | "clusterid.y" | "clusterid.z" => |_| 0,
+        "tid.z" | "ctaid.y" | "ctaid.z" | "clusterid.y" | "clusterid.z" => |_| 0,
         "cluster_ctarank" | "cluster_ctaid.x" | "cluster_ctaid.y" | "cluster_ctaid.z" => |_| 0,
         "dynamic_smem_size" => |_| 0,
-        "ntid.y" | "ntid.z" | "nctaid.y" | "nctaid.z" | "nclusterid.y" | "nclusterid.z" => |_| 1,
+        "ntid.z" | "nctaid.y" | "nctaid.z" | "nclusterid.y" | "nclusterid.z" => |_| 1,
         "cluster_nctarank" | "cluster_nctaid.x" | "cluster_nctaid.y" | "cluster_nctaid.z" => |_| 1,
         "warpid" => |it| it.thread / WARP_SIZE as u64,
         "laneid" => Position::lane,

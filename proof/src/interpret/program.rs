@@ -39,6 +39,8 @@ pub(super) enum Slot {
 pub(super) struct Instruction {
     /// The statement, for messages.
     pub text: String,
+    /// Where it starts in the module's text.
+    pub offset: usize,
     pub guard: Option<Operand>,
     pub action: Action,
 }
@@ -179,6 +181,8 @@ pub(super) struct Address {
 pub(super) struct Position {
     pub thread: u64,
     pub threads: u64,
+    /// The block's threads along x.
+    pub width: u64,
     pub block: u64,
     pub blocks: u64,
 }

@@ -10,6 +10,7 @@ use super::program::{
     Program, Slot,
 };
 use super::types::{Space, Type, Windows, low_bits};
+use super::watch::Watcher;
 
 const DEEPEST_CALL: usize = 256;
 
@@ -21,6 +22,7 @@ pub(super) struct Spaces {
     pub parameters: Memory,
     pub shared: Memory,
     pub windows: Windows,
+    pub watcher: Option<Watcher>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -321,6 +323,9 @@ impl<'p> Thread<'p> {
             space => (space, value),
         };
         let value = if space == Space::Global { value } else { value & low_bits(32) };
+        if let Some(watcher) = &mut spaces.watcher {
+            watcher.note(self.position, space, value, size);
+        }
         let memory = match space {
             Space::Constant | Space::Parameter if writes => bail!("{space:?} memory is read-only"),
             Space::Generic | Space::Global => &mut spaces.global,

@@ -57,6 +57,9 @@ impl<'p> Warp<'_, 'p> {
             let outcome = thread.run(&instruction.action, self.program, self.spaces);
             outcome.with_context(|| format!("thread {}", thread.position.thread))?;
         }
+        if let Some(watcher) = &mut self.spaces.watcher {
+            watcher.end_instruction(instruction.offset);
+        }
         match &instruction.action {
             Action::ActiveMask(destination) => {
                 for lane in lanes_of(active) {

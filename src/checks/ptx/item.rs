@@ -13,6 +13,7 @@ use crate::ir;
 use crate::isa::ptx::Placement;
 use crate::model::config::Config;
 use crate::model::diagnostic::{Code, Diagnostic, Severity};
+use crate::model::memory::block_in;
 use crate::model::poll_cancellation;
 use crate::model::ptx::{Body, ModuleScope, Place};
 
@@ -119,12 +120,17 @@ fn check_function(checker: &mut Checker, function: &ast::Function) {
     let (is_needed, count) =
         (triage::needs_data_flow(checker.module, &body), checker.diagnostics.len());
     if is_needed || cfg!(debug_assertions) {
-        check_data_flow(checker, &body, gives_advice);
+        check_data_flow(checker, function, &body, gives_advice);
         debug_assert!(is_needed || checker.diagnostics.len() == count, "triage hides a finding");
     }
 }
 
-fn check_data_flow(checker: &mut Checker, body: &Body, gives_advice: bool) {
+fn check_data_flow(
+    checker: &mut Checker,
+    function: &ast::Function,
+    body: &Body,
+    gives_advice: bool,
+) {
     let lowered = ir::lower(body, checker.module);
     poll_cancellation();
     let graph = lowered.graph();
@@ -137,6 +143,9 @@ fn check_data_flow(checker: &mut Checker, body: &Body, gives_advice: bool) {
         unwritten::check(checker, body, &lowered, &ssa);
     }
     spaces::check(checker, body, &lowered, &ssa);
+    if let Some(block) = block_in(function, ".reqntid").filter(|_| gives_advice) {
+        spaces::check_threads(checker, body, &lowered, &ssa, block);
+    }
 }
 
 /// Checks the statements that a [`Body`] keeps no syntax for.

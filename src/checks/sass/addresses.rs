@@ -1,8 +1,11 @@
 //! Addresses that lie past the end of their memory, or are misaligned.
 
+use rustc_hash::FxHashSet;
+
 use super::checker::Checker;
 use crate::analysis::pointers::{Base, Fact, Pointers};
 use crate::checks::shared_memory::past_shared_memory;
+use crate::checks::strays;
 use crate::checks::wording::{bytes, signed_hex};
 use crate::isa::sass::Direction;
 use crate::isa::{Generation, Space};
@@ -41,6 +44,19 @@ pub(super) fn check(checker: &mut Checker) {
             }
         }
     });
+    let required = checker.layout.info.and_then(|info| info.required_block);
+    let required = required.or_else(|| checker.layout.ptx_function()?.required_block);
+    let Some((ssa, block)) = ssa.zip(required) else { return };
+    let reported: FxHashSet<_> = checker.diagnostics.iter().map(|it| it.range).collect();
+    // Machine code has no variables to run out of, and dynamic shared memory may follow them all.
+    for (instruction, code, message) in strays::find(function, &ssa, block, |_| None) {
+        let own = &addresses[addresses.partition_point(|it| it.0 < instruction)..];
+        if let Some(&(_, range, _)) =
+            own.first().filter(|it| it.0 == instruction && !reported.contains(&it.1))
+        {
+            checker.report(code, range, message);
+        }
+    }
 }
 
 fn past_end(checker: &Checker, index: usize, address: &Brackets, value: Fact) -> Option<String> {

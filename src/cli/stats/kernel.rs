@@ -22,6 +22,7 @@ pub struct Kernel<'db> {
     /// Its place among the functions of its item.
     position: usize,
     function: OnceCell<ir::Function>,
+    structure: OnceCell<ir::Structure>,
 }
 
 pub enum Code {
@@ -42,6 +43,7 @@ impl<'db> Kernel<'db> {
             item: in_file,
             position,
             function: OnceCell::new(),
+            structure: OnceCell::new(),
         };
         if item.kind(db) == ItemKind::SassFunction {
             let listing = model::decode(db, item);
@@ -58,10 +60,7 @@ impl<'db> Kernel<'db> {
 
     /// It is empty for pasted lines.
     pub fn symbol(&self) -> &str {
-        match &self.code {
-            Code::Sass(listing) => listing.name.as_deref().unwrap_or_default(),
-            Code::Ptx(body) => &body.name,
-        }
+        self.in_file().instructions.symbol()
     }
 
     pub fn is_kernel(&self) -> bool {
@@ -89,6 +88,10 @@ impl<'db> Kernel<'db> {
             Code::Ptx(body) => Instructions::Ptx(body),
         };
         tuning::Code { item: self.item, position: self.position, instructions }
+    }
+
+    pub fn structure(&self) -> &ir::Structure {
+        self.structure.get_or_init(|| ir::Structure::new(self.function()))
     }
 
     /// Its IR, which the first section to ask builds for all.

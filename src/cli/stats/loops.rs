@@ -6,7 +6,6 @@ use super::kernel::Kernel;
 use super::section::Section;
 use crate::analysis::loops;
 use crate::ide::tuning::LoopReport;
-use crate::ir::Structure;
 
 #[derive(Serialize)]
 #[serde(transparent)]
@@ -15,7 +14,7 @@ pub struct LoopsSection(Vec<LoopReport>);
 impl LoopsSection {
     pub fn of(kernel: &Kernel) -> LoopsSection {
         let (code, function) = (kernel.in_file(), kernel.function());
-        let found = loops::find(code.instructions, function, &Structure::new(function));
+        let found = loops::find(code.instructions, function, kernel.structure());
         LoopsSection(LoopReport::all(code, &found))
     }
 }

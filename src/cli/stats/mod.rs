@@ -1,5 +1,6 @@
 //! `ptxls stats`.
 
+mod accesses;
 mod kernel;
 mod launch;
 mod loops;
@@ -44,6 +45,9 @@ pub struct Arguments {
     /// The bytes of dynamic shared memory that the kernels are launched with
     #[arg(long, value_name = "N")]
     dynamic_shared: Option<u32>,
+    /// The value of an integer parameter, named as in the formulas; may be repeated
+    #[arg(long = "argument", value_name = "NAME=VALUE", value_parser = named_value)]
+    values: Vec<(String, i64)>,
     /// Nsight Compute's source page, or GPGPU-Sim's gpgpu_inst_stats.txt, measured on this code
     #[arg(long, value_name = "F")]
     profile: Option<PathBuf>,
@@ -59,6 +63,13 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         ensure!(reports.iter().any(|it| !it.profile.is_empty()), profiles::refusal(path, cause));
     }
     reports.iter().filter_map(Report::note).for_each(|note| tell("note", &note));
+    for (name, _) in &arguments.values {
+        let is_used = reports.iter().any(|report| report.accesses.used_arguments.contains(name));
+        ensure!(
+            is_used,
+            "no kernel here reads a parameter `{name}`; the formulas show their names"
+        );
+    }
     let mut output = BufWriter::new(stdout());
     match arguments.format {
         Format::Json => {
@@ -77,10 +88,20 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     Ok(Outcome::findings_if(input.is_incomplete))
 }
 
+fn named_value(text: &str) -> Result<(String, i64), &'static str> {
+    let parts =
+        text.split_once('=').and_then(|(name, value)| Some((name.into(), value.parse().ok()?)));
+    parts.ok_or("write a name and a whole number, like `param3=4096`")
+}
+
 fn open(arguments: &Arguments) -> Result<Input> {
     let Arguments { source, block, dynamic_shared, .. } = arguments;
     let mut config = host::config::load_for(&source.file)?;
-    config.command_line = LaunchSettings { block: *block, dynamic_shared: *dynamic_shared };
+    config.command_line = LaunchSettings {
+        block: *block,
+        dynamic_shared: *dynamic_shared,
+        arguments: arguments.values.iter().cloned().collect(),
+    };
     let focus = Focus { function: arguments.function.as_deref(), ..Focus::default() };
     let mut input = source.open(focus)?;
     input.workspace.configure(input.file, Arc::new(config), source.arch);

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::accesses::AccessSection;
 use super::kernel::{Code, Kernel};
 use super::launch::LaunchSection;
 use super::loops::LoopsSection;
@@ -25,6 +26,8 @@ pub struct Report {
     occupancy: OccupancySection,
     loops: LoopsSection,
     pub profile: ProfileSection,
+    #[serde(flatten)]
+    pub accesses: AccessSection,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -49,11 +52,19 @@ impl Report {
             occupancy: OccupancySection::of(kernel),
             loops: LoopsSection::of(kernel),
             profile: ProfileSection::of(kernel),
+            accesses: AccessSection::of(kernel),
         }
     }
 
     pub fn sections(&self) -> Vec<&dyn Section> {
-        vec![&self.resources, &self.launch, &self.occupancy, &self.loops, &self.profile]
+        vec![
+            &self.resources,
+            &self.launch,
+            &self.occupancy,
+            &self.loops,
+            &self.accesses,
+            &self.profile,
+        ]
     }
 
     /// What the user asked for that was not heeded.

@@ -4,6 +4,7 @@ use ptxls_syntax::{TextRange, TextSize, sass};
 
 use crate::ide::ItemInFile;
 use crate::ir::{Mention, Register};
+use crate::model::Instructions;
 use crate::model::sass::Listing;
 
 /// The instruction that the cursor is in, or whose line it is on.
@@ -18,9 +19,7 @@ pub fn instruction_on_line(item: ItemInFile, listing: &Listing, offset: TextSize
 
 /// The indexes of the instructions that `range` touches.
 pub fn instructions_in(listing: &Listing, range: TextRange) -> std::ops::Range<usize> {
-    let instructions = &listing.instructions;
-    instructions.partition_point(|listed| listed.range.end() < range.start())
-        ..instructions.partition_point(|listed| listed.range.start() <= range.end())
+    Instructions::Sass(listing).touching(range)
 }
 
 /// The names in a piece of code, with their suffixes, such as `R2.64` and `SR_TID.X`.

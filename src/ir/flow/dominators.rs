@@ -82,6 +82,12 @@ impl Dominators {
         Some(self.parents[block]).filter(|&parent| parent < self.parents.len() - 1)
     }
 
+    /// Whether `block` is one of the `steps` nearest blocks that dominate `other`.
+    pub fn dominates_within(&self, block: usize, other: usize, steps: usize) -> bool {
+        let upwards = std::iter::successors(self.immediate(other), |&own| self.immediate(own));
+        upwards.take(steps).any(|above| above == block)
+    }
+
     /// The nearest block that dominates all of `blocks`, which may be one of them.
     pub fn nearest_common(&self, mut blocks: impl Iterator<Item = usize>) -> Option<usize> {
         let upwards = |block| std::iter::successors(Some(block), |&own| self.immediate(own));

@@ -168,6 +168,11 @@ impl Graph {
         self.ranks[block] != UNREACHABLE
     }
 
+    /// A reachable block's rank is less than its successors', except along an edge that closes a cycle.
+    pub fn rank(&self, block: usize) -> usize {
+        self.ranks[block] as usize
+    }
+
     pub(super) fn has_loop(&self) -> bool {
         self.order.iter().any(|&block| {
             self.successors(block as usize)

@@ -13,6 +13,7 @@ mod propagate;
 mod ssa;
 #[cfg(test)]
 mod tests;
+mod values;
 
 pub use accesses::{Accesses, RegisterId};
 pub use dominators::Dominators;
@@ -21,4 +22,4 @@ pub use lists::Lists;
 pub use liveness::live_registers;
 pub use loops::{Loop, Loops};
 pub use propagate::{Domain, Facts, Reads};
-pub use ssa::Ssa;
+pub use ssa::{Ssa, Value as ValueId};

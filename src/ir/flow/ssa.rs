@@ -12,7 +12,10 @@ use super::lists::Lists;
 use crate::model::poll_cancellation;
 
 /// Values are numbered: first the writes in order, then each register's value on entry, then the merges.
-pub(super) type Value = u32;
+pub type Value = u32;
+
+/// It stands in the place of a block for the way by which control starts.
+pub(super) const FROM_ENTRY: u32 = u32::MAX;
 
 pub struct Ssa {
     pub(super) graph: Graph,
@@ -23,10 +26,12 @@ pub struct Ssa {
     /// The registers whose values meet at the start of each block.
     pub(super) merges: Lists<RegisterId>,
     pub(super) merge_inputs: Lists<Value>,
+    /// For each block, those that lead to it, in the order of its merges' inputs.
+    pub(super) ways: Lists<u32>,
     /// For a register that is written once and has no value on entry, that write.
     only_write: Vec<Option<Value>>,
     /// Reads of such registers that the write does not dominate, as (step, read).
-    doubtful_reads: Vec<(usize, usize)>,
+    pub(super) doubtful_reads: Vec<(usize, usize)>,
     pub(super) is_initialized: Vec<bool>,
     /// Only some questions need these, so the first of them builds them.
     users: OnceLock<Users>,
@@ -59,6 +64,7 @@ impl Ssa {
             replaced: writes.iter().map(|write| entry(write.register)).collect(),
             merges: Lists::default(),
             merge_inputs: Lists::default(),
+            ways: Lists::default(),
             only_write: Vec::new(),
             doubtful_reads: Vec::new(),
             is_initialized: (0..accesses.register_count as RegisterId)
@@ -86,7 +92,7 @@ impl Ssa {
         self.replaced.len()..self.replaced.len() + self.accesses.register_count
     }
 
-    pub(super) fn merge_value(&self, merge: usize) -> usize {
+    pub fn merge_value(&self, merge: usize) -> usize {
         self.entry_values().end + merge
     }
 
@@ -148,7 +154,9 @@ impl Ssa {
         let mut current: Vec<Value> = self.entry_values().map(|value| value as Value).collect();
         let mut undo: Vec<(RegisterId, Value)> = Vec::new();
         let mut inputs: Vec<(u32, Value)> = Vec::new();
-        let mut feed = |ssa: &Self, next: usize, current: &[Value]| {
+        let mut ways: Vec<(u32, u32)> = Vec::new();
+        let mut feed = |ssa: &Self, from: u32, next: usize, current: &[Value]| {
+            ways.push((next as u32, from));
             let merges = ssa.merges.range(next);
             budget.spend(merges.len())?;
             inputs.extend(
@@ -157,7 +165,7 @@ impl Ssa {
             Some(())
         };
         for &entry in &self.graph.entries {
-            feed(self, entry as usize, &current)?;
+            feed(self, FROM_ENTRY, entry as usize, &current)?;
         }
         let mut stack = vec![(dominators.children.range(root), 0)];
         while let Some((children, undo_length)) = stack.last_mut() {
@@ -173,10 +181,12 @@ impl Ssa {
             stack.push((dominators.children.range(block), undo.len()));
             self.link_block(block, &mut current, &mut undo);
             for next in self.graph.successors(block) {
-                feed(self, next, &current)?;
+                feed(self, block as u32, next, &current)?;
             }
         }
         self.merge_inputs = Lists::from_pairs(self.merges.items.len(), inputs.iter().copied());
+        self.ways = Lists::from_pairs(root, ways.iter().copied());
+        self.doubtful_reads.sort_unstable();
         Some(())
     }
 
@@ -224,7 +234,7 @@ impl Ssa {
         }
     }
 
-    pub(super) fn value_count(&self) -> usize {
+    pub fn value_count(&self) -> usize {
         self.merge_value(self.merges.items.len())
     }
 
@@ -267,7 +277,7 @@ impl Ssa {
 
     /// Whether `value` is a guarded write that has taken effect whenever the guard of `step` is `holds`.
     /// Compilers turn a short `if` into a run of steps under one guard.
-    pub(super) fn is_written_when(&self, value: Value, step: usize, holds: bool) -> bool {
+    pub fn is_written_when(&self, value: Value, step: usize, holds: bool) -> bool {
         let is_partial =
             self.accesses.writes.items.get(value as usize).is_some_and(|write| write.is_partial);
         let wanted = is_partial.then(|| self.guard(step)).flatten();

@@ -163,6 +163,9 @@ fn add_symbols(function: &mut Function, body: &Body) {
             ptx::SymbolKind::Label(position) => SymbolKind::Label(*position),
             _ => SymbolKind::Other,
         };
-        function.add_symbol(symbol.name.clone(), kind);
+        let id = function.add_symbol(symbol.name.clone(), kind);
+        if let ptx::SymbolKind::Variable(variable) = &symbol.kind {
+            function.symbols[id.0 as usize].alignment = variable.alignment();
+        }
     }
 }

@@ -125,7 +125,8 @@ impl DeclaredFunction {
     }
 }
 
-fn block_in(function: &Function, keyword: &str) -> Option<Shape> {
+/// The block that a kernel's `.reqntid` or `.maxntid` names.
+pub fn block_in(function: &Function, keyword: &str) -> Option<Shape> {
     let directive = function.directives.iter().rfind(|own| own.keyword.text == keyword)?;
     let extents = (0..directive.arguments.len()).map(|index| directive.number(index));
     Shape::new(&extents.collect::<Option<Vec<_>>>()?).ok()

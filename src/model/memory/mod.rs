@@ -7,8 +7,8 @@ mod region;
 mod shared;
 pub mod simulator;
 
-pub use declared::{Declared, DeclaredFunction, NamedVariable};
+pub use declared::{Declared, DeclaredFunction, NamedVariable, block_in};
 pub use layout::Layout;
 pub use parameters::{Parameter, parameters_of};
-pub use region::{Region, RegionKind, region_at};
+pub use region::{Region, RegionKind, plain_name, region_at};
 pub use shared::names_dynamic_shared;

@@ -1,0 +1,29 @@
+//! Each register's value as a formula in thread and block indexes, parameters and loop counters.
+//!
+//! A formula stands for one 32-bit word, and wraps as a register does. It assumes nothing about the
+//! launch. What has no formula, such as loaded data, is an unknown that still says what it is a function of.
+
+mod algebra;
+mod bases;
+mod computations;
+mod formula;
+mod found;
+mod nest;
+mod operands;
+mod operations;
+mod parameters;
+mod partial;
+mod recurrence;
+mod special;
+#[cfg(test)]
+mod tests;
+mod trace;
+mod wide;
+
+pub use formula::{Cause, Formula, Kind, NodeId, Scope, Store, ZERO};
+pub use found::{Formulas, formulas};
+pub use parameters::{GivenValues, parameter_name};
+pub use partial::{Binary, Partial, Sign, Unary};
+pub use special::{Role, Special};
+pub use trace::Address;
+pub use wide::Wide;
