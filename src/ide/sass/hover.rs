@@ -7,6 +7,7 @@ use super::outline::figures;
 use super::place::{instruction_on_line, names_in, registers_at};
 use super::{scheduling, targets};
 use crate::ide::markdown::{Markdown, code, prose};
+use crate::ide::tensor;
 use crate::ide::{Cursor, Hover, ItemInFile, addresses, costs, lines, tuning};
 use crate::ir::{self, Fidelity};
 use crate::isa::sass::{self, Opcode, tesla};
@@ -36,6 +37,8 @@ pub fn hover(Cursor { item, offset }: Cursor) -> Option<Hover> {
     );
     add_register(&mut markdown, item, index, offset);
     costs::add_accesses(&mut markdown, item, index);
+    let pointed = registers_at(item, index, offset).and_then(|mention| mention.first);
+    tensor::explain_sass(&mut markdown, item, index, pointed);
     if listing.is_tesla() {
         add_converter_difference(&mut markdown, item, listing, index);
     }

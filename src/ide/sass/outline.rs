@@ -3,6 +3,7 @@
 use ptxls_syntax::TextRange;
 
 use crate::analysis::occupancy::Occupancy;
+use crate::analysis::serial_products::SerialProducts;
 use crate::checks::plural;
 use crate::ide::{ItemInFile, Symbol, SymbolKind};
 use crate::ir;
@@ -92,6 +93,7 @@ fn figures_of(db: &dyn Db, item: Item) -> String {
         listing.static_shared_bytes().map(|bytes| describe_shared(bytes, &launch)),
         (stores + loads > 0)
             .then(|| format!("{}, {}", plural(stores, "spill"), plural(loads, "reload"))),
+        SerialProducts::of(db, image, &listing).map(|_| "serialised wgmma".to_owned()),
     ];
     let figures = figures.into_iter().flatten().collect::<Vec<_>>().join(", ");
     match Occupancy::of(&listing, model::elf(db, image), &launch) {
