@@ -14,6 +14,9 @@ use super::sass::Listing;
 use super::{Db, Image, declared_function, elf};
 use crate::isa::Space;
 
+/// The size of block that is counted with where nothing gives or bounds it.
+pub const ASSUMED_THREADS: u32 = 256;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Launch {
     pub block: Block,

@@ -35,7 +35,7 @@ fn accesses(folder: &Path, arguments: &[&str], input: &str) -> Vec<Value> {
 fn the_detail_has_formulas_reasons_and_remedies() {
     let run = ptxls_in(Path::new("."), &["stats", "-"], TRANSPOSE);
     expect![[r#"
-          accesses        the worst warp's, assuming a block of 32x4
+          accesses        the worst warp's, assuming a block of 32x8
                           line 11  ld.global.u32  up to 32 sectors (ideal 4)  in + 4 * (tid.y + tid.x * width)
                                      the distance between lanes depends on `width`
                           line 13  st.shared.u32  32 wavefronts (ideal 1)     tile + 4 * (32 * tid.x + tid.y)

@@ -6,7 +6,7 @@ return {
   capabilities = { experimental = { ptxlsViews = true } },
   settings = {
     ptxls = {
-      inlayHints = { symbols = true, liveRegisters = false, scheduling = false, translation = false },
+      inlayHints = { symbols = true, costs = true, liveRegisters = false, scheduling = false, translation = false },
     },
   },
   -- One server sees every file, so a jump between two projects' files keeps its listing.

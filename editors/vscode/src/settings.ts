@@ -9,6 +9,7 @@ const PROGRAM = process.platform === "win32" ? "ptxls.exe" : "ptxls";
 
 const INLAY_HINTS = {
   symbols: "Symbol names",
+  costs: "Access costs",
   liveRegisters: "Live registers",
   scheduling: "Scheduling",
   translation: "PTXPlus",

@@ -10,8 +10,8 @@ use ptxls_proof::interpret::{Argument, Launch, Module, Request};
 use super::tools::{Compiled, Tools, read};
 
 const KERNELS_IN_A_FILE: u64 = 25;
-/// Files take these blocks in turn. One has a last warp that is not full.
-const BLOCKS: [[u64; 2]; 5] = [[64, 1], [16, 4], [8, 8], [12, 6], [32, 2]];
+/// Files take these blocks in turn. Their warps are full, since a shuffle from a missing lane is undefined.
+const BLOCKS: [[u64; 2]; 5] = [[64, 1], [16, 4], [8, 8], [12, 8], [32, 2]];
 const N: u32 = 117;
 
 #[derive(clap::Args)]

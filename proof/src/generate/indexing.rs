@@ -143,7 +143,11 @@ impl Writer {
         let header = match kind {
             0..4 => return self.access(),
             4 => {
-                return format!("if ({}) {{\n{}}}\n", self.condition(), self.block(depth - 1, None));
+                return format!(
+                    "if ({}) {{\n{}}}\n",
+                    self.condition(),
+                    self.block(depth - 1, None)
+                );
             }
             5 => {
                 let (first, second, condition) = (self.index(1), self.index(1), self.condition());

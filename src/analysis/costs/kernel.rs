@@ -7,10 +7,8 @@ use crate::analysis::formulas::{Formulas, GivenValues, formulas};
 use crate::analysis::lanes::Launched;
 use crate::ir::{self, Function};
 use crate::isa::{Banks, Generation, Target, WARP_SIZE};
-use crate::model::launch::{Block, Launch, Shape, arguments};
+use crate::model::launch::{ASSUMED_THREADS, Block, Launch, Shape, arguments};
 use crate::model::{self, Db, Image, Instructions, Item};
-
-const ASSUMED_THREADS: u32 = 128;
 
 pub struct KernelCosts {
     pub block: BlockChoice,

@@ -67,10 +67,11 @@ fn site(function: &Function, formulas: &Formulas, address: &Address) -> Option<S
         Space::Generic => destination(function, formulas, address.value),
         space => space,
     };
+    let is_operand = !function.operands(operation)[address.position].is_address();
     let memory = match space {
         Space::Global => Some(Memory::Global),
         // Tesla reads its parameters and its scalars from fixed places in shared memory, which is no news.
-        Space::Shared if function.is_tesla() && address.value.low.exact().is_some() => return None,
+        Space::Shared if is_operand && address.value.low.exact().is_some() => return None,
         Space::Shared => Some(Memory::Shared),
         Space::Generic => None,
         _ => return None,

@@ -209,7 +209,10 @@ impl<'a> Step<'a> {
     ) -> Option<Wide> {
         let address = self.index(index)?.plus(offset as u32);
         let bytes = (bits / 8).clamp(1, 4) as u8;
-        let low = self.fixed_word(space, address, bytes)?;
+        let low = self.fixed_word(space, address, bytes).or_else(|| {
+            let inputs = [address, self.store.counter(self.scope)];
+            (space == Space::Shared).then(|| self.store.unknown(Cause::Memory, u32::MAX, inputs))
+        })?;
         let high = if bits > 32 { self.fixed_word(space, address.plus(4), 4)? } else { ZERO };
         Some(Wide { low, high })
     }

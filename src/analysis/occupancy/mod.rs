@@ -13,11 +13,9 @@ use serde::Serialize;
 use crate::isa::sass::Opcode;
 use crate::isa::{Residency, Target, WARP_SIZE};
 use crate::model::elf::Elf;
-use crate::model::launch::{Block, DynamicUse, Launch};
+use crate::model::launch::{ASSUMED_THREADS, Block, DynamicUse, Launch};
 use crate::model::sass::Listing;
 
-/// The size of a block about which nothing is known.
-const ASSUMED_THREADS: u32 = 256;
 const MOST_BARRIERS: u64 = 16;
 /// A thread gets its registers in groups of this many.
 const REGISTER_GROUP: u64 = 8;

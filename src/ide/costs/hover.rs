@@ -1,33 +1,54 @@
 //! What a hover says of a register's formula and of an access's cost.
 
+use ptxls_syntax::sass;
+
 use super::lanes;
 use super::printer::{shared_arrays, with_printer};
 use crate::analysis::costs::{Cost, KernelCosts, Memory, SharedAccesses, kernel_costs};
 use crate::analysis::formulas::{Binary, Cause, Formula, Kind, Wide, ZERO, formulas};
 use crate::ide::markdown::{Markdown, code, prose};
+use crate::ide::sass::place::{names_in, registers_at};
 use crate::ide::tuning::Code;
-use crate::ide::{Cursor, Hover, ItemInFile};
+use crate::ide::{Cursor, Hover};
 use crate::ir::{self, File, Register};
-use crate::isa::Word;
 use crate::isa::ptx::Type;
+use crate::isa::{InstructionKind, Word};
 use crate::model::Instructions;
 use crate::print::{FormulaPrinter, cost};
 
-/// For an instruction of SASS.
-pub fn add_accesses(markdown: &mut Markdown, item: ItemInFile, instruction: usize) {
-    add_costs(markdown, Code::of_sass(item), instruction);
-}
-
-/// Markdown for what an instruction of SASS reads from a register, or writes to it.
-pub fn describe_register(
-    item: ItemInFile,
+/// Adds the formula of the register at the cursor, or of the value that is spilled, and the cost of any access.
+pub fn add_to_sass_hover(
+    markdown: &mut Markdown,
+    Cursor { item, offset }: Cursor,
     instruction: usize,
-    register: Register,
-    is_written: bool,
-    name: &str,
-) -> Option<String> {
-    let mention = Mention { instruction, register, is_written, is_wide: false };
-    describe(Code::of_sass(item), mention, name)
+) {
+    let code = Code::of_sass(item);
+    let mut costs = Markdown::default();
+    let has_address = add_costs(&mut costs, code, instruction).is_some();
+    let is_in_address =
+        |mention: &ir::Mention| has_address && item.text()[mention.range].contains('[');
+    let is_spill = code.instructions.kind(instruction) == InstructionKind::Local;
+    let mut mentions = item.lifted().mentions(instruction).iter().copied();
+    let spilled = mentions.find(|it| is_spill && !item.text()[it.range].contains('['));
+    let mention =
+        registers_at(item, instruction, offset).or(spilled).filter(|it| !is_in_address(it));
+    let description = mention.and_then(|mention| {
+        let register = mention.first?;
+        let is_named =
+            |name: &&str| sass::Register::parse(name).and_then(Register::of) == Some(register);
+        let mut names =
+            names_in(item, mention.range).filter_map(|(name, _)| name.split('.').next());
+        let is_written = mention.is_written;
+        describe(
+            code,
+            Mention { instruction, register, is_written, is_wide: false },
+            names.find(is_named)?,
+        )
+    });
+    description
+        .into_iter()
+        .chain(has_address.then(|| costs.finish()))
+        .for_each(|it| markdown.paragraph(it));
 }
 
 /// Adds the formula of the register at the cursor. On a mnemonic or an address it adds the access's cost.
@@ -47,7 +68,8 @@ pub fn extend_ptx_hover(cursor: Cursor, hover: Option<Hover>) -> Option<Hover> {
         let operand = operands.find(|operand| operand.range.contains_inclusive(offset));
         let is_on_access =
             operand.is_none_or(|operand| item.text()[operand.range].starts_with('['));
-        if let Some((range, id, is_written)) = under_cursor
+        let has_address = is_on_access && add_costs(&mut markdown, code, instruction).is_some();
+        if let Some((range, id, is_written)) = under_cursor.filter(|_| !has_address)
             && body[id].ty.is_none_or(|ty| ty.is_integer_or_bits() || ty == Type::PRED)
         {
             let (register, is_wide) =
@@ -56,9 +78,6 @@ pub fn extend_ptx_hover(cursor: Cursor, hover: Option<Hover>) -> Option<Hover> {
             describe(code, mention, &item.text()[range])
                 .into_iter()
                 .for_each(|it| markdown.paragraph(it));
-        }
-        if is_on_access {
-            add_costs(&mut markdown, code, instruction);
         }
         Some(operand.map_or(body.instructions[instruction].range, |operand| operand.range))
     });

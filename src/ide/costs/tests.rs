@@ -80,21 +80,23 @@ fn a_merge_chooses_by_the_branch() {
 fn a_loop_shows_its_step() {
     let code = "mad.wide.u32 a, x, 4, base; mov.u32 i, 0;\n\
         again: ld.global.u32 v, [<CURSOR>a]; add.u64 a, a, 512; add.u32 i, i, 1; setp.lt.s32 p, i, n; @p bra again;";
-    check_hover(".reqntid 128", code, expect![[r#"
-        `a` is `in + 4 * (tid.x + 128 * iter)`. It advances by `512` each iteration. `iter` counts the iterations of the loop at line 10, from 0.
+    check_hover(
+        ".reqntid 128",
+        code,
+        expect![[r#"
+            **Global address:** `in + 4 * (tid.x + 128 * iter)`. It advances by `512` each iteration. `iter` counts the iterations of the loop at line 10, from 0.
 
-        **Global address:** `in + 4 * (tid.x + 128 * iter)`. It advances by `512` each iteration. `iter` counts the iterations of the loop at line 10, from 0.
+            **Cost:** A warp takes 4 sectors, which is ideal.
 
-        **Cost:** A warp takes 4 sectors, which is ideal.
+            ```text
+            lane    0  1  2  3  4  5  6  7  8  9 10 11 12 13 14 15
+            sector  0  0  0  0  0  0  0  0  1  1  1  1  1  1  1  1
+            lane   16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31
+            sector  2  2  2  2  2  2  2  2  3  3  3  3  3  3  3  3
+            ```
 
-        ```text
-        lane    0  1  2  3  4  5  6  7  8  9 10 11 12 13 14 15
-        sector  0  0  0  0  0  0  0  0  1  1  1  1  1  1  1  1
-        lane   16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31
-        sector  2  2  2  2  2  2  2  2  3  3  3  3  3  3  3  3
-        ```
-
-        *Counted for a block of 128, from .reqntid.*"#]]);
+            *Counted for a block of 128, from .reqntid.*"#]],
+    );
 }
 
 #[test]
@@ -113,12 +115,16 @@ fn what_depends_on_a_parameter_or_on_data_is_a_range() {
     check_cost(GLOBAL, "mul.lo.u32 i, n, x;", "up to 32 sectors (ideal 4)");
     check_cost(SHARED, "mul.lo.u32 i, n, x;", "up to 32 wavefronts (ideal 1)");
     let gather = "mad.wide.u32 a, x, 4, base; ld.global.u32 i, [a]; mad.wide.s32 a, i, 4, base; ld.global.u32 v, <CURSOR>[a];";
-    check_hover(".reqntid 128", gather, expect![[r#"
+    check_hover(
+        ".reqntid 128",
+        gather,
+        expect![[r#"
         **Global address:** `in + 4 * load(in + 4 * tid.x)`.
 
         **Cost:** A warp takes up to 32 sectors, where 4 would be ideal. The cost is not exact: the address comes from memory, loaded at line 9.
 
-        *Counted for a block of 128, from .reqntid.*"#]]);
+        *Counted for a block of 128, from .reqntid.*"#]],
+    );
 }
 
 #[test]
@@ -149,6 +155,17 @@ fn the_shape_of_the_block_counts_and_an_assumed_one_is_marked() {
     let code = format!("mov.u32 y, %tid.y; mad.lo.u32 i, y, 64, x; {SHARED}");
     assert_eq!(hints(".reqntid 8, 16", &code), "4 wavefronts (ideal 1)");
     assert_eq!(hints("", &code), "~1 wavefront");
+}
+
+#[test]
+fn a_warp_that_is_not_full_has_fewer_lanes() {
+    let code = format!("mul.lo.u32 i, x, 32; {SHARED}");
+    assert_eq!(hints(".reqntid 7", &code), "7 wavefronts (ideal 1)");
+}
+
+#[test]
+fn an_address_of_which_nothing_is_known_gets_no_hint() {
+    check_cost(GLOBAL, "mov.u32 i, %clock;", "");
 }
 
 #[test]
@@ -183,7 +200,10 @@ fn after_a_loop_lanes_stay_together_only_if_they_leave_together() {
 #[test]
 fn a_conflict_gets_its_table_and_its_remedies() {
     let code = "mov.u32 y, %tid.y; mad.lo.u32 i, x, 32, y; mad.lo.u32 j, i, 4, t; <CURSOR>ld.shared.u32 v, [j];";
-    check_hover(".reqntid 32, 4", code, expect![[r#"
+    check_hover(
+        ".reqntid 32, 4",
+        code,
+        expect![[r#"
         **Shared address:** `tile + 4 * (32 * tid.x + tid.y)`.
 
         **Bank conflict:** A warp takes 32 wavefronts, where 1 would be ideal.
@@ -198,7 +218,8 @@ fn a_conflict_gets_its_table_and_its_remedies() {
         - Padding each row of 128 bytes to 132 gives 1 wavefront.
         - Swizzling gives 1 wavefront: in rows of 128 bytes, put piece `p` of 4 bytes at `p ^ (row % 32)`.
 
-        *Counted for a block of 32x4, from .reqntid.*"#]]);
+        *Counted for a block of 32x4, from .reqntid.*"#]],
+    );
 }
 
 #[test]
@@ -230,9 +251,10 @@ fn sass_has_formulas_through_its_carries_and_its_spills() {
     let access = hover("LDG");
     assert!(access.contains("`param0 + 4 * (ctaid.x * ntid.x + tid.x)`"), "{access}");
     assert!(
-        access.contains("A warp takes 4 sectors") && access.contains("assuming a block of 128"),
+        access.contains("A warp takes 4 sectors") && access.contains("assuming a block of 256"),
         "{access}"
     );
     assert!(hover("R5, [R1]").contains("`R5` becomes `ctaid.x * ntid.x + tid.x`"));
+    assert!(hover("STL").contains("`R0` is `ctaid.x * ntid.x + tid.x`"));
     assert!(!hover("R3, R5, c").contains("becomes"));
 }

@@ -1,10 +1,9 @@
 //! Hover on an instruction: its PTXPlus first, then what it does.
 
-use ptxls_syntax::TextSize;
 use ptxls_syntax::sass::Instruction;
 
 use super::outline::figures;
-use super::place::{instruction_on_line, names_in, registers_at};
+use super::place::{instruction_on_line, registers_at};
 use super::{scheduling, targets};
 use crate::ide::markdown::{Markdown, code, prose};
 use crate::ide::tensor;
@@ -35,8 +34,7 @@ pub fn hover(Cursor { item, offset }: Cursor) -> Option<Hover> {
     markdown.list(
         [addresses::sass::explain(item, index, offset), targets::explain(item, index)].concat(),
     );
-    add_register(&mut markdown, item, index, offset);
-    costs::add_accesses(&mut markdown, item, index);
+    costs::add_to_sass_hover(&mut markdown, Cursor { item, offset }, index);
     let pointed = registers_at(item, index, offset).and_then(|mention| mention.first);
     tensor::explain_sass(&mut markdown, item, index, pointed);
     if listing.is_tesla() {
@@ -57,21 +55,6 @@ pub fn hover(Cursor { item, offset }: Cursor) -> Option<Hover> {
         listing.instructions[index].range.cover_offset(offset)
     };
     Some(Hover { range: item.absolute(range), markdown: markdown.finish() })
-}
-
-/// The formula of the register at the cursor. That of a pair is its first register's.
-fn add_register(
-    markdown: &mut Markdown,
-    item: ItemInFile,
-    index: usize,
-    offset: TextSize,
-) -> Option<()> {
-    let mention = registers_at(item, index, offset)?;
-    let (name, _) =
-        names_in(item, mention.range).find(|(_, range)| range.contains_inclusive(offset))?;
-    let (register, name) = (mention.first?, name.split('.').next()?);
-    markdown.paragraph(costs::describe_register(item, index, register, mention.is_written, name)?);
-    Some(())
 }
 
 fn add_statements(markdown: &mut Markdown, printer: Printer, index: usize) {

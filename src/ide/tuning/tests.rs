@@ -239,7 +239,7 @@ fn the_peak_is_the_first_instruction_with_the_most_live_registers() {
 }
 
 fn sample_hints(fixture: &Fixture) -> String {
-    let kinds = InlayHintKinds { symbols: false, ..InlayHintKinds::default() };
+    let kinds = InlayHintKinds { symbols: false, costs: false, ..InlayHintKinds::default() };
     let hints = ide::inlay_hints(&fixture.snapshot, fixture.file, fixture.whole(), kinds);
     hints.into_iter().map(|hint| hint.label + "\n").collect()
 }
@@ -320,5 +320,18 @@ fn the_simulators_latency_shows_on_ptx() {
         **Profile:** 16.1% of the latency.
 
         - runs by threads: 256; global accesses by warps: 8; memory transactions: 32; bytes of DRAM traffic: 1024
-        - all of `dot.cu:12` has 33.3% of the latency"#]].assert_eq(&(lenses(&fixture) + &hover_from(&fixture, "**Profile")));
+        - all of `dot.cu:12` has 33.3% of the latency
+
+        **Global address:** `param1 + 4 * (ctaid.x * ntid.x + tid.x)`.
+
+        **Cost:** A warp takes 4 sectors, which is ideal. This counts all 32 lanes that may take part.
+
+        ```text
+        lane    0  1  2  3  4  5  6  7  8  9 10 11 12 13 14 15
+        sector  0  0  0  0  0  0  0  0  1  1  1  1  1  1  1  1
+        lane   16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31
+        sector  2  2  2  2  2  2  2  2  3  3  3  3  3  3  3  3
+        ```
+
+        *Counted assuming a block of 256; `ptxls.toml` can give the `block`.*"#]].assert_eq(&(lenses(&fixture) + &hover_from(&fixture, "**Profile")));
 }
