@@ -3,7 +3,7 @@
 //! `cargo bench` runs every row, and `cargo bench -- check typing` those whose names start so.
 //! `PTXLS_CORPUS` names the corpus, `PTXAS` the assembler, beside which `nvcc` and `cuobjdump` lie,
 //! `PTXLS_LIBRARY` a library with device code for sm_90, `PTXLS_CUTLASS` a copy of CUTLASS, and
-//! `PTXLS_SERVER` another build to measure.
+//! `PTXLS_SERVER` another build to measure. `PTXLS_CUBINS` lists cubins to compare with `cuxray` on.
 
 mod client;
 mod commands;
@@ -13,6 +13,7 @@ mod long_functions;
 mod programs;
 mod report;
 mod server;
+mod stats;
 
 use std::process::Command;
 
@@ -23,13 +24,14 @@ const ROW_VARIABLE: &str = "PTXLS_BENCH_ROW";
 
 type Measure = fn() -> Result<()>;
 
-const ROWS: [(&str, Measure); 19] = [
+const ROWS: [(&str, Measure); 20] = [
     ("check-ptx", commands::check_ptx),
     ("check-kernel", commands::check_kernel),
     ("check-table", commands::check_table),
     ("parse", commands::parse),
     ("translate", commands::translate),
     ("library", commands::library),
+    ("stats", stats::against_cuxray),
     ("inline-check", inline_ptx::check),
     ("inline-typing", inline_ptx::typing),
     ("typing-ptx", server::typing_in_ptx),

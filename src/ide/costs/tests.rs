@@ -191,10 +191,13 @@ fn a_conflict_that_grows_with_the_iterations_is_shown() {
 fn after_a_loop_lanes_stay_together_only_if_they_leave_together() {
     let after = |tested: &str| {
         let code = "mov.u32 i, x; mov.u32 j, 0; again: add.u32 i, i, 128; add.u32 j, j, 1;";
-        hints(".reqntid 128", &format!("{code} setp.lt.s32 p, {tested}, n; @p bra again; {GLOBAL}"))
+        let access = GLOBAL.replace("ld.", "<CURSOR>ld.");
+        let code = format!("{code} setp.lt.s32 p, {tested}, n; @p bra again; {access}");
+        let fixture = Fixture::new(&kernel(".reqntid 128", &code));
+        super::extend_ptx_hover(fixture.cursor(), None).unwrap().markdown
     };
-    assert_eq!(after("j"), "4 sectors");
-    assert_eq!(after("i"), "up to 32 sectors (ideal 4)");
+    assert!(after("j").contains("A warp takes 4 sectors, which is ideal."));
+    assert!(after("i").contains("up to 32 sectors") && after("i").contains("may leave the loop"));
 }
 
 #[test]
