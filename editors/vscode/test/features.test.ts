@@ -103,11 +103,10 @@ test("the translation stays on its image when lines are added above", async () =
 
 test("a link into a closed translation restores it", async () => {
   await vscode.open("notes.md", "Markdown");
-  await vscode
-    .lines(0)
-    .locator(".detected-link")
-    .first()
-    .click({ modifiers: ["Control"] });
+  await vscode.lines(0).locator(".detected-link").first().waitFor();
+  // VS Code redraws a link under a mouse with Control held, so a click can lose its target.
+  await vscode.find("closed.sass");
+  await vscode.run("Open Link");
   await vscode.expectFocus("closed.sass.ptxplus");
   await expectText(vscode.lines(0), /\.entry dot/);
 });
