@@ -38,3 +38,33 @@ test('a profile is linked, and its worst stall leads to a load', function(editor
   editor:type(':PtxProfile<CR>')
   editor:expect(shown.notices, 'no profile is linked to this file')
 end)
+
+local COLUMN = [[
+.version 8.0
+.target sm_80
+.address_size 64
+
+.visible .entry column() .reqntid 32
+{
+  .shared .align 4 .b8 tile[4224];
+  .reg .b32 %row, %base, %cell;
+  mov.u32 %row, %tid.x;
+  mov.u32 %base, tile;
+  mad.lo.u32 %cell, %row, 128, %base;
+  st.shared.u32 [%cell], %row;
+  ret;
+}
+]]
+
+test('a bank conflict goes when the rows are padded as its hover says', function(editor)
+  editor:write('column.ptx', COLUMN)
+  editor:open('column.ptx')
+  editor:find('st.shared')
+  editor:expect(shown.cursor_row, '32 wavefronts (ideal 1)')
+  editor:type('K')
+  editor:expect(shown.popup, 'Padding each row of 128 bytes to 132 gives 1 wavefront.')
+  editor:find('128')
+  editor:type('cw132<Esc>')
+  editor:find('st.shared')
+  editor:expect(shown.cursor_row, ' 1 wavefront ')
+end)

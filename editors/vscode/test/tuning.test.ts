@@ -9,11 +9,28 @@ const page = readFileSync("../../tests/profiles/dot.csv", "utf8");
 // VS Code restores where a file was scrolled to, so each test has a listing of its own.
 const listing = readFileSync("../../examples/dot.sass", "utf8");
 
+const column = `.version 8.0
+.target sm_80
+.address_size 64
+
+.visible .entry column() .reqntid 32
+{
+  .shared .align 4 .b8 tile[4224];
+  .reg .b32 %row, %base, %cell;
+  mov.u32 %row, %tid.x;
+  mov.u32 %base, tile;
+  mad.lo.u32 %cell, %row, 128, %base;
+  st.shared.u32 [%cell], %row;
+  ret;
+}
+`;
+
 before(() =>
   vscode.start({
     files: {
       "peak.sass": listing,
       "measured.sass": listing,
+      "column.ptx": column,
       "dot.csv": page,
       "stale.csv": page.replace("FADD", "FMUL"),
     },
@@ -64,4 +81,16 @@ test("a profile is linked, and its worst stall leads to a load", async () => {
   await vscode.page.keyboard.press("Escape");
   await vscode.run("PTX: Unlink the profile");
   await expectText(vscode.lines(0), /^(?!.*samples).*FMUL R6/s);
+});
+
+test("a bank conflict goes when the rows are padded as its hover says", async () => {
+  const store = vscode.lines(0).filter({ hasText: "st.shared" });
+  await vscode.open("column.ptx", "PTX");
+  await expectText(store, /32 wavefronts \(ideal 1\)/);
+  await vscode.find("st.shared");
+  await vscode.expectHover(/Padding each row of 128 bytes to 132 gives 1 wavefront\./);
+  await vscode.find("128");
+  await vscode.page.keyboard.press("Control+Shift+ArrowRight");
+  await vscode.page.keyboard.insertText("132");
+  await expectText(store, /\b1 wavefront\s*$/);
 });
