@@ -10,9 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::formulas::{
-    Cause, Formula, Formulas, GivenValues, Kind, NodeId, Partial, Role, Scope, Special,
+    Binary, Cause, Formula, Formulas, GivenValues, Kind, NodeId, Partial, Role, Scope, Special,
 };
-use crate::ir::Function;
+use crate::ir::{Function, Operator};
 use crate::isa::{WARP_SIZE, Word};
 use crate::model::launch::Shape;
 
@@ -120,6 +120,36 @@ impl Warp<'_> {
                 | u32::from(values[lane].exact().is_some_and(|it| it != 0)) << lane,
             possible: all.possible | u32::from(values[lane].exact() != Some(0)) << lane,
         })
+    }
+
+    /// Whether a condition holds in one lane at most, as `tid.x == n` and the result of `elect` do.
+    pub fn picks_one_lane(&mut self, condition: Formula) -> bool {
+        let Launched { function, formulas, .. } = self.launched;
+        let (mut pending, mut seen) = (vec![condition], FxHashSet::default());
+        while let Some(own) = pending.pop() {
+            let does_pick = match formulas.store().bare(own).filter(|_| seen.insert(own.node)) {
+                Some((Kind::Binary(Binary::And), parts)) => {
+                    pending.extend(parts);
+                    false
+                }
+                Some((Kind::Binary(Binary::Equal), &[left, right])) => {
+                    let (left, right) = (self.values(left), self.values(right));
+                    let mut gaps: Lanes = array::from_fn(|lane| left[lane].minus(right[lane]));
+                    gaps.sort_unstable_by_key(|gap| gap.known);
+                    gaps.windows(2).all(|it| it[0].fingerprint == it[1].fingerprint && it[0].known != it[1].known)
+                }
+                Some((Kind::Unknown(unknown), _)) if unknown.cause == Cause::Instruction => {
+                    function.operations_of(unknown.instruction as usize).iter().any(|operation| {
+                        matches!(&operation.operator, Operator::Generic(it) if it.opcode.name.starts_with("elect"))
+                    })
+                }
+                _ => false,
+            };
+            if does_pick {
+                return true;
+            }
+        }
+        false
     }
 
     fn evaluate(&mut self, id: NodeId) -> Evaluated {

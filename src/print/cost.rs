@@ -38,6 +38,9 @@ pub fn brief(cost: &Cost) -> Option<String> {
     if let Some(later) = cost.later {
         text += &format!(", later {}", later.count.most);
     }
+    if cost.is_wasteful() && cost.dearest()?.is_conditional {
+        text += " if all lanes run";
+    }
     Some(text)
 }
 
@@ -85,6 +88,7 @@ pub fn explain(printer: FormulaPrinter, cost: &Cost) -> Vec<String> {
         ),
     }
     match (worst.lanes.count_ones(), worst.is_conditional) {
+        (1, true) => sentences.push("At most 1 lane takes part.".to_owned()),
         (lanes, true) => {
             sentences.push(format!("This counts all {lanes} lanes that may take part."))
         }
@@ -141,16 +145,17 @@ fn listed(printer: FormulaPrinter, unknowns: &[NodeId]) -> String {
     }
 }
 
-pub fn remedy(Remedy { change, wavefronts }: Remedy) -> String {
+pub fn remedy(Remedy { change, wavefronts, is_checked }: Remedy) -> String {
     let result = amount(Memory::Shared, Count { least: wavefronts, most: wavefronts, ideal: 0 });
-    match change {
+    let text = match change {
         Change::Pad { row, bytes } => {
             format!("Padding each row of {row} bytes to {} gives {result}.", row + bytes)
         }
         Change::Swizzle { row, unit, rows } => format!(
             "Swizzling gives {result}: in rows of {row} bytes, put piece `p` of {unit} bytes at `p ^ (row % {rows})`."
         ),
-    }
+    };
+    if is_checked { text } else { text + " Some accesses to the array could not be tried." }
 }
 
 /// Which block the costs are for.

@@ -89,26 +89,6 @@ impl<'a> FormulaPrinter<'a> {
         Some(self.fitted(None, terms, constant))
     }
 
-    /// The loops whose counters a formula shows, from the outermost inwards.
-    pub fn counters(self, formula: Formula) -> Vec<Scope> {
-        let (mut pending, mut found) = (vec![formula], Vec::new());
-        for _ in 0..LONGEST {
-            let Some(node) = pending.pop().map(|formula| &self.store()[formula]) else { break };
-            match node.kind {
-                Kind::Counter(scope) => found.push(scope),
-                Kind::Unknown(unknown) if unknown.cause == Cause::Memory => {
-                    pending.push(node.inputs[0])
-                }
-                Kind::Unknown(_) => {}
-                _ => pending
-                    .extend(node.inputs.iter().filter(|&&it| self.store()[it].scope.depth > 0)),
-            }
-        }
-        found.sort_unstable();
-        found.dedup();
-        found
-    }
-
     pub fn counter(self, scope: Scope) -> String {
         if scope.depth == 1 { "iter".to_owned() } else { format!("iter{}", scope.depth) }
     }
@@ -316,6 +296,10 @@ fn joined(mut parts: Vec<(i64, Option<Text>)>) -> Text {
             (number @ 0x10_0000.., None) => Text::atom(format!("{number:#x}")),
             (number, None) => Text::atom(number.to_string()),
             (1, Some(text)) if count == 1 && factor == 1 => return text,
+            // `-x / 3` would divide the negative number.
+            (1, Some(text)) if position == 0 && factor < 0 => {
+                Text(text.within(Binding::Product), Binding::Product)
+            }
             (1, Some(text)) => Text(text.within(Binding::Quotient), Binding::Product),
             (number, Some(text)) => {
                 Text(format!("{number} * {}", text.within(Binding::Product)), Binding::Product)

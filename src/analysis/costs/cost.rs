@@ -1,5 +1,7 @@
 //! What each access costs the warps of a block.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
 use super::count::{Count, may_collide, sectors, wavefronts};
@@ -81,9 +83,18 @@ impl Cost {
         region_at(arrays, address.into())
     }
 
+    /// The request that costs most, in whichever iteration.
+    pub fn dearest(&self) -> Option<Request> {
+        self.later.or(self.worst)
+    }
+
+    /// Whether some request certainly costs more than it need.
+    pub fn is_wasteful(&self) -> bool {
+        [self.worst, self.later].iter().flatten().any(|request| request.count.is_wasteful())
+    }
+
     pub fn has_conflict(&self) -> bool {
-        self.site.memory == Some(Memory::Shared)
-            && self.worst.is_some_and(|it| it.count.is_wasteful())
+        self.site.memory == Some(Memory::Shared) && self.is_wasteful()
     }
 }
 
@@ -150,10 +161,16 @@ impl Setting<'_> {
     fn request(self, site: Site, warp: &mut Warp, running: u32) -> Option<Request> {
         let members = warp.members(site.condition);
         let lanes = Some(members.possible & site.lanes & running).filter(|&lanes| lanes != 0)?;
+        let is_conditional = lanes & !members.certain != 0;
+        // Every single lane costs the same, so the first stands for whichever it is.
+        let is_single = is_conditional && warp.picks_one_lane(site.condition);
+        let lanes = if is_single { 1 << lanes.trailing_zeros() } else { lanes };
         let mut addresses = warp.values(site.address.low);
         let count = match site.memory? {
             Memory::Global => {
-                part_distant_lanes(site, warp, &mut addresses, lanes);
+                if self.launched.formulas.store()[site.address.high].varies {
+                    part_distant_lanes(&mut addresses, &warp.values(site.address.high), lanes);
+                }
                 sectors(&addresses, lanes, site.bytes)
             }
             Memory::Shared => {
@@ -164,7 +181,6 @@ impl Setting<'_> {
                 }
             }
         };
-        let is_conditional = lanes & !members.certain != 0;
         let start = addresses[lanes.trailing_zeros() as usize].exact();
         let start = start.map(|address| address.wrapping_sub(site.address.low.offset));
         Some(Request {
@@ -207,57 +223,66 @@ impl Setting<'_> {
     fn compare_moments(self, costs: &mut [Cost]) {
         let store = self.launched.formulas.store();
         let mut general: FxHashMap<u32, Warp> = FxHashMap::default();
-        let mut unsteady: FxHashMap<(Scope, u32), Vec<&mut Cost>> = FxHashMap::default();
-        for cost in costs {
+        let mut unsteady: BTreeMap<(Scope, u32), Vec<usize>> = BTreeMap::new();
+        for (position, cost) in costs.iter_mut().enumerate() {
             let Some(worst) = cost.worst.filter(|it| it.count.exact().is_some()) else { continue };
             let warp = general
                 .entry(worst.warp)
                 .or_insert_with(|| self.launched.warp(worst.warp, Moment::Any));
             cost.is_steady =
                 self.request(cost.site, warp, u32::MAX).is_some_and(|it| it.count == worst.count);
-            let scope = store[cost.site.address.low].scope.max(store[cost.site.condition].scope);
-            if !cost.is_steady && scope.depth > 0 && worst.moment == Moment::First {
-                unsteady.entry((scope, worst.warp)).or_default().push(cost);
+            if !cost.is_steady && worst.moment == Moment::First {
+                for scope in store.counters([cost.site.condition, cost.site.address.low]) {
+                    unsteady.entry((scope, worst.warp)).or_default().push(position);
+                }
             }
         }
-        for ((scope, number), costs) in unsteady {
+        for ((scope, number), positions) in unsteady {
             poll_cancellation();
-            self.try_iterations(scope, number, costs);
+            self.try_iterations(scope, number, costs, positions);
         }
     }
 
-    fn try_iterations(self, scope: Scope, number: u32, mut costs: Vec<&mut Cost>) {
+    fn try_iterations(
+        self,
+        scope: Scope,
+        number: u32,
+        costs: &mut [Cost],
+        mut positions: Vec<usize>,
+    ) {
         let (mut warp, mut running) = (self.launched.warp(number, Moment::First), u32::MAX);
         for ended in 1..ITERATIONS_TRIED {
             running &= warp.members(self.launched.formulas.repeats(scope)).possible;
             warp = self.launched.warp(number, Moment::Later(scope, ended));
-            costs.retain_mut(|cost| {
+            positions.retain(|&position| {
+                let cost = &mut costs[position];
                 let Some(request) = self.request(cost.site, &mut warp, running) else {
                     return true;
                 };
-                let so_far = cost.later.or(cost.worst).map_or(0, |it| it.count.most);
+                let so_far = cost.dearest().map_or(0, |it| it.count.most);
                 if request.count.exact().is_some_and(|count| count > so_far) {
                     cost.later = Some(request);
                 }
                 request.count.exact().is_some()
             });
-            if costs.is_empty() || running == 0 {
+            if positions.is_empty() || running == 0 {
                 return;
             }
         }
     }
 }
 
-/// Costs look at the low words of addresses. Lanes that agree in those may still lie a multiple of 4 GiB apart.
-fn part_distant_lanes(site: Site, warp: &mut Warp, addresses: &mut Lanes, lanes: u32) {
+/// Costs look at the low words of addresses. Lanes that are close in those may still lie 4 GiB or more apart.
+fn part_distant_lanes(addresses: &mut Lanes, high: &Lanes, lanes: u32) {
+    /// A sign and a few carries explain a gap in the high words up to this.
+    const EXPLAINED: u32 = 4;
     let first = lanes.trailing_zeros() as usize;
-    let mut twins =
-        lanes_in(lanes).skip(1).filter(|&lane| addresses[lane] == addresses[first]).peekable();
-    if twins.peek().is_none() {
-        return;
-    }
-    let high = warp.values(site.address.high);
-    if twins.any(|lane| high[lane].minus(high[first]).exact().is_some_and(|gap| gap != 0)) {
+    let is_distant = |lane: usize| {
+        let gap = high[lane].minus(high[first]);
+        (gap.known as i32).unsigned_abs() > EXPLAINED
+            || (addresses[lane] == addresses[first] && gap.exact().is_some_and(|gap| gap != 0))
+    };
+    if lanes_in(lanes).any(is_distant) {
         for (address, high) in addresses.iter_mut().zip(high) {
             *address = address.plus(Partial::unknown(high, 1 << 31));
         }

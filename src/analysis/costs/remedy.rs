@@ -2,18 +2,21 @@
 //!
 //! Each candidate moves the array's bytes. It is tried on every warp's access, and on the other accesses to the array.
 
+use std::cell::RefCell;
 use std::ops::Range;
+
+use rustc_hash::FxHashMap;
 
 use super::cost::{Cost, Setting};
 use super::count::wavefronts;
 use super::site::{Memory, Site};
-use crate::analysis::formulas::{Formula, Partial};
-use crate::analysis::lanes::{Lanes, Moment, lanes_in};
+use crate::analysis::formulas::{Formula, Partial, Sign, Store};
+use crate::analysis::lanes::{Lanes, Moment, Warp, lanes_in};
 use crate::ir::SymbolId;
 use crate::isa::Banks;
 use crate::model::memory::{Region, region_at};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Change {
     /// `bytes` are left unused after every `row` bytes.
     Pad { row: u32, bytes: u32 },
@@ -26,28 +29,43 @@ pub struct Remedy {
     pub change: Change,
     /// What the worst warp then takes.
     pub wavefronts: u32,
+    /// Whether the offsets of every access to the array are known, so that it was tried on them all.
+    pub is_checked: bool,
 }
 
 /// The accesses of one function to shared memory, with each lane's offset in its array.
 pub struct SharedAccesses {
     banks: Banks,
+    /// They are in the order of the code.
     accesses: Vec<Access>,
+    arrays: FxHashMap<ArrayId, Array>,
 }
 
 struct Access {
     site: Site,
-    array: Array,
-    /// For each warp that makes it, the offsets and the lanes that take part.
+    array: ArrayId,
+    /// For each warp that makes it, the offsets and the lanes that take part. It is empty if an offset is not exact.
     requests: Vec<(Lanes, u32)>,
     extent: Range<u32>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Array {
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum ArrayId {
     Named(SymbolId),
     At(u64),
-    /// Nothing says where arrays start and end.
-    Unknown,
+    /// Where nothing says how arrays lie, accesses that overlap count as one array, which starts here.
+    Overlapping(u32),
+}
+
+#[derive(Default)]
+struct Array {
+    /// The position of each access, and what its worst warp takes now.
+    accesses: Vec<(usize, u32)>,
+    /// Moving less than the widest access would split it.
+    unit: u32,
+    has_unknown_offsets: bool,
+    /// Whether each change that was tried leaves every access as cheap as it is.
+    verdicts: RefCell<FxHashMap<Change, bool>>,
 }
 
 impl Change {
@@ -60,43 +78,37 @@ impl Change {
 }
 
 impl SharedAccesses {
-    /// `regions` are machine code's shared variables. An access whose offsets are not exact is left out.
+    /// `regions` are machine code's shared variables.
     pub fn new(setting: Setting, costs: &[Cost], regions: &[Region]) -> SharedAccesses {
-        let store = setting.launched.formulas.store();
-        let mut warps: Vec<_> = (0..setting.launched.warp_count())
-            .map(|it| setting.launched.warp(it, Moment::First))
+        let launched = setting.launched;
+        let mut warps: Vec<_> =
+            (0..launched.warp_count()).map(|it| launched.warp(it, Moment::First)).collect();
+        let shared = costs.iter().filter(|cost| cost.site.memory == Some(Memory::Shared));
+        let mut accesses: Vec<Access> = shared
+            .map(|cost| Access::new(cost, launched.formulas.store(), &mut warps, regions))
             .collect();
-        let shared =
-            costs.iter().map(|cost| cost.site).filter(|site| site.memory == Some(Memory::Shared));
-        let accesses = shared.filter_map(|site| {
-            let variable = store.variable_of(site.address.low);
-            let mut requests = Vec::new();
-            for warp in &mut warps {
-                let lanes = warp.members(site.condition).possible & site.lanes;
-                let start = variable
-                    .map_or(Partial::exactly(0), |(_, node)| warp.values(Formula::of(node))[0]);
-                let offsets = warp.values(site.address.low).map(|address| address.minus(start));
-                lanes_in(lanes).try_for_each(|lane| offsets[lane].exact().map(drop))?;
-                requests.extend((lanes != 0).then_some((offsets, lanes)));
-            }
-            let all = requests
-                .iter()
-                .flat_map(|(offsets, lanes)| lanes_in(*lanes).map(|it| offsets[it].known));
-            let extent = all.clone().min()?..all.max()?.saturating_add(site.bytes);
-            let array = match (variable, region_at(regions, extent.start.into())) {
-                (Some((symbol, _)), _) => Array::Named(symbol),
-                (None, Some(region)) => {
-                    let offsets = requests.iter_mut().flat_map(|request| &mut request.0);
-                    offsets.for_each(|offset| {
-                        offset.known = offset.known.wrapping_sub(region.start as u32)
-                    });
-                    Array::At(region.start)
-                }
-                (None, None) => Array::Unknown,
+
+        let mut unnamed: Vec<&mut Access> =
+            accesses.iter_mut().filter(|it| matches!(it.array, ArrayId::Overlapping(_))).collect();
+        unnamed.sort_by_key(|access| access.extent.start);
+        let mut run = 0..0;
+        for access in unnamed {
+            run = if access.extent.start < run.end {
+                run.start..run.end.max(access.extent.end)
+            } else {
+                access.extent.clone()
             };
-            Some(Access { site, array, requests, extent })
-        });
-        SharedAccesses { banks: setting.banks, accesses: accesses.collect() }
+            access.array = ArrayId::Overlapping(run.start);
+        }
+
+        let mut arrays: FxHashMap<ArrayId, Array> = FxHashMap::default();
+        for (position, access) in accesses.iter().enumerate() {
+            let array = arrays.entry(access.array).or_default();
+            array.accesses.push((position, access.worst(setting.banks, None)));
+            array.unit = array.unit.max(access.site.bytes).max(4);
+            array.has_unknown_offsets |= access.requests.is_empty();
+        }
+        SharedAccesses { banks: setting.banks, accesses, arrays }
     }
 
     /// The best padding and the best swizzle that help an instruction and harm no other.
@@ -106,16 +118,8 @@ impl SharedAccesses {
         else {
             return Vec::new();
         };
-        let overlaps = |other: &Access| {
-            other.extent.start < own.extent.end && own.extent.start < other.extent.end
-        };
-        let peers = self
-            .accesses
-            .iter()
-            .filter(|it| it.array == own.array && (own.array != Array::Unknown || overlaps(it)));
-        // Moving less than the widest access would split it.
-        let unit = peers.clone().map(|it| it.site.bytes).fold(4, u32::max);
-        let (before, width) = (self.worst(own, None), self.banks.count * 4);
+        let (array, banks) = (&self.arrays[&own.array], self.banks);
+        let (before, width, unit) = (own.worst(banks, None), banks.count * 4, array.unit);
         let pads = rows_of(own, width).into_iter().filter(|row| row % unit == 0).flat_map(|row| {
             (unit..=width / 2).step_by(unit as usize).map(move |bytes| Change::Pad { row, bytes })
         });
@@ -126,17 +130,26 @@ impl SharedAccesses {
                 rows: 1 << bits,
             })
         });
+        let is_harmless = |change| {
+            let is_spared =
+                |&(peer, now): &(usize, u32)| self.accesses[peer].worst(banks, Some(change)) <= now;
+            *array
+                .verdicts
+                .borrow_mut()
+                .entry(change)
+                .or_insert_with(|| array.accesses.iter().all(is_spared))
+        };
         let best = |changes: &mut dyn Iterator<Item = Change>| {
-            let tried =
-                changes.map(|change| Remedy { change, wavefronts: self.worst(own, Some(change)) });
+            let is_checked = !array.has_unknown_offsets;
+            let tried = changes.map(|change| Remedy {
+                change,
+                wavefronts: own.worst(banks, Some(change)),
+                is_checked,
+            });
             let mut helpful: Vec<Remedy> =
                 tried.filter(|remedy| remedy.wavefronts < before).collect();
             helpful.sort_by_key(|remedy| remedy.wavefronts);
-            helpful.into_iter().find(|remedy| {
-                peers
-                    .clone()
-                    .all(|peer| self.worst(peer, Some(remedy.change)) <= self.worst(peer, None))
-            })
+            helpful.into_iter().find(|remedy| is_harmless(remedy.change))
         };
         let mut found: Vec<Remedy> =
             [best(&mut { pads }), best(&mut { swizzles })].into_iter().flatten().collect();
@@ -144,15 +157,50 @@ impl SharedAccesses {
         found.retain(|remedy| Some(remedy.wavefronts) == least);
         found
     }
+}
 
-    fn worst(&self, access: &Access, change: Option<Change>) -> u32 {
+impl Access {
+    fn new(cost: &Cost, store: &Store, warps: &mut [Warp], regions: &[Region]) -> Access {
+        let (site, region) = (cost.site, cost.array(regions));
+        let variable = store.variable_of(site.address.low);
+        let mut requests = Vec::new();
+        for warp in warps {
+            let lanes = warp.members(site.condition).possible & site.lanes;
+            let start = match variable {
+                Some((_, node)) => warp.values(Formula::of(node))[0],
+                None => Partial::exactly(region.map_or(0, |region| region.start as u32)),
+            };
+            let offsets = warp.values(site.address.low).map(|address| address.minus(start));
+            requests.extend((lanes != 0).then_some((offsets, lanes)));
+        }
+        let offsets =
+            requests.iter().flat_map(|(offsets, lanes)| lanes_in(*lanes).map(|lane| offsets[lane]));
+        let (least, most) = offsets
+            .map(|offset| offset.range(Sign::Unsigned))
+            .fold((i64::MAX, 0), |all, own| (all.0.min(own.0), all.1.max(own.1)));
+        let extent = least.min(most) as u32..(most as u32).saturating_add(site.bytes);
+        if requests
+            .iter()
+            .any(|(offsets, lanes)| lanes_in(*lanes).any(|lane| offsets[lane].exact().is_none()))
+        {
+            requests.clear();
+        }
+        let array = match (variable, region) {
+            (Some((symbol, _)), _) => ArrayId::Named(symbol),
+            (None, Some(region)) => ArrayId::At(region.start),
+            (None, None) => ArrayId::Overlapping(0),
+        };
+        Access { site, array, requests, extent }
+    }
+
+    fn worst(&self, banks: Banks, change: Option<Change>) -> u32 {
         let cost = |(offsets, lanes): &(Lanes, u32)| {
             let moved = offsets.map(|it| {
                 Partial::exactly(change.map_or(it.known, |change| change.apply(it.known)))
             });
-            wavefronts(self.banks, &moved, *lanes, access.site.bytes).most
+            wavefronts(banks, &moved, *lanes, self.site.bytes).most
         };
-        access.requests.iter().map(cost).max().unwrap_or(0)
+        self.requests.iter().map(cost).max().unwrap_or(0)
     }
 }
 

@@ -86,6 +86,7 @@ impl Store {
             Kind::Sum => self.sum(inputs),
             Kind::Binary(operator) => self.binary(operator, inputs[0], inputs[1]),
             Kind::Select => self.select(inputs[0], inputs[1], inputs[2]),
+            Kind::Shuffle if !self[inputs[0]].varies => inputs[0],
             _ => self.make(kind, inputs),
         }
     }

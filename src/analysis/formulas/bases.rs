@@ -1,6 +1,6 @@
 //! What an address counts from.
 
-use super::formula::{Formula, Kind, NodeId, Store};
+use super::formula::{Cause, Formula, Kind, NodeId, Store};
 use super::wide::Wide;
 use crate::ir::{Content, Function, SymbolId, SymbolKind};
 use crate::isa::{Space, Word};
@@ -40,19 +40,26 @@ impl Store {
     /// Where nothing says which parameters are pointers, it is the only one that is wide enough.
     pub(super) fn find_pointers(
         &self,
-        address: Formula,
+        address: Wide,
         function: &Function,
         found: &mut Vec<NodeId>,
     ) {
-        let (mut pending, mut steps) = (vec![address], 0..64);
+        let is_base = |kind| match kind {
+            Kind::Unknown(unknown) => unknown.cause == Cause::Memory,
+            _ => matches!(kind, Kind::Address(..) | Kind::Constant { .. }),
+        };
+        // A variable's address or a loaded pointer has an upper word too, and a parameter beside it may be an offset.
+        let has_rival = self.unscaled(address.high).any(|(_, kind)| is_base(kind));
+        let (mut pending, mut steps) = (vec![address.low], 0..64);
         while let (Some(address), Some(_)) = (pending.pop(), steps.next()) {
             let candidates = || {
                 self.unscaled(address)
                     .filter_map(|(node, kind)| Some((node, pointer_content(kind, function)?)))
             };
             let has_declared = candidates().any(|(_, content)| content == Content::Pointer);
-            let mut likeliest =
-                candidates().filter(|&(_, content)| !has_declared || content == Content::Pointer);
+            let mut likeliest = candidates().filter(|&(_, content)| {
+                !(has_declared || has_rival) || content == Content::Pointer
+            });
             match (likeliest.next(), likeliest.next()) {
                 (Some((only, _)), None) => found.push(only),
                 (Some(_), Some(_)) => {}

@@ -13,6 +13,8 @@ use crate::isa::{Space, Word};
 
 /// Anything deeper is not followed, so that the walks over a formula may recurse.
 const DEEPEST: u8 = 120;
+/// A search through a formula gives up after this many nodes.
+pub(super) const LONGEST_SEARCH: usize = 200;
 
 /// `factor * node + offset`, modulo 2³². Scaling and adding a constant thus make no new node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -210,6 +212,25 @@ impl Store {
         (0..).map(NodeId).zip(&self.nodes)
     }
 
+    /// The loops whose counters some formulas use, from the outermost inwards. The search is bounded.
+    pub fn counters(&self, formulas: impl IntoIterator<Item = Formula>) -> Vec<Scope> {
+        let (mut pending, mut found) = (Vec::from_iter(formulas), Vec::new());
+        for _ in 0..LONGEST_SEARCH {
+            let Some(node) = pending.pop().map(|formula| &self[formula]) else { break };
+            match node.kind {
+                Kind::Counter(scope) => found.push(scope),
+                Kind::Unknown(unknown) if unknown.cause == Cause::Memory => {
+                    pending.push(node.inputs[0])
+                }
+                Kind::Unknown(_) => {}
+                _ => pending.extend(node.inputs.iter().filter(|&&it| self[it].scope.depth > 0)),
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
     /// Whether any formula has `tid.y`.
     pub fn reads_second_index(&self) -> bool {
         self.nodes.iter().any(|node| node.kind == Kind::Special(Special::thread_index(1)))
@@ -266,6 +287,8 @@ impl Store {
         }
         let varies = match kind {
             Kind::Thread | Kind::Warp => true,
+            // While its loop is followed, nothing is known yet of what it depends on.
+            Kind::Unknown(Unknown { cause: Cause::Carried, .. }) => true,
             Kind::Special(special) => special.varies(),
             _ => inputs.iter().any(|&input| self[input].varies),
         };

@@ -33,7 +33,7 @@ impl Formulas {
             if reach.is_some_and(|it| it.may_be_global())
                 && trace.store.window_of(address.value).is_none()
             {
-                trace.store.find_pointers(address.value.low, function, &mut pointers);
+                trace.store.find_pointers(address.value, function, &mut pointers);
             }
         }
         Some(Formulas { trace, pointers: pointers.into_iter().collect() })

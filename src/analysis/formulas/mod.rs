@@ -5,6 +5,7 @@
 
 mod algebra;
 mod bases;
+mod closing;
 mod computations;
 mod formula;
 mod found;
@@ -13,8 +14,10 @@ mod operands;
 mod operations;
 mod parameters;
 mod partial;
+mod paths;
 mod recurrence;
 mod special;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod trace;

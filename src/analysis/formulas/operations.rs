@@ -82,9 +82,14 @@ impl Step<'_> {
         let count = self.operands().len() - usize::from(mnemonic.has("L2::cache_hint"));
         (mnemonic.opcode.name == "cp.async" && position == 1 && count == 4).then_some(())?;
         let operand = self.word(3)?;
-        let is_predicate = operand.exact().is_none() && self.store.possible_bits(operand) == 1;
-        let is_skipped =
-            if is_predicate { operand } else { self.store.binary(Binary::Equal, operand, ZERO) };
+        // In PTX, a 1 may be a predicate that says to skip the source, or a size that says to read it.
+        let may_be_predicate = !self.function.source.is_machine_code()
+            && self.store.possible_bits(operand) <= 1
+            && !matches!(self.operands()[3], Operand::Value(Value::Integer(_)));
+        let is_skipped = match may_be_predicate {
+            true => self.store.anything(Cause::Involved, 1, self.scope),
+            false => self.store.binary(Binary::Equal, operand, ZERO),
+        };
         Some(self.store.not(is_skipped))
     }
 
@@ -252,10 +257,7 @@ impl Step<'_> {
             self.write_value(both[1], is_inside.into());
         }
         let source = self.store.select(is_outside, lane, wanted);
-        let result = match self.store[value].varies {
-            true => self.store.make(Kind::Shuffle, [value, source]),
-            false => value,
-        };
+        let result = self.store.remake(Kind::Shuffle, Inputs::from([value, source]));
         self.write(Wide { low: result, high: ZERO }, 32)
     }
 }

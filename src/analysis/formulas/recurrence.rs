@@ -5,11 +5,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::formula::{Cause, Formula, Inputs, Kind, NodeId, Scope, Store, ZERO};
+use super::formula::{Cause, Formula, Inputs, Kind, LONGEST_SEARCH, NodeId, Scope, Store, ZERO};
 use super::partial::Binary;
-
-/// The search for what a loop depends on gives up after this many nodes.
-const LONGEST_SEARCH: usize = 200;
 
 #[derive(Clone, Copy)]
 pub(super) struct Recurrence {

@@ -15,7 +15,7 @@ use crate::model::config::Config;
 use crate::model::diagnostic::{Diagnostic, Edit, Severity};
 
 /// The diagnostics of a file, at offsets in the whole text.
-pub(super) fn diagnose(text: &str, config: &str) -> Vec<Diagnostic> {
+pub fn diagnose(text: &str, config: &str) -> Vec<Diagnostic> {
     let mut workspace = Workspace::default();
     let file = workspace.open(text, ItemKind::PtxDeclarations);
     workspace.configure(file, Arc::new(Config::parse(config).unwrap()), None);

@@ -96,13 +96,11 @@ impl Counted {
 
 impl Verdict {
     fn of(cost: &Cost) -> Verdict {
-        let is_wasteful =
-            [cost.worst, cost.later].iter().flatten().any(|it| it.count.is_wasteful());
-        match cost.site.memory {
-            Some(Memory::Shared) if is_wasteful => Verdict::Conflict,
-            _ if is_wasteful => Verdict::Uncoalesced,
-            _ if cost.doubt.is_some() => Verdict::Unknown,
-            _ => Verdict::Ideal,
+        match () {
+            () if cost.has_conflict() => Verdict::Conflict,
+            () if cost.is_wasteful() => Verdict::Uncoalesced,
+            () if cost.doubt.is_some() => Verdict::Unknown,
+            () => Verdict::Ideal,
         }
     }
 }

@@ -149,7 +149,7 @@ fn in_loops(printer: FormulaPrinter, formula: Formula) -> String {
     let step = printer
         .step(formula)
         .map(|step| format!(" It advances by {} each iteration.", code(&step)));
-    let counters = printer.counters(formula).into_iter().map(|scope| {
+    let counters = printer.formulas.store().counters([formula]).into_iter().map(|scope| {
         let (name, place) = (printer.counter(scope), (printer.place)(scope.start as usize));
         format!(" {} counts the iterations of the loop at {place}, from 0.", code(&name))
     });
@@ -205,7 +205,7 @@ fn add_cost(
     markdown
         .paragraph(format!("**{heading}:** {}", prose(&cost::explain(printer, cost).join(" "))));
     let setting = costs.setting(printer.function, printer.formulas);
-    if let Some(table) = cost.worst.and_then(|worst| lanes::table(setting, site, worst)) {
+    if let Some(table) = cost.dearest().and_then(|request| lanes::table(setting, site, request)) {
         markdown.block("text", &table);
     }
     if cost.has_conflict() {

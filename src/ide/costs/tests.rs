@@ -261,3 +261,68 @@ fn sass_has_formulas_through_its_carries_and_its_spills() {
     assert!(hover("STL").contains("`R0` is `ctaid.x * ntid.x + tid.x`"));
     assert!(!hover("R3, R5, c").contains("becomes"));
 }
+
+#[test]
+fn a_value_that_a_loop_carries_may_differ_between_lanes() {
+    let end = "add.u32 y, y, 1; add.u32 b, b, 1; setp.lt.u32 p, b, 9; @p bra again;";
+    let shuffled = format!(
+        "mov.u32 y, x; again: shfl.sync.idx.b32 i, y, 0, 31, -1; mul.lo.u32 i, i, 32; {SHARED} {end}"
+    );
+    assert_eq!(hints(".reqntid 32", &shuffled), "1 wavefront");
+    let inner = "mov.u32 i, 0; inner: add.u32 i, i, 32; setp.lt.u32 q, i, y; @q bra inner;";
+    let nested = format!("mul.lo.u32 y, x, 32; again: {inner} {SHARED} {end}");
+    assert_eq!(hints(".reqntid 32", &nested), "");
+}
+
+#[test]
+fn an_access_that_the_first_iteration_skips_is_not_judged_there() {
+    let code = "mov.u32 i, 0; again: add.u32 i, i, 1; setp.eq.u32 p, i, 1; @p bra again;\n\
+        mad.lo.u32 j, i, 4, t; ld.shared.u32 v, [j+-8]; setp.lt.u32 p, i, 9; @p bra again;";
+    let found = crate::checks::tests::diagnose(&kernel(".reqntid 32", code), "");
+    assert!(found.iter().all(|it| !it.code.name().starts_with("space-")), "{found:?}");
+}
+
+#[test]
+fn a_conflict_among_lanes_that_may_not_run_says_so() {
+    let guarded = |test: &str| {
+        let code = format!("setp.{test}.u32 p, x, n; @!p ret; mul.lo.u32 i, x, 32; {SHARED}");
+        hints(".reqntid 32", &code)
+    };
+    assert_eq!(guarded("eq"), "1 wavefront");
+    assert_eq!(guarded("lt"), "32 wavefronts (ideal 1) if all lanes run");
+}
+
+#[test]
+fn a_remedy_spares_a_wide_access_whose_offset_is_unknown() {
+    let code = "mad.lo.u32 j, n, 16, t; ld.shared.v4.u32 {w0, w1, w2, w3}, [j];\n\
+        mad.lo.u32 j, x, 128, t; <CURSOR>ld.shared.u32 v, [j];";
+    let fixture = Fixture::new(&kernel(".reqntid 32", code));
+    let markdown = super::extend_ptx_hover(fixture.cursor(), None).unwrap().markdown;
+    assert!(markdown.contains("to 144 gives 4 wavefronts. Some accesses"), "{markdown}");
+}
+
+#[test]
+fn a_parameter_that_is_added_to_a_loaded_pointer_is_not_taken_as_aligned() {
+    let code = "ld.global.u64 a, [8]; and.b64 a, a, 0xffffffffffffff00; add.u64 base, base, a; mov.u32 i, x;";
+    check_cost(GLOBAL, code, "1 sector; 4 to 5 sectors (ideal 4)");
+}
+
+#[test]
+fn lanes_that_lie_gigabytes_apart_are_not_taken_for_neighbours() {
+    let code = "cvt.u64.u32 a, x; mad.lo.u64 a, a, 0x100000004, base; ld.global.u32 v, [a];";
+    assert_eq!(hints(".reqntid 32", code), "up to 32 sectors (ideal 4)");
+}
+
+#[test]
+fn the_iterations_of_an_outer_loop_are_tried_too() {
+    let code = format!(
+        "mov.u32 y, 1; outer: mov.u32 b, 0; inner: mad.lo.u32 i, x, y, b; {SHARED}\n\
+        add.u32 b, b, 1; setp.lt.u32 q, b, 4; @q bra inner; shl.b32 y, y, 1; setp.lt.u32 p, y, 16; @p bra outer;"
+    );
+    assert_eq!(hints(".reqntid 32", &code), "1 wavefront, later 8");
+}
+
+#[test]
+fn a_negated_quotient_keeps_its_brackets() {
+    check_formula("div.u32 i, x, 3; neg.s32 i, i;", "-(tid.x / 3)");
+}

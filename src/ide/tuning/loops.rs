@@ -87,12 +87,12 @@ impl LoopReport {
 
     fn stalls(&self) -> Option<String> {
         let Stalls { sum, shortest } = self.stall_counts?;
-        let way = if shortest < sum {
-            format!("; {shortest} by the shortest way")
+        let bound = if shortest < sum {
+            format!("the shortest way has {shortest}, ")
         } else {
             String::new()
         };
-        Some(format!("{} (a lower bound{way})", plural(sum as usize, "stall cycle")))
+        Some(format!("{} ({bound}a lower bound)", plural(sum as usize, "stall cycle")))
     }
 
     fn pressure(&self) -> Option<String> {

@@ -8,7 +8,6 @@ use super::hot_spots::{InstructionCost, awaited, line_of};
 use crate::ide::markdown::{Markdown, code as as_code, prose};
 use crate::ide::{InlayHint, ItemInFile, Location};
 use crate::isa::StallReason;
-use crate::model::Instructions;
 use crate::model::origin::path_parts;
 use crate::model::profile::{self, Counts};
 
@@ -21,10 +20,7 @@ pub fn sample_hints(item: ItemInFile, range: TextRange) -> Vec<InlayHint> {
     for code in (0..).map_while(|position| Code::of(item, position)) {
         let Some(measured) = measured(code) else { continue };
         for (index, counts) in measured.counts.iter().enumerate() {
-            let end = match code.instructions {
-                Instructions::Sass(listing) => listing.instructions[index].syntax.end,
-                Instructions::Ptx(body) => body.instructions[index].range.end(),
-            };
+            let end = code.instructions.end(index);
             if range.contains_inclusive(end) && counts.get(measured.weight()) > 0 {
                 let label = InstructionCost::new(code, measured, index).summary();
                 hints.push(InlayHint { offset: item.placed.range.start() + end, label });

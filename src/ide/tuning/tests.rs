@@ -58,8 +58,8 @@ fn a_loop_counts_those_inside_it_and_the_closing_jump_is_none() {
     check_lenses(
         &listing("sm_80", NEST),
         expect![[r#"
-        loop at 0x10: 8 instructions (3 control, 1 tensor, 1 double, 1 integer, …), 45 stall cycles (a lower bound; 35 by the shortest way), up to 14 live registers
-        loop at 0x20: 5 instructions (2 control, 1 tensor, 1 double, 1 integer), 28 stall cycles (a lower bound; 18 by the shortest way), up to 14 live registers
+        loop at 0x10: 8 instructions (3 control, 1 tensor, 1 double, 1 integer, …), 45 stall cycles (the shortest way has 35, a lower bound), up to 14 live registers
+        loop at 0x20: 5 instructions (2 control, 1 tensor, 1 double, 1 integer), 28 stall cycles (the shortest way has 18, a lower bound), up to 14 live registers
     "#]],
     );
 }
@@ -143,9 +143,9 @@ fn the_graph_frames_its_loops() {
     let dot = ide::graph::near(&fixture.snapshot, fixture.file, 0.into()).unwrap().dot();
     expect![[r#"
           subgraph cluster_0 {
-            label="loop at 0x10\l8 instructions (3 control, 1 tensor, 1 double, 1 integer, 1 move, 1 global)\l45 stall cycles (a lower bound; 35 by the shortest way)\lup to 14 live registers\l"; labeljust=l; color=darkorange; b1; b5;
+            label="loop at 0x10\l8 instructions (3 control, 1 tensor, 1 double, 1 integer, 1 move, 1 global)\l45 stall cycles (the shortest way has 35, a lower bound)\lup to 14 live registers\l"; labeljust=l; color=darkorange; b1; b5;
           subgraph cluster_1 {
-            label="loop at 0x20\l5 instructions (2 control, 1 tensor, 1 double, 1 integer)\l28 stall cycles (a lower bound; 18 by the shortest way)\lup to 14 live registers\l"; labeljust=l; color=darkorange; b2; b3; b4;
+            label="loop at 0x20\l5 instructions (2 control, 1 tensor, 1 double, 1 integer)\l28 stall cycles (the shortest way has 18, a lower bound)\lup to 14 live registers\l"; labeljust=l; color=darkorange; b2; b3; b4;
           }
           }
           b0 -> b1 [style=dashed];
