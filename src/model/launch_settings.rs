@@ -80,9 +80,10 @@ impl TryFrom<WrittenShape> for Shape {
 impl FromStr for Shape {
     type Err = String;
 
-    /// Reads `256`, `32,8` or `8,8,4`.
+    /// Reads `256`, `32,8`, `32x8` or `8,8,4`.
     fn from_str(text: &str) -> Result<Shape, String> {
-        let extents: Result<Vec<u64>, _> = text.split(',').map(|own| own.trim().parse()).collect();
+        let extents: Result<Vec<u64>, _> =
+            text.split([',', 'x']).map(|own| own.trim().parse()).collect();
         Shape::new(&extents.map_err(|_| "write a block like `256` or `32,8`")?)
     }
 }

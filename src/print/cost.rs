@@ -38,6 +38,9 @@ pub fn brief(cost: &Cost) -> Option<String> {
     if let Some(later) = cost.later {
         text += &format!(", later {}", later.count.most);
     }
+    if let Some(most) = cost.in_other_blocks {
+        text += &format!(", up to {most} in other blocks");
+    }
     if cost.is_wasteful() && cost.dearest()?.is_conditional {
         text += " if all lanes run";
     }
@@ -145,9 +148,12 @@ fn listed(printer: FormulaPrinter, unknowns: &[NodeId]) -> String {
     }
 }
 
-pub fn remedy(Remedy { change, wavefronts, is_checked }: Remedy) -> String {
+pub fn remedy(Remedy { change, wavefronts, is_checked, follows_rows }: Remedy) -> String {
     let result = amount(Memory::Shared, Count { least: wavefronts, most: wavefronts, ideal: 0 });
     let text = match change {
+        Change::Pad { row, bytes } if !follows_rows => {
+            format!("Leaving {bytes} bytes unused after every {row} gives {result}.")
+        }
         Change::Pad { row, bytes } => {
             format!("Padding each row of {row} bytes to {} gives {result}.", row + bytes)
         }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::count::{Count, may_collide, sectors, wavefronts};
 use super::site::{Manner, Memory, Site, sites};
-use crate::analysis::formulas::{Formula, NodeId, Partial, Scope};
+use crate::analysis::formulas::{Formula, Kind, NodeId, Partial, Role, Scope};
 use crate::analysis::lanes::{Lanes, Launched, Moment, Warp, lanes_in};
 use crate::isa::{Banks, SECTOR_BYTES};
 use crate::model::memory::{Region, region_at};
@@ -25,7 +25,7 @@ pub struct Setting<'a> {
 #[derive(Clone, Debug)]
 pub struct Cost {
     pub site: Site,
-    /// It is `None` if the first warp never makes the access.
+    /// It is `None` if the first warp skips the access where others make it.
     pub first: Option<Request>,
     /// That of the warp that wastes most. It is `None` if no warp of such a block makes the access.
     pub worst: Option<Request>,
@@ -33,6 +33,8 @@ pub struct Cost {
     pub later: Option<Request>,
     /// Whether the worst warp's request costs the same in every block and iteration.
     pub is_steady: bool,
+    /// The most that it may cost in a later block, if that is more.
+    pub in_other_blocks: Option<u32>,
     /// Why the cost of some warp is not exact.
     pub doubt: Option<Doubt>,
 }
@@ -112,17 +114,22 @@ impl Setting<'_> {
                     worst: None,
                     later: None,
                     is_steady: false,
+                    in_other_blocks: None,
                     doubt,
                 });
                 unlike.len() - 1
             })
         };
         let positions: Vec<usize> = sites.iter().map(position_of).collect();
-        for number in 0..self.launched.warp_count() {
-            poll_cancellation();
-            let mut warps =
-                [Moment::First, Moment::Any].map(|moment| self.launched.warp(number, moment));
-            unlike.iter_mut().for_each(|cost| self.add_warp(cost, &mut warps));
+        // An access that no warp makes in the first block's first iteration is counted for whenever it does run.
+        for moment in [Moment::First, Moment::Any] {
+            let mut pending: Vec<&mut Cost> =
+                unlike.iter_mut().filter(|it| it.worst.is_none()).collect();
+            for number in 0..self.launched.warp_count() {
+                poll_cancellation();
+                let mut warp = self.launched.warp(number, moment);
+                pending.iter_mut().for_each(|cost| self.add_warp(cost, &mut warp));
+            }
         }
         self.compare_moments(&mut unlike);
         let costs = sites.into_iter().zip(positions);
@@ -139,12 +146,9 @@ impl Setting<'_> {
         (low, site.address.high, site.condition, site.memory, site.manner, site.bytes, site.lanes)
     }
 
-    /// An access that the first block's first iteration skips is counted for whenever it does run.
-    fn add_warp(self, cost: &mut Cost, warps: &mut [Warp; 2]) {
+    fn add_warp(self, cost: &mut Cost, warp: &mut Warp) {
         let site = cost.site;
-        let found =
-            warps.iter_mut().find_map(|warp| Some((self.request(site, warp, u32::MAX)?, warp)));
-        let Some((request, warp)) = found else { return };
+        let Some(request) = self.request(site, warp, u32::MAX) else { return };
         if request.warp == 0 {
             cost.first = Some(request);
         }
@@ -229,8 +233,14 @@ impl Setting<'_> {
             let warp = general
                 .entry(worst.warp)
                 .or_insert_with(|| self.launched.warp(worst.warp, Moment::Any));
-            cost.is_steady =
-                self.request(cost.site, warp, u32::MAX).is_some_and(|it| it.count == worst.count);
+            let anywhere = self.request(cost.site, warp, u32::MAX);
+            cost.is_steady = anywhere.is_some_and(|it| it.count == worst.count);
+            let is_block = |&node: &NodeId| matches!(store[node].kind, Kind::Special(it) if it.role == Role::BlockIndex);
+            let dearer = anywhere
+                .filter(|it| it.count.most > worst.count.most && it.count.exact().is_none());
+            let by_block = dearer
+                .filter(|it| self.doubt(cost.site, warp, it.lanes).unknowns().iter().any(is_block));
+            cost.in_other_blocks = by_block.map(|it| it.count.most);
             if !cost.is_steady && worst.moment == Moment::First {
                 for scope in store.counters([cost.site.condition, cost.site.address.low]) {
                     unsteady.entry((scope, worst.warp)).or_default().push(position);

@@ -31,6 +31,8 @@ pub struct Remedy {
     pub wavefronts: u32,
     /// Whether the offsets of every access to the array are known, so that it was tried on them all.
     pub is_checked: bool,
+    /// Whether a padding's `row` is a step between lanes, and so is likely a row of the source's array.
+    pub follows_rows: bool,
 }
 
 /// The accesses of one function to shared memory, with each lane's offset in its array.
@@ -120,9 +122,13 @@ impl SharedAccesses {
         };
         let (array, banks) = (&self.arrays[&own.array], self.banks);
         let (before, width, unit) = (own.worst(banks, None), banks.count * 4, array.unit);
-        let pads = rows_of(own, width).into_iter().filter(|row| row % unit == 0).flat_map(|row| {
-            (unit..=width / 2).step_by(unit as usize).map(move |bytes| Change::Pad { row, bytes })
-        });
+        let rows = rows_of(own, width);
+        let pads =
+            rows.iter().copied().chain([width]).filter(|row| row % unit == 0).flat_map(|row| {
+                (unit..=width / 2)
+                    .step_by(unit as usize)
+                    .map(move |bytes| Change::Pad { row, bytes })
+            });
         let swizzles = (1..=(width / unit).ilog2()).flat_map(|bits| {
             (0..8).map(move |doublings| Change::Swizzle {
                 row: width << doublings,
@@ -145,6 +151,7 @@ impl SharedAccesses {
                 change,
                 wavefronts: own.worst(banks, Some(change)),
                 is_checked,
+                follows_rows: matches!(change, Change::Pad { row, .. } if rows.contains(&row)),
             });
             let mut helpful: Vec<Remedy> =
                 tried.filter(|remedy| remedy.wavefronts < before).collect();
@@ -204,13 +211,13 @@ impl Access {
     }
 }
 
-/// The likely lengths of the array's rows: the steps between neighbouring lanes, and else the width of the banks.
+/// The likely lengths of the array's rows: the steps between neighbouring lanes.
 fn rows_of(access: &Access, width: u32) -> Vec<u32> {
     let Some((offsets, lanes)) = access.requests.first() else { return Vec::new() };
     let offsets: Vec<u32> = lanes_in(*lanes).map(|lane| offsets[lane].known).collect();
     let steps = offsets.windows(2).filter_map(|pair| pair[1].checked_sub(pair[0]));
     let mut rows = Vec::new();
-    for row in steps.filter(|&step| step >= width / 4 && step > access.site.bytes).chain([width]) {
+    for row in steps.filter(|&step| step >= width / 4 && step > access.site.bytes) {
         if !rows.contains(&row) && rows.len() < 4 {
             rows.push(row);
         }

@@ -326,3 +326,17 @@ fn the_iterations_of_an_outer_loop_are_tried_too() {
 fn a_negated_quotient_keeps_its_brackets() {
     check_formula("div.u32 i, x, 3; neg.s32 i, i;", "-(tid.x / 3)");
 }
+
+#[test]
+fn a_cheap_first_block_does_not_hide_the_others() {
+    check_cost(GLOBAL, "mul.lo.u32 i, x, b;", "1 sector, up to 32 in other blocks");
+}
+
+#[test]
+fn warps_that_never_take_part_do_not_blur_a_reduction() {
+    let code = format!(
+        "mov.u32 y, 2; again: mul.lo.u32 i, x, y; setp.ge.u32 q, i, 256; @q bra skip; {SHARED}\n\
+        skip: shl.b32 y, y, 1; setp.le.u32 p, y, 256; @p bra again;"
+    );
+    assert_eq!(hints(".reqntid 256", &code), "2 wavefronts (ideal 1), later 8");
+}
