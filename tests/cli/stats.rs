@@ -135,7 +135,7 @@ fn a_wrong_launch_is_refused_and_a_missing_figure_explained() {
         ("--block 0", "1 to 1024 threads, not 0"),
         ("--block 64,32", "not 2048"),
         ("--block 1,1,1,1", "1 to 3 dimensions"),
-        ("--block 32x8", "like `256` or `32,8`"),
+        ("--block 32;8", "like `256` or `32,8`"),
         ("--function absent", "no function is called `absent`"),
     ] {
         let run = stats(&folder, &format!("kernels.sass {flags}"));

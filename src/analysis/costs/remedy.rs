@@ -14,7 +14,7 @@ use crate::analysis::formulas::{Formula, Partial, Sign, Store};
 use crate::analysis::lanes::{Lanes, Moment, Warp, lanes_in};
 use crate::ir::SymbolId;
 use crate::isa::Banks;
-use crate::model::memory::{Region, region_at};
+use crate::model::memory::Region;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Change {

@@ -303,8 +303,8 @@ fn a_remedy_spares_a_wide_access_whose_offset_is_unknown() {
 
 #[test]
 fn a_parameter_that_is_added_to_a_loaded_pointer_is_not_taken_as_aligned() {
-    let code = "ld.global.u64 a, [8]; and.b64 a, a, 0xffffffffffffff00; add.u64 base, base, a; mov.u32 i, x;";
-    check_cost(GLOBAL, code, "1 sector; 4 to 5 sectors (ideal 4)");
+    let code = "ld.shared.u64 a, [tile]; and.b64 a, a, 0xffffffffffffff00; add.u64 base, base, a; mov.u32 i, x;";
+    check_cost(GLOBAL, code, "2 wavefronts; 4 to 5 sectors (ideal 4)");
 }
 
 #[test]
