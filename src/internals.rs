@@ -10,7 +10,7 @@ use crate::model::config::Config;
 use crate::model::diagnostic::Edit;
 use crate::model::links::Role;
 use crate::model::{self, Companion, Content, FileId, Workspace};
-use crate::print::{self, Options};
+use crate::print::{self, Form, Options};
 
 fn open(text: &str) -> (Workspace, FileId) {
     let mut workspace = Workspace::default();
@@ -42,14 +42,16 @@ pub fn check(text: &str) -> Vec<TextRange> {
 }
 
 /// Translates every image in each style, with the cubin as its ELF if there is one that can be read.
-pub fn translate(text: &str, cubin: &[u8]) -> [String; 2] {
+pub fn translate(text: &str, cubin: &[u8]) -> [String; 4] {
     let (mut workspace, file) = open(text);
     let cubin = model::elf::read_cubin(cubin).ok().map(Arc::new);
     let cubin = cubin.map(|cubin| Companion::named(Role::Elf, "cubin", Content::Cubin(cubin)));
     workspace.set_companions(file, Vec::from_iter(cubin));
     let snapshot = workspace.snapshot();
     let images = print::sass_images(snapshot.db(), snapshot.document(file));
-    [Options::default(), Options { style: Style::Compatible, annotate: true }]
+    let plain = Options::default();
+    let compatible = Options { style: Style::Compatible, annotate: true, ..plain };
+    [plain, compatible, Options { form: Form::Ptx, ..plain }, Options { form: Form::Cuda, ..plain }]
         .map(|options| print::translate(&snapshot, &images, options).text)
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use clap::Parser;
 use ptxls_syntax::Language;
+use rustc_hash::FxHashSet;
 
 use super::binary::Focus;
 use super::destination::check_destination;
@@ -15,10 +16,11 @@ use super::output::{Outcome, stdout, tell};
 use super::progress;
 use crate::host;
 use crate::ir::Style;
-use crate::isa::Generation;
+use crate::isa::ptx::lowest_version_for;
+use crate::isa::{Generation, Target};
 use crate::model::sass::Remark;
 use crate::model::{self, Db, Image, Item};
-use crate::print::{self, Options};
+use crate::print::{self, Form, Options};
 
 pub const CONVERTER_NAME: &str = "cuobjdump_to_ptxplus";
 
@@ -32,6 +34,15 @@ pub struct Arguments {
     /// Only this function, by its mangled or plain name
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
+    /// The language to write
+    #[arg(long, value_enum, default_value_t, value_name = "FORM")]
+    to: Form,
+    /// Write the PTX for this target, in place of the listing's (with --to ptx)
+    #[arg(long, value_name = "sm_NN")]
+    retarget: Option<Target>,
+    /// Keep the PTX to what GPGPU-Sim runs (with --to ptx)
+    #[arg(long)]
+    gpgpu_sim: bool,
     /// Write what GPGPU-Sim's converter writes, faults included (Tesla only)
     #[arg(long)]
     compat: bool,
@@ -53,6 +64,37 @@ struct ConverterArguments {
     out: PathBuf,
 }
 
+impl Arguments {
+    fn options(&self) -> Result<Options> {
+        if self.compat && self.to != Form::PtxPlus {
+            bail!("--compat follows GPGPU-Sim's converter, which writes PTXPlus; leave out --to");
+        }
+        if self.gpgpu_sim && self.to != Form::Ptx {
+            bail!("--gpgpu-sim needs --to ptx");
+        }
+        if let Some(target) = self.retarget {
+            if self.to != Form::Ptx {
+                bail!("--retarget needs --to ptx");
+            }
+            if lowest_version_for(target).is_none()
+                || target.generation() < Some(Generation::Maxwell)
+            {
+                bail!(
+                    "--retarget takes a target from sm_50 on that ptxas knows, and {target} is none"
+                );
+            }
+        }
+        let style = if self.compat { Style::Compatible } else { Style::Faithful };
+        Ok(Options {
+            form: self.to,
+            style,
+            annotate: self.annotate,
+            retarget: self.retarget,
+            is_for_simulator: self.gpgpu_sim,
+        })
+    }
+}
+
 pub fn run_as_converter() -> Result<Outcome> {
     let ConverterArguments { ptx, sass, elf, out } = ConverterArguments::parse();
     let is_faithful =
@@ -62,6 +104,7 @@ pub fn run_as_converter() -> Result<Outcome> {
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Outcome> {
+    let options = arguments.options()?;
     let focus =
         Focus { image: arguments.image, function: arguments.function.as_deref(), named: None };
     let input = arguments.source.open(focus)?;
@@ -95,12 +138,16 @@ pub fn run(mut arguments: Arguments) -> Result<Outcome> {
         );
     }
     let images = select(snapshot.db(), images, &arguments)?;
-    let style = if arguments.compat { Style::Compatible } else { Style::Faithful };
     let total = images.iter().map(|(_, functions)| functions.len()).sum();
     let translation = progress::watch(&snapshot, "Translating", total, || {
-        print::translate(&snapshot, &images, Options { style, annotate: arguments.annotate })
+        print::translate(&snapshot, &images, options)
     });
 
+    if !translation.refusals.is_empty() {
+        let mut seen = FxHashSet::default();
+        let reasons = translation.refusals.iter().map(String::as_str).filter(|&it| seen.insert(it));
+        bail!("{}", reasons.collect::<Vec<_>>().join("\n"));
+    }
     input.tell_refusals(images.iter().map(|(image, _)| *image));
     translation.notes.iter().for_each(|note| tell("note", note));
     match arguments.output {
@@ -116,7 +163,15 @@ pub fn run(mut arguments: Arguments) -> Result<Outcome> {
             &format!("{count} instructions have no translation; see `// untranslated:`"),
         ),
     }
-    let outcome = Outcome::findings_if(missing > 0 || input.is_incomplete);
+    match translation.unworkable {
+        0 => {}
+        1 => tell("warning", "1 instruction cannot work as it is written; see `// cannot work:`"),
+        count => tell(
+            "warning",
+            &format!("{count} instructions cannot work as they are written; see `// cannot work:`"),
+        ),
+    }
+    let outcome = Outcome::findings_if(missing + translation.unworkable > 0 || input.is_incomplete);
     // Ending the process frees these faster.
     std::mem::forget((translation, snapshot, input));
     Ok(outcome)
@@ -165,6 +220,12 @@ fn select(
         images.iter_mut().for_each(|(_, functions)| {
             functions.retain(|item| item.summary(db).functions.contains(&symbol))
         });
+    }
+    if arguments.to != Form::PtxPlus {
+        images.retain(|(_, functions)| !functions.is_empty());
+        if images.len() > 1 {
+            bail!("a file that compiles holds one image, so choose among:{choices}");
+        }
     }
     Ok(images)
 }

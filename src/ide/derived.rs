@@ -18,6 +18,8 @@ pub struct DerivedDocument {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DerivedLanguage {
     PtxPlus,
+    Ptx,
+    Cuda,
     /// What `cuobjdump` or `nvdisasm` prints.
     Listing,
     /// Graphviz's language.
@@ -36,6 +38,8 @@ impl DerivedLanguage {
     pub fn extension(self) -> &'static str {
         match self {
             DerivedLanguage::PtxPlus => "ptxplus",
+            DerivedLanguage::Ptx => "ptx",
+            DerivedLanguage::Cuda => "cu",
             DerivedLanguage::Listing => "nvsass",
             DerivedLanguage::Dot => "dot",
         }

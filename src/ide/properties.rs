@@ -10,6 +10,7 @@ use super::diagnostics::Findings;
 use super::{Cursor, InlayHintKinds};
 use crate::ide::addresses::tests::{AMPERE, TESLA};
 use crate::model::{FileId, Snapshot, Workspace};
+use crate::print::Form;
 use crate::testing::seeded;
 use crate::{ide, internals};
 
@@ -114,7 +115,7 @@ fn answers(
         .diagnostics
         .into_iter()
         .map(|(placed, found)| placed.absolute(found.range));
-    let translation = ide::translation::translate(snapshot, file, None);
+    let translation = ide::translation::translate(snapshot, file, None, Form::PtxPlus);
     let hints = ide::inlay_hints(snapshot, file, whole, InlayHintKinds::default());
     writeln!(
         text,

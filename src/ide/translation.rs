@@ -1,4 +1,4 @@
-//! "Show PTXPlus translation".
+//! A listing as PTXPlus, plain PTX or CUDA C++.
 
 use ptxls_syntax::TextSize;
 use rustc_hash::FxHashMap;
@@ -6,13 +6,14 @@ use rustc_hash::FxHashMap;
 use super::Cursor;
 use super::derived::{DerivedDocument, DerivedLanguage};
 use crate::model::{FileId, Snapshot, links};
-use crate::print::{self, Options};
+use crate::print::{self, Form, Options};
 
 /// Translates the image at `offset`, or all the file's. The error is for the user.
 pub fn translate(
     snapshot: &Snapshot,
     file: FileId,
     offset: Option<TextSize>,
+    form: Form,
 ) -> Result<DerivedDocument, String> {
     let (db, document) = (snapshot.db(), snapshot.document(file));
     let mut images = print::sass_images(db, document);
@@ -23,14 +24,24 @@ pub fn translate(
         });
     }
     let at_cursor = offset.map(|offset| Cursor::new(snapshot, file, offset).item.image());
-    if let Some(index) = images.iter().position(|(image, _)| Some(*image) == at_cursor) {
+    let chosen = images.iter().position(|(image, _)| Some(*image) == at_cursor);
+    // A file that compiles holds one image.
+    if let Some(index) = chosen.or((form != Form::PtxPlus).then_some(0)) {
         images = vec![images.swap_remove(index)];
     }
-    let translation = print::translate(snapshot, &images, Options::default());
+    let translation = print::translate(snapshot, &images, Options { form, ..Options::default() });
+    if let Some(refusal) = translation.refusals.first() {
+        return Err(refusal.clone());
+    }
+    let language = match form {
+        Form::PtxPlus => DerivedLanguage::PtxPlus,
+        Form::Ptx => DerivedLanguage::Ptx,
+        Form::Cuda => DerivedLanguage::Cuda,
+    };
     let mut by_item: FxHashMap<_, _> = translation.line_map.into_iter().collect();
     let functions =
         document.items().iter().filter_map(|placed| Some((placed, by_item.remove(&placed.item)?)));
-    let mut derived = DerivedDocument::new(DerivedLanguage::PtxPlus, translation.text);
+    let mut derived = DerivedDocument::new(language, translation.text);
     derived.map_lines(functions.flat_map(|(placed, lines)| {
         lines.into_iter().map(|(range, lines)| (placed.absolute(range), lines))
     }));

@@ -21,7 +21,7 @@ mod symbol;
 mod value;
 mod words;
 
-pub use access::{Access, Window};
+pub use access::{Access, Ordering, Qualifier, Scope, Update, Window};
 pub use clobbers::{Clobbers, preserved_registers};
 pub use control::Structure;
 pub use function::{Condition, Fidelity, Function, Guard, Mention, Operation, Source};
@@ -29,9 +29,9 @@ pub use lift::{Fault, Faults, Style, convert, describe_table, lift, lift_in_styl
 pub use lower::lower;
 #[cfg(test)]
 pub use lower::operator_of;
-pub use mode::{Adjustment, Mode};
-pub use operand::Operand;
-pub use operator::{Computation, Logic, Members, Operator, Shuffle, Test, Transfer, Vote};
+pub use mode::{Adjustment, Mode, Rounding};
+pub use operand::{Operand, Selector};
+pub use operator::{Barrier, Computation, Logic, Members, Operator, Shuffle, Test, Transfer, Vote};
 pub use queries::{converted, function_at, ssa, structure};
 pub use register::{File, Register};
 pub use symbol::{Content, Parameter, SymbolId, SymbolKind};

@@ -3,7 +3,7 @@
 use super::words::{Set, words};
 use crate::isa::ptx::{Type, TypeClass};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Mode {
     pub ty: Type,
     pub rounding: Option<Rounding>,

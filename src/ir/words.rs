@@ -16,7 +16,7 @@ pub trait Spelled: Copy + 'static {
 macro_rules! words {
     ($(#[$outer:meta])* $name:ident { $($(#[$inner:meta])* $variant:ident = $word:literal,)* }) => {
         $(#[$outer])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum $name {
             $($(#[$inner])* $variant,)*
         }
@@ -45,7 +45,7 @@ macro_rules! words {
 pub(super) use words;
 
 /// Some of the variants of an enum that has at most 16.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Set<T>(u16, PhantomData<T>);
 
 impl<T: Spelled> Set<T> {

@@ -138,7 +138,18 @@ pub(super) const BLACKWELL: Bank0 = Bank0 {
     parameter_window: Some([0x348, 0x34c]),
     descriptor: Some([0x358, 0x35c]),
     environment: None,
-    specials: &[(0x140, "%gridid"), (0x2ac, "%dynamic_smem_size"), (0x2d0, "%nsmid")],
+    specials: &[
+        (0x140, "%gridid"),
+        (0x2a0, "%cluster_nctaid.x"),
+        (0x2a4, "%cluster_nctaid.y"),
+        (0x2a8, "%cluster_nctaid.z"),
+        (0x2ac, "%dynamic_smem_size"),
+        (0x2c0, "%nclusterid.x"),
+        (0x2c4, "%nclusterid.y"),
+        (0x2c8, "%nclusterid.z"),
+        (0x2cc, "%cluster_nctarank"),
+        (0x2d0, "%nsmid"),
+    ],
     reserved_shared: 1024,
 };
 

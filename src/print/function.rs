@@ -1,27 +1,24 @@
 //! Prints a whole function, and remembers which lines each instruction became.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::ops::Range;
 
 use ptxls_syntax::TextRange;
 
-use super::needs::{Needs, Requirement};
+use super::needs::{Literals, Needs, Requirement};
+use super::options::Options;
 use super::statement::Printer;
 use super::{modern, tesla};
-use crate::ir::{Fidelity, Style};
+use crate::ir::Fidelity;
+use crate::isa::{Target, Version};
 use crate::model::memory::Layout;
 use crate::model::sass::{Remark, RemarkKind};
 
 /// `--annotate` starts its comments in this column.
-const ANNOTATION_COLUMN: usize = 60;
+pub(super) const ANNOTATION_COLUMN: usize = 60;
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
-    pub style: Style,
-    /// Whether to show each SASS instruction beside its translation.
-    pub annotate: bool,
-}
-
+#[derive(Default)]
 pub(super) struct PrintedFunction {
     pub text: String,
     /// Each instruction's text in its item, with its lines here.
@@ -29,6 +26,18 @@ pub(super) struct PrintedFunction {
     pub untranslated: usize,
     pub remarks: Vec<Remark>,
     pub requirements: Vec<Requirement>,
+    /// How many instructions need something that the listing lacks, or that the form cannot say.
+    pub unworkable: usize,
+    /// The target that it needs, for the forms that are compiled.
+    pub target: Option<Target>,
+    /// The version of PTX that its instructions need.
+    pub version: Version,
+    /// What it needs and the target lacks.
+    pub refusals: Vec<String>,
+    /// The definitions that its C++ needs.
+    pub helpers: BTreeSet<String>,
+    /// Its literals, if it reads them by an index.
+    pub literals: Option<Literals>,
 }
 
 /// `source` is the text that the listing was read from.
@@ -93,7 +102,14 @@ pub(super) fn print_function(
     text +=
         &if listing.is_tesla() { tesla::closing(&needs) } else { modern::closing(printer, &needs) };
     let remarks = listing.remarks.clone();
-    PrintedFunction { text, lines, untranslated, remarks, requirements: needs.requirements }
+    PrintedFunction {
+        text,
+        lines,
+        untranslated,
+        remarks,
+        requirements: needs.requirements,
+        ..PrintedFunction::default()
+    }
 }
 
 /// Keeps an instruction that was not read as a comment.

@@ -5,9 +5,12 @@ use std::ops::Range;
 use ptxls_syntax::{ItemKind, TextRange};
 use rustc_hash::FxHashSet;
 
-use super::function::{Options, print_function, write_skipped};
+use super::function::{PrintedFunction, print_function, write_skipped};
+use super::globals::Globals;
+use super::options::{Form, Options};
 use super::statement::Printer;
-use super::{modern, tesla};
+use super::subject::{Subject, Surroundings};
+use super::{cuda, modern, ptx, tesla};
 use crate::ir;
 use crate::isa::{Generation, Target};
 use crate::model::memory::Layout;
@@ -26,6 +29,10 @@ pub struct Translation {
     pub untranslated: usize,
     /// How many lines hold an instruction in a layout that is not read.
     pub unread: usize,
+    /// How many instructions need something that the listing lacks, or that the form cannot say.
+    pub unworkable: usize,
+    /// Why the text must not be used, such as that the target lacks an instruction. It is usually empty.
+    pub refusals: Vec<String>,
     /// What the user should know, such as that the PTX is missing or the target was guessed.
     pub notes: Vec<String>,
     line_count: u32,
@@ -78,6 +85,52 @@ pub fn translate(
     translation
 }
 
+fn print_in_form(
+    printer: Printer,
+    layout: &Layout,
+    source: &str,
+    around: &Surroundings,
+) -> PrintedFunction {
+    let (options, name) = (around.options, printer.name());
+    let refusing =
+        |reason| PrintedFunction { refusals: vec![reason], ..PrintedFunction::default() };
+    if options.form == Form::PtxPlus {
+        return print_function(printer, layout, source, options);
+    }
+    if printer.listing.generation < Generation::Maxwell {
+        let target = printer.listing.target;
+        return refusing(format!(
+            "code for {target} translates only to PTXPlus; the other forms are for sm_50 and later"
+        ));
+    }
+    let printed =
+        Subject::new(printer, layout, source, around).and_then(|subject| match options.form {
+            Form::Cuda => cuda::print_function(&subject),
+            _ => Some(ptx::print_function(&subject)),
+        });
+    let Some(mut printed) = printed else {
+        return refusing(format!(
+            "the control flow of `{name}` is too tangled for any form but PTXPlus"
+        ));
+    };
+    for lack in std::mem::take(&mut printed.refusals) {
+        match options.retarget {
+            _ if options.is_for_simulator => {
+                printed.refusals.push(format!("`{name}` cannot be simulated: {lack}"))
+            }
+            Some(target) => {
+                printed.refusals.push(format!("`{name}` cannot run on {target}: {lack}"))
+            }
+            // The chip has an instruction that PTX offers only on others.
+            None => {
+                printed.text += &format!("// cannot work: {lack}\n");
+                printed.unworkable += 1;
+            }
+        }
+    }
+    printed
+}
+
 /// The note for all the remarks of one kind. The count of untranslated instructions tells of the rest.
 fn note_on(kind: RemarkKind) -> Option<String> {
     match kind {
@@ -95,12 +148,15 @@ fn note_on(kind: RemarkKind) -> Option<String> {
 impl Translation {
     fn add_module(&mut self, snapshot: &Snapshot, image: Image, items: &[Item], options: Options) {
         let db = snapshot.db();
+        let names = items.iter().flat_map(|item| item.summary(db).functions.iter().cloned());
+        let source_lines = (options.form == Form::Ptx).then(|| &model::line_tables(db, image)[0]);
+        let around = Surroundings { options, defined: names.collect(), source_lines };
         let mut functions = snapshot.map_in_parallel(items, |db, &item| {
             let listing = &model::decode(db, item);
             let layout = &Layout::of_listing(db, image, listing);
             let function = &ir::lift_in_style(listing, layout, options.style);
             let printed =
-                print_function(Printer { listing, function }, layout, item.text(db), options);
+                print_in_form(Printer { listing, function }, layout, item.text(db), &around);
             (item, (listing.target, listing.generation), printed)
         });
         let Some(&(_, (target, generation), _)) = functions.first() else { return };
@@ -129,8 +185,22 @@ impl Translation {
         let requirements = functions.iter().flat_map(|(_, _, function)| &function.requirements);
         let requirements: Vec<_> =
             requirements.filter(|&name| seen.insert(name)).cloned().collect();
-        self.push(&match generation {
-            Generation::Tesla => {
+        let needed = functions.iter().filter_map(|(_, _, it)| it.target).max().unwrap_or(target);
+        let literals = functions.iter_mut().filter_map(|(_, _, it)| it.literals.take()).collect();
+        let globals = || Globals::new(model::elf(db, image), generation, &requirements, literals);
+        self.push(&match (options.form, generation) {
+            (Form::Cuda, _) => cuda::module_header(
+                &globals(),
+                needed,
+                functions.iter_mut().map(|it| &mut it.2).collect(),
+            ),
+            (Form::Ptx, _) => {
+                let files = ptx::number_files(functions.iter_mut().map(|(_, _, it)| &mut it.text));
+                let version =
+                    functions.iter().map(|(_, _, it)| it.version).max().unwrap_or_default();
+                ptx::module_header(&globals(), needed, version, &files, options.is_for_simulator)
+            }
+            (_, Generation::Tesla) => {
                 tesla::module_header(db, image, target, &requirements, options.style)
             }
             _ => modern::module_header(model::elf(db, image), target, generation, &requirements),
@@ -147,6 +217,8 @@ impl Translation {
             }
             self.line_map.push((item, function.lines));
             self.untranslated += function.untranslated;
+            self.unworkable += function.unworkable;
+            self.refusals.append(&mut function.refusals);
             self.push(&function.text);
         }
     }

@@ -23,6 +23,15 @@ pub(super) enum Requirement {
     },
 }
 
+/// A function's own bank of literals.
+pub(super) struct Literals {
+    pub function: SmolStr,
+    /// The name of its array.
+    pub name: SmolStr,
+    /// The address of each label that it holds.
+    pub labels: Vec<(SmolStr, u64)>,
+}
+
 #[derive(Default)]
 pub(super) struct Needs {
     /// How many registers of each [`File`] it uses.

@@ -3,6 +3,8 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum CommandName {
     ShowPtxPlus,
+    ShowPtx,
+    ShowCuda,
     LookupAddress,
     ControlFlowGraph,
     RelatedLines,
@@ -16,8 +18,10 @@ pub(super) enum CommandName {
 }
 
 impl CommandName {
-    pub const ALL: [CommandName; 11] = [
+    pub const ALL: [CommandName; 13] = [
         CommandName::ShowPtxPlus,
+        CommandName::ShowPtx,
+        CommandName::ShowCuda,
         CommandName::LookupAddress,
         CommandName::ControlFlowGraph,
         CommandName::RelatedLines,
@@ -33,6 +37,8 @@ impl CommandName {
     pub fn as_str(self) -> &'static str {
         match self {
             CommandName::ShowPtxPlus => "ptxls.showPtxPlus",
+            CommandName::ShowPtx => "ptxls.showPtx",
+            CommandName::ShowCuda => "ptxls.showCuda",
             CommandName::LookupAddress => "ptxls.lookupAddress",
             CommandName::ControlFlowGraph => "ptxls.controlFlowGraph",
             CommandName::RelatedLines => "ptxls.relatedLines",

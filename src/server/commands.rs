@@ -12,6 +12,7 @@ use super::session::{Session, failure};
 use super::view::View;
 use super::{binaries, derived, profiles, progress};
 use crate::ide;
+use crate::print::Form;
 
 pub(super) async fn execute(session: &Session, name: &str, arguments: &[Value]) -> Result<Value> {
     let command = CommandName::parse(name)
@@ -20,8 +21,13 @@ pub(super) async fn execute(session: &Session, name: &str, arguments: &[Value]) 
     let position = |index| argument::<Option<Position>>(arguments, index, "a position");
     let choice = || argument::<Option<_>>(arguments, 1, "a choice").map(Option::unwrap_or_default);
     Ok(match command {
-        CommandName::ShowPtxPlus => {
-            derived::deliver(session, &uri, translation(session, &uri, position(1)?).await?)
+        CommandName::ShowPtxPlus | CommandName::ShowPtx | CommandName::ShowCuda => {
+            let form = match command {
+                CommandName::ShowPtx => Form::Ptx,
+                CommandName::ShowCuda => Form::Cuda,
+                _ => Form::PtxPlus,
+            };
+            derived::deliver(session, &uri, translation(session, &uri, position(1)?, form).await?)
         }
         CommandName::ControlFlowGraph => {
             derived::deliver(session, &uri, graph(session, &uri, position(1)?).await?)
@@ -73,10 +79,11 @@ async fn translation(
     session: &Session,
     uri: &Url,
     position: Option<Position>,
+    form: Form,
 ) -> Result<MappedDocument> {
     let work = ask(session, uri, move |view| {
         let cursor = position.map(|position| view.offset(position));
-        let derived = ide::translation::translate(&view.snapshot, view.file, cursor)?;
+        let derived = ide::translation::translate(&view.snapshot, view.file, cursor, form)?;
         Ok(MappedDocument::new(view, derived, cursor))
     });
     progress::watch(session, "Translating".to_owned(), || None, work).await

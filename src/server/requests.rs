@@ -83,6 +83,8 @@ pub(super) fn code_actions(
         (SHOW_TRANSLATION, CommandName::ShowPtxPlus),
         (SHOW_GRAPH, CommandName::ControlFlowGraph),
         (GO_TO_PEAK, CommandName::GoToRegisterPeak),
+        ("Show as plain PTX", CommandName::ShowPtx),
+        ("Show as CUDA C++", CommandName::ShowCuda),
     ];
     let views =
         views.into_iter().filter(|_| is_in_sass && only.is_none()).map(|(title, command)| {

@@ -8,6 +8,7 @@ mod modern_sass;
 mod pasted;
 mod places;
 mod ptx;
+mod recovered;
 mod sarif;
 mod saved;
 mod simulator;

@@ -7,6 +7,7 @@ use ptxls_syntax::{ItemKind, TextRange, TextSize};
 
 use crate::ide::translation::translate;
 use crate::ide::{Cursor, ItemInFile, Location};
+use crate::print::Form;
 
 pub(super) fn original(Cursor { item, offset }: Cursor) -> Option<Location> {
     let (body, db) = (item.body_at(offset)?, item.db);
@@ -22,8 +23,13 @@ pub(super) fn original(Cursor { item, offset }: Cursor) -> Option<Location> {
                 .is_none_or(|own| Some(own.number) == target.map(|own| own.number))
     };
     ItemInFile::in_every_file(item.snapshot).filter(may_be_origin).find_map(|listing| {
-        let derived =
-            translate(item.snapshot, listing.file, Some(listing.placed.range.start())).ok()?;
+        let derived = translate(
+            item.snapshot,
+            listing.file,
+            Some(listing.placed.range.start()),
+            Form::PtxPlus,
+        )
+        .ok()?;
         let start = TextSize::new(derived.text.find(function)? as u32);
         let whole = TextRange::at(start, body.range.len());
         // A declaration or a label belongs to the instruction after it.

@@ -12,7 +12,7 @@ use crate::ir::{self, Fidelity};
 use crate::isa::sass::{self, Opcode, tesla};
 use crate::model::sass::Listing;
 use crate::model::{self, demangle};
-use crate::print::{Printer, unknown_target_note};
+use crate::print::{Printer, statement_of, unknown_target_note};
 
 pub fn hover(Cursor { item, offset }: Cursor) -> Option<Hover> {
     let listing = item.listing();
@@ -30,6 +30,9 @@ pub fn hover(Cursor { item, offset }: Cursor) -> Option<Hover> {
     let index = instruction_on_line(item, listing, offset)?;
     let syntax = &listing.instructions[index].syntax;
     add_translation(&mut markdown, item, index);
+    if let Some(statement) = statement_of(item.db, item.id(), index) {
+        markdown.paragraph(format!("**Part of:** {}", code(statement)));
+    }
     add_meaning(&mut markdown, listing, syntax);
     markdown.list(
         [addresses::sass::explain(item, index, offset), targets::explain(item, index)].concat(),

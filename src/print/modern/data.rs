@@ -9,7 +9,7 @@ const VALUES_PER_LINE: usize = 16;
 
 /// A variable's or a bank's part of a section.
 #[derive(Clone, Copy)]
-pub(super) struct Data<'a> {
+pub(in crate::print) struct Data<'a> {
     pub section: &'a Section,
     pub start: u64,
     pub size: u64,
@@ -29,7 +29,7 @@ impl<'a> Data<'a> {
     }
 
     /// The initial bytes, without the zeros at their end.
-    fn bytes(self) -> &'a [u8] {
+    pub fn bytes(self) -> &'a [u8] {
         let bytes = &self.section.bytes;
         let clamp = |offset: u64| offset.min(bytes.len() as u64) as usize;
         let own = &bytes[clamp(self.start)..clamp(self.start.saturating_add(self.size))];
@@ -38,15 +38,16 @@ impl<'a> Data<'a> {
 }
 
 /// Declares an array with its initial values: bytes, or words where some of them are addresses.
-pub(super) fn declare_data(
+pub(in crate::print) fn declare_data(
     text: &mut String,
     space: &str,
+    alignment: u64,
     name: &str,
     data: Option<Data>,
     code_address: impl Fn(&str) -> Option<u64>,
 ) {
     let Some(data) = data.filter(|data| data.size > 0) else {
-        let _ = writeln!(text, ".extern {space} .align 16 .b8 {name}[];");
+        let _ = writeln!(text, ".extern {space} .align {alignment} .b8 {name}[];");
         return;
     };
     let (bytes, relocations) = (data.bytes(), data.relocations());
@@ -76,8 +77,8 @@ pub(super) fn declare_data(
                 address(&relocation.symbol, relocation.addend.wrapping_add(number(index)))
             }
         };
-    let ty = if width == 1 { "b8".to_owned() } else { format!("u{}", width * 8) };
-    let _ = write!(text, "{space} .align 16 .{ty} {name}[{}]", data.size.div_ceil(width));
+    let ty = if relocations.is_empty() { "b8".to_owned() } else { format!("u{}", width * 8) };
+    let _ = write!(text, "{space} .align {alignment} .{ty} {name}[{}]", data.size.div_ceil(width));
     let count = filled.div_ceil(width);
     for index in 0..count {
         let starts_line = count > VALUES_PER_LINE as u64 && index % VALUES_PER_LINE as u64 == 0;

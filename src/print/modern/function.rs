@@ -23,7 +23,7 @@ pub(in crate::print) fn opening(printer: Printer, layout: &Layout, needs: &Needs
         .any(|it| matches!(*it, Requirement::Bank(bank, _) if bank == literals))
     {
         let data = layout.bank(literals).map(Into::into);
-        declare_data(&mut text, ".const", &printer.bank_name(literals), data, |label| {
+        declare_data(&mut text, ".const", 16, &printer.bank_name(literals), data, |label| {
             printer.listing.address_of(label)
         });
     }
@@ -31,7 +31,7 @@ pub(in crate::print) fn opening(printer: Printer, layout: &Layout, needs: &Needs
         true => writeln!(
             text,
             ".entry {name}({})\n{{",
-            declare_parameters(function, layout, needs.parameter_bytes)
+            declare_parameters(function, layout, function.parameter_block, needs.parameter_bytes)
         ),
         false => writeln!(text, ".func {name}()\n{{"),
     };

@@ -39,7 +39,7 @@ pub(in crate::print) fn module_header(
     }
     declare_outsiders(&mut text, elf, &named, &variables);
     for (name, data) in &variables {
-        declare_data(&mut text, ".global", name, Some(*data), |_| None);
+        declare_data(&mut text, ".global", 16, name, Some(*data), |_| None);
     }
     let mut aliased: BTreeSet<SmolStr> = variables.iter().map(|(name, _)| name.clone()).collect();
     aliased.extend(named.iter().filter_map(|it| {
@@ -52,7 +52,7 @@ pub(in crate::print) fn module_header(
             let _ = writeln!(text, ".const .align 16 .b8 constant0[{size}];");
             continue;
         }
-        declare_data(&mut text, ".const", &format!("constant{bank}"), data, |_| None);
+        declare_data(&mut text, ".const", 16, &format!("constant{bank}"), data, |_| None);
         let is_users = bank == generation.user_bank();
         for symbol in data.iter().filter(|_| is_users).flat_map(|data| elf.symbols_in(data.section))
         {
@@ -70,7 +70,7 @@ pub(in crate::print) fn module_header(
     text + "\n"
 }
 
-fn global_variables(elf: &Elf) -> Vec<(SmolStr, Data<'_>)> {
+pub(in crate::print) fn global_variables(elf: &Elf) -> Vec<(SmolStr, Data<'_>)> {
     let sections =
         [".nv.global.init", ".nv.global"].into_iter().filter_map(|name| elf.section(name));
     let mut seen = BTreeSet::new();

@@ -1,14 +1,19 @@
 //! Declares a kernel's parameters so that each lies where the machine code expects it.
 
-use crate::ir::{Function, Parameter};
+use crate::ir::{Function, Parameter, SymbolId};
 use crate::model::memory::Layout;
 use crate::print::statement::identifier;
 
 /// The alignments to try, with the usual one first.
 const ALIGNMENTS: [u64; 9] = [8, 4, 2, 1, 16, 32, 64, 128, 256];
 
-/// What stands between the kernel's parentheses. `bytes_read` sizes the array that stands for unknown parameters.
-pub(super) fn declare_parameters(function: &Function, layout: &Layout, bytes_read: u64) -> String {
+/// What stands between the kernel's parentheses. `bytes_read` sizes `block`, the array that stands for unknown parameters.
+pub(in crate::print) fn declare_parameters(
+    function: &Function,
+    layout: &Layout,
+    block: Option<SymbolId>,
+    bytes_read: u64,
+) -> String {
     // An alignment holds for the address in bank 0, and the parameters may start at an odd multiple of 16.
     let base = layout.parameter_start().map_or(0, |(_, base)| base);
     let (mut end, mut lines) = (base, Vec::new());
@@ -28,7 +33,7 @@ pub(super) fn declare_parameters(function: &Function, layout: &Layout, bytes_rea
         }
         end = offset + size;
     };
-    match function.parameter_block {
+    match block {
         Some(block) => declare(&function[block].name, 0, bytes_read, None),
         None => function.parameters().for_each(|(id, Parameter { offset, size, ty, .. })| {
             let by_size = || matches!(size, 1 | 2 | 4 | 8).then(|| format!(".b{}", size * 8));

@@ -1,0 +1,54 @@
+//! How machine code calls a function that was compiled on its own.
+
+use crate::ir::{File, Register};
+
+/// The widths of a function's arguments and of its result, in bits.
+pub struct Prototype {
+    pub name: &'static str,
+    pub arguments: &'static [u32],
+    pub result: Option<u32>,
+    /// How C++ calls it with the integers `arg0` and so on.
+    pub call: &'static str,
+}
+
+/// The functions that the driver supplies.
+const PROTOTYPES: [Prototype; 4] = [
+    Prototype {
+        name: "vprintf",
+        arguments: &[64, 64],
+        result: Some(32),
+        call: "driver::vprintf((const char *)arg0, (void *)arg1)",
+    },
+    Prototype { name: "malloc", arguments: &[64], result: Some(64), call: "malloc(arg0)" },
+    Prototype { name: "free", arguments: &[64], result: None, call: "free((void *)arg0)" },
+    Prototype {
+        name: "__assertfail",
+        arguments: &[64, 64, 32, 64, 64],
+        result: None,
+        call: "__assert_fail((const char *)arg0, (const char *)arg1, arg2, (const char *)arg3)",
+    },
+];
+
+/// The C library's `vprintf` has another type, and hides the driver's.
+pub const VPRINTF_DECLARATION: &str =
+    "namespace driver { extern \"C\" __device__ int vprintf(const char *, void *); }";
+
+pub const FIRST_ARGUMENT: Register = Register::new(File::General, 4);
+
+/// A listing does not say what any other function takes and gives. So it gets the stack pointer and
+/// this many registers, and gives back [`RESULT_WORDS`].
+pub const ARGUMENT_WORDS: u32 = 12;
+pub const RESULT_WORDS: u32 = 4;
+
+pub fn prototype(name: &str) -> Option<&'static Prototype> {
+    PROTOTYPES.iter().find(|prototype| prototype.name == name)
+}
+
+pub fn argument_registers() -> impl Iterator<Item = Register> {
+    let words = (0..ARGUMENT_WORDS).map(|word| FIRST_ARGUMENT.plus(word));
+    words.chain([Register::STACK_POINTER])
+}
+
+pub fn result_registers() -> impl Iterator<Item = Register> {
+    (0..RESULT_WORDS).map(|word| FIRST_ARGUMENT.plus(word))
+}

@@ -1,0 +1,32 @@
+//! Recovers a program from machine code: typed values in place of registers, and routines with
+//! arguments in place of shared ones. Plain PTX and CUDA C++ are both printed from it.
+
+mod calls;
+mod carries;
+mod code;
+pub mod convention;
+mod float_idioms;
+mod graph;
+mod idioms;
+mod instructions;
+mod machine;
+mod operands;
+mod outline;
+mod pairs;
+mod prune;
+mod recover;
+mod routines;
+mod schedule;
+mod shape;
+mod simplify;
+mod statements;
+pub mod types;
+mod variables;
+mod wide;
+
+pub use code::{Action, Block, Edge, Effect, End, Instruction, Program, Slot};
+pub use graph::{Base, Graph, Id, Op, mask, mirrored, opposite, sign_extended};
+pub use recover::recover;
+pub use schedule::{Schedule, Treatment, Uses};
+pub use shape::Shape;
+pub use variables::{Copy, Variables};

@@ -1,0 +1,69 @@
+//! Makes a [`Program`] from a lifted function.
+
+use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
+
+use super::code::Program;
+use super::machine::Machine;
+use super::outline::{Outlines, parameter_offset};
+use crate::ir::{Function, Operand, Operator, SymbolKind, Value};
+use crate::isa::{Space, Target};
+use crate::model::memory::Layout;
+use crate::model::sass::Listing;
+
+/// `defined` names the functions that are translated beside this one, and `target` is to run it.
+pub fn recover(
+    listing: &Listing,
+    layout: &Layout,
+    function: &Function,
+    defined: &FxHashSet<SmolStr>,
+    target: Target,
+) -> Program {
+    let outlines = Outlines::new(listing, function);
+    let mut machine = Machine::new(listing, layout, function, &outlines, defined);
+    machine.target = target;
+    for operation in function.operations() {
+        match &operation.operator {
+            Operator::Store(access) => machine.shares_memory |= access.space() == Space::Shared,
+            Operator::Generic(mnemonic) => machine.pairs_blocks |= mnemonic.has("cta_group::2"),
+            _ => {}
+        }
+    }
+
+    let described = function.parameters().last().map_or(0, |(_, last)| last.offset + last.size);
+    let reads_others = outlines.routines[0]
+        .parameter_words
+        .last()
+        .is_some_and(|&last| u64::from(last) >= described);
+    let is_block = |value| matches!(value, Value::Symbol(symbol, _) if Some(symbol) == function.parameter_block);
+    let mut others =
+        function.operations().iter().filter(|it| parameter_offset(function, it).is_none());
+    let takes_address =
+        others.any(|it| function.operands(it).iter().flat_map(Operand::values).any(is_block));
+    let parameter_block = function.parameter_block.filter(|_| reads_others || takes_address);
+    machine.program.parameter_block = parameter_block;
+
+    let graph = machine.graph();
+    graph.has_aligned_windows = listing.target.number >= 60;
+    graph.reserved_shared =
+        listing.target.limits().map_or(0, |limits| limits.reserved_shared as u32);
+    // Code that is not linked yet names its shared variables.
+    let names_variables = function
+        .symbols
+        .iter()
+        .any(|it| matches!(it.kind, SymbolKind::Variable { space: None, .. }));
+    graph.counts_shared_from_zero = graph.reserved_shared == 0 && !names_variables;
+    let parameters = function.parameters().filter(|_| parameter_block.is_none());
+    graph
+        .variable_starts
+        .insert(Space::Param, parameters.map(|(_, it)| it.offset as u32).collect());
+    let bank = listing.generation.user_bank();
+    let variables =
+        layout.bank(bank).into_iter().flat_map(|section| layout.elf.symbols_in(section));
+    graph.variable_starts.insert(Space::Bank(bank), variables.map(|it| it.offset as u32).collect());
+
+    (0..outlines.routines.len()).for_each(|routine| machine.run_routine(routine));
+    machine.program.prune();
+    machine.program.split_pairs();
+    machine.program
+}
