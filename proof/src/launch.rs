@@ -12,7 +12,7 @@ pub fn run_standard(module: &Module, kernel: &str, input: &[u8]) -> Result<Vec<u
     let mut input = input.to_vec();
     let arguments =
         &mut [Argument::Buffer(&mut input), Argument::Buffer(&mut output), Argument::Value(117)];
-    module.run(kernel, Launch { blocks: 2, threads: 64 }, arguments)?;
+    module.run(kernel, Launch::new(2, 64), arguments)?;
     Ok(output)
 }
 

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{output_of, ptxls, read, run_kernels, translate};
+use crate::{output_of, ptxls, read, run_kernels, translate, translate_to};
 
-const KERNEL_COUNT: usize = 6;
+pub const KERNEL_COUNT: usize = 6;
 
-fn folder() -> PathBuf {
+pub fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/kernels")
 }
 
@@ -32,6 +32,28 @@ fn translated_nvdisasm_listings_give_the_expected_results_from_maxwell_to_blackw
 #[test]
 fn translated_cuobjdump_listings_give_the_expected_results() {
     run_translations(&["sm_52", "sm_80", "sm_120"], "kernels.sass", KERNEL_COUNT);
+}
+
+#[test]
+fn plain_ptx_gives_the_expected_results_from_maxwell_to_blackwell() {
+    let targets =
+        ["sm_52", "sm_61", "sm_70", "sm_75", "sm_80", "sm_89", "sm_90a", "sm_100a", "sm_120"];
+    let listings = targets.map(|target| format!("{target}/kernels.nvdisasm"));
+    assert_eq!(
+        run_kernels(&folder(), listings, |listing| translate_to("ptx", listing)),
+        KERNEL_COUNT * targets.len()
+    );
+}
+
+#[test]
+fn plain_ptx_for_another_target_or_for_the_simulator_gives_the_expected_results() {
+    for flag in ["--retarget=sm_75", "--retarget=sm_90", "--gpgpu-sim"] {
+        let listings = ["sm_52", "sm_80", "sm_120"].map(|target| format!("{target}/kernels.sass"));
+        let translate = |listing: &Path| {
+            output_of(ptxls().args(["translate", "--to", "ptx", flag]).arg(listing))
+        };
+        assert_eq!(run_kernels(&folder(), listings, translate), 3 * KERNEL_COUNT);
+    }
 }
 
 /// No compiler made these listings, so this guards our reading of the two generations against

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{output_of, ptxls, read, run_kernels, translate};
+use crate::{output_of, ptxls, read, run_kernels, translate, translate_to};
 
 const TARGETS: [&str; 9] =
     ["sm_52", "sm_61", "sm_70", "sm_75", "sm_80", "sm_89", "sm_90a", "sm_100a", "sm_120"];
@@ -35,4 +35,25 @@ fn translated_cuobjdump_listings_give_the_expected_results() {
 #[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
 fn translated_nvdisasm_listings_give_the_expected_results() {
     run_on_every_target("nvdisasm", translate);
+}
+
+#[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
+fn plain_ptx_gives_the_expected_results() {
+    run_on_every_target("sass", |listing| translate_to("ptx", listing));
+}
+
+#[test]
+#[cfg_attr(not(corpus), ignore = "needs PTXLS_CORPUS")]
+fn plain_ptx_for_the_simulator_gives_the_expected_results() {
+    run_on_every_target("sass", |listing| {
+        output_of(ptxls().args(["translate", "--to", "ptx", "--gpgpu-sim"]).arg(listing))
+    });
+}
+
+#[cfg(corpus)]
+#[test]
+#[ignore = "needs nvcc"]
+fn oracle_cuda_gives_the_expected_results() {
+    run_on_every_target("sass", crate::compiled::through_nvcc);
 }

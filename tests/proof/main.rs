@@ -2,6 +2,7 @@
 //! results of the same source on the CPU. The compiler's PTX is run too, which tests the interpreter.
 
 mod committed;
+mod compiled;
 mod corpus;
 
 use std::fs;
@@ -45,6 +46,10 @@ fn read(file: &Path) -> String {
 /// What `ptxls translate` prints. It finds the listing's ELF and PTX by itself.
 fn translate(listing: &Path) -> String {
     output_of(ptxls().arg("translate").arg(listing))
+}
+
+fn translate_to(form: &str, listing: &Path) -> String {
+    output_of(ptxls().args(["translate", "--to", form]).arg(listing))
 }
 
 fn ptxls() -> Command {

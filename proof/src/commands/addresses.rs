@@ -98,7 +98,7 @@ fn check_file(
             Argument::Buffer(&mut output),
             Argument::Value(N.into()),
         ];
-        let launch = Launch { blocks: 2, threads: block[0] * block[1] };
+        let launch = Launch::new(2, block[0] * block[1]);
         let requests = (module.watch(&kernel.function, launch, block[0], buffers))
             .with_context(|| format!("{}, {}", file.display(), kernel.function))?;
         // Each kernel starts by having thread 0 write the first word of its shared array.

@@ -8,19 +8,88 @@ use ptxls_proof::generate::{Language, hostile_input};
 use ptxls_proof::interpret::Module;
 use ptxls_proof::launch::{difference, run_standard};
 
-use super::tools::{Tools, read};
+use super::tools::{Compiled, Tools, read, sm_number};
 
 /// How to get from source to a listing.
 #[derive(clap::Args)]
 pub struct Route {
     #[arg(long, value_delimiter = ',', default_value = "sm_61,sm_75,sm_80,sm_90,sm_100,sm_120")]
     pub targets: Vec<String>,
+    /// What to translate the SASS to
+    #[arg(long, value_enum, default_value = "ptxplus")]
+    form: Form,
     /// Translate nvdisasm's listing, instead of cuobjdump's with its ELF dump
     #[arg(long)]
     nvdisasm: bool,
     /// A further flag for ptxas, such as -O0
     #[arg(long, allow_hyphen_values = true)]
     ptxas_flag: Vec<String>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Form {
+    Ptxplus,
+    /// Plain PTX, which ptxas must also accept
+    Ptx,
+    /// Plain PTX for another target, assembled and then translated to PTXPlus
+    Retargeted,
+    /// CUDA C++, compiled by nvcc
+    Cuda,
+}
+
+/// A target that has the instructions of this one, and where it can, another layout of memory.
+fn other_target(target: &str) -> Result<&'static str> {
+    Ok(match sm_number(target)? {
+        ..75 => "sm_80",
+        75..90 => "sm_90",
+        90..120 => "sm_120",
+        _ => "sm_121",
+    })
+}
+
+impl Route {
+    /// The file that the interpreter is to run for a compiled module, and the translation that it came from.
+    fn translate(
+        &self,
+        compiled: &Compiled,
+        target: &str,
+        tools: &Tools,
+    ) -> Result<(PathBuf, PathBuf)> {
+        let write = |compiled: &Compiled, flags: &[&str], extension: &str| -> Result<PathBuf> {
+            let text = match self.nvdisasm {
+                true => tools.translate(&tools.nvdisasm(compiled)?, None, flags)?,
+                false => {
+                    tools.translate(&compiled.file("sass"), Some(&compiled.file("elf")), flags)?
+                }
+            };
+            // The compiler's own files are `module.ptx` and `module.cu`.
+            let file = compiled.file(extension).with_file_name(format!("translation.{extension}"));
+            fs::write(&file, text)?;
+            Ok(file)
+        };
+        let other = other_target(target)?;
+        let file = match self.form {
+            Form::Ptxplus => write(compiled, &[], "ptxplus")?,
+            Form::Ptx => write(compiled, &["--to", "ptx"], "ptx")?,
+            Form::Retargeted => write(compiled, &["--to", "ptx", "--retarget", other], "ptx")?,
+            Form::Cuda => write(compiled, &["--to", "cuda"], "cu")?,
+        };
+        let runnable = match self.form {
+            Form::Ptxplus => Ok(file.clone()),
+            Form::Ptx => tools.assemble(&file, target).map(|()| file.clone()),
+            Form::Retargeted => {
+                let again =
+                    tools.compile(read(&file)?.as_bytes(), Language::Ptx, other, &self.flags());
+                again.and_then(|again| write(&again, &[], "ptxplus"))
+            }
+            Form::Cuda => tools.ptx_of(&read(&file)?, target),
+        };
+        Ok((runnable.with_context(|| file.display().to_string())?, file))
+    }
+
+    fn flags(&self) -> Vec<String> {
+        [&["-fmad=false".to_owned()], self.ptxas_flag.as_slice()].concat()
+    }
 }
 
 #[derive(clap::Args)]
@@ -52,19 +121,13 @@ impl BothWays {
         route: &Route,
         tools: &Tools,
     ) -> Result<BothWays> {
-        let flags = [&["-fmad=false".to_owned()], route.ptxas_flag.as_slice()].concat();
-        let compiled = tools.compile(source.as_bytes(), language, target, &flags)?;
-        let translation = match route.nvdisasm {
-            true => tools.translate(&tools.nvdisasm(&compiled)?, None)?,
-            false => tools.translate(&compiled.file("sass"), Some(&compiled.file("elf")))?,
-        };
-        let translation_file = compiled.file("ptxplus");
-        fs::write(&translation_file, &translation)?;
+        let compiled = tools.compile(source.as_bytes(), language, target, &route.flags())?;
+        let (runnable, translation_file) = route.translate(&compiled, target, tools)?;
         let parse = |file: &PathBuf| {
             Module::parse(&read(file)?).with_context(|| file.display().to_string())
         };
         let original = parse(&compiled.file("ptx"))?;
-        Ok(BothWays { original, translation: parse(&translation_file)?, translation_file })
+        Ok(BothWays { original, translation: parse(&runnable)?, translation_file })
     }
 
     /// What is wrong, if the two runs do not agree.

@@ -54,7 +54,7 @@ pub fn run(options: &Options, tools: &Tools) -> Result<bool> {
             continue;
         }
         let elf = Some(listing.with_extension("elf")).filter(|elf| elf.exists());
-        match tools.translate(&listing, elf.as_deref()) {
+        match tools.translate(&listing, elf.as_deref(), &[]) {
             Ok(translation) => {
                 tallies
                     .entry(generation(&translation))

@@ -57,15 +57,10 @@ impl Tools {
         target: &str,
         flags: &[String],
     ) -> Result<Compiled> {
-        let mut hasher = DefaultHasher::new();
-        (source, flags).hash(&mut hasher);
-        let folder = self.cache.join(format!("{target}-{:016x}", hasher.finish()));
-        let compiled = Compiled { folder, sm: sm_number(target)? };
+        let compiled = self.folder_for(source, target, flags)?;
         if compiled.file("elf").exists() {
             return Ok(compiled);
         }
-        fs::create_dir_all(&compiled.folder)
-            .with_context(|| format!("cannot create {:?}", compiled.folder))?;
         fs::write(compiled.file(language.extension()), source)?;
         if language == Language::Cuda {
             self.compile_cuda(&compiled, target)?;
@@ -79,6 +74,35 @@ impl Tools {
             fs::write(compiled.file(kind), listing)?;
         }
         Ok(compiled)
+    }
+
+    /// The PTX that nvcc makes of a source.
+    pub fn ptx_of(&self, source: &str, target: &str) -> Result<PathBuf> {
+        let compiled = self.folder_for(source.as_bytes(), target, &["nvcc".to_owned()])?;
+        if !compiled.file("ptx").exists() {
+            fs::write(compiled.file("cu"), source)?;
+            self.compile_cuda(&compiled, target)?;
+        }
+        Ok(compiled.file("ptx"))
+    }
+
+    /// Has ptxas assemble a file, and drops the result.
+    pub fn assemble(&self, ptx: &Path, target: &str) -> Result<()> {
+        let mut ptxas = self.nvidia("ptxas", sm_number(target)?)?;
+        ptxas
+            .args([&format!("-arch={target}"), "-O0"])
+            .arg(ptx)
+            .arg("-o")
+            .arg(ptx.with_extension("cubin"));
+        output_of(&mut ptxas).map(drop)
+    }
+
+    fn folder_for(&self, source: &[u8], target: &str, flags: &[String]) -> Result<Compiled> {
+        let mut hasher = DefaultHasher::new();
+        (source, flags).hash(&mut hasher);
+        let folder = self.cache.join(format!("{target}-{:016x}", hasher.finish()));
+        fs::create_dir_all(&folder).with_context(|| format!("cannot create {folder:?}"))?;
+        Ok(Compiled { folder, sm: sm_number(target)? })
     }
 
     /// For a target that nvcc has dropped, the PTX of its oldest is relabelled.
@@ -129,8 +153,8 @@ impl Tools {
     }
 
     /// The module that `ptxls translate` prints, even if parts of it are untranslated.
-    pub fn translate(&self, listing: &Path, elf: Option<&Path>) -> Result<String> {
-        self.print(listing, elf, &["translate"])
+    pub fn translate(&self, listing: &Path, elf: Option<&Path>, flags: &[&str]) -> Result<String> {
+        self.print(listing, elf, &[&["translate"], flags].concat())
     }
 
     /// What `ptxls` prints for a file, given these arguments before it.

@@ -6,16 +6,71 @@ use anyhow::{Context, Result, bail, ensure};
 use ptxls_syntax::Token;
 use ptxls_syntax::ptx::{self, Block, Declaration, Directive, Statement};
 
-use super::Module;
 use super::decode::decode;
 use super::memory::Memory;
 use super::program::{Action, Function, Instruction, Operand, Program, Slot};
 use super::scope::{Scope, Symbol};
 use super::thread::Spaces;
 use super::types::{Space, Type};
+use super::{Launch, Module};
 
-pub(super) fn link(module: &Module, kernel: &str) -> Result<(Program, Spaces)> {
-    let mut linker = Linker { module, scope: Scope::default(), program: Program::default() };
+/// From sm_90 the system keeps the first bytes of shared memory.
+const RESERVED_SHARED_BYTES: u64 = 1024;
+
+/// Dynamic shared memory is aligned so.
+const DYNAMIC_ALIGNMENT: u64 = 16;
+
+/// Where a shared variable lies depends on which others the kernel uses, so those are found first.
+pub(super) fn link(module: &Module, kernel: &str, launch: Launch) -> Result<(Program, Spaces)> {
+    let is_shared = |statement| matches!(statement, Statement::Declaration(it) if it.qualifier(".shared").is_some());
+    let mut layout = SharedLayout::default();
+    if ptx::statements(&module.tree).any(is_shared) {
+        layout.code = link_with(module, kernel, launch, &layout)?
+            .0
+            .instructions
+            .into_iter()
+            .map(|it| it.text)
+            .collect();
+        layout.dynamic = link_with(module, kernel, launch, &layout)?
+            .0
+            .shared_bytes
+            .next_multiple_of(DYNAMIC_ALIGNMENT);
+    }
+    let (mut program, spaces) = link_with(module, kernel, launch, &layout)?;
+    if launch.dynamic_shared_bytes > 0 {
+        program.shared_bytes = program.shared_bytes.next_multiple_of(DYNAMIC_ALIGNMENT);
+    }
+    Ok((program, spaces))
+}
+
+#[derive(Default)]
+struct SharedLayout {
+    /// The statements of the kernel and its callees, once they are known.
+    code: Vec<String>,
+    dynamic: u64,
+}
+
+impl SharedLayout {
+    fn leaves_out(&self, declaration: &Declaration) -> bool {
+        let mut words =
+            self.code.iter().flat_map(|text| text.split([' ', ',', ';', '[', ']', '+']));
+        let is_shared = declaration.qualifier(".shared").is_some() && !self.code.is_empty();
+        is_shared && !words.any(|word| declaration.variables.iter().any(|it| it.name.text == word))
+    }
+}
+
+fn link_with(
+    module: &Module,
+    kernel: &str,
+    launch: Launch,
+    layout: &SharedLayout,
+) -> Result<(Program, Spaces)> {
+    let scope = Scope {
+        multiplies_matrices: launch.multiplies_matrices,
+        dynamic_shared: layout.dynamic,
+        ..Scope::default()
+    };
+    let mut linker = Linker { module, scope, program: Program::default() };
     linker.scope.blocks.push(HashMap::new());
     let mut declarations = Vec::new();
     for statement in ptx::statements(&module.tree) {
@@ -25,14 +80,18 @@ pub(super) fn link(module: &Module, kernel: &str) -> Result<(Program, Spaces)> {
                     linker.scope.definitions.insert(name.text, function);
                 }
             }
+            Statement::Declaration(declaration) if layout.leaves_out(&declaration) => {}
             Statement::Declaration(declaration) => declarations.push(declaration),
             Statement::Directive(directive) => {
                 check_directive(&directive)?;
-                let is_old = |token: &Token| {
-                    matches!(token.text.as_bytes(), [b's', b'm', b'_', b'1'..=b'5', _])
-                };
-                linker.scope.spaces.windows.are_low |=
-                    directive.keyword.text == ".target" && directive.arguments.iter().any(is_old);
+                if directive.keyword.text == ".target" {
+                    let number = directive.arguments.iter().find_map(sm_number).unwrap_or(u32::MAX);
+                    linker.scope.spaces.windows.are_low = number < 60;
+                    // PTXPlus counts the reserved bytes among its own.
+                    if number >= 90 && !module.is_ptxplus() {
+                        linker.scope.shared_bytes = RESERVED_SHARED_BYTES;
+                    }
+                }
             }
             _ => {}
         }
@@ -50,6 +109,10 @@ pub(super) fn link(module: &Module, kernel: &str) -> Result<(Program, Spaces)> {
     program.shared_bytes = scope.shared_bytes;
     scope.spaces.parameters = Memory::single(vec![0; scope.parameter_bytes as usize]);
     Ok((program, scope.spaces))
+}
+
+fn sm_number(target: &Token) -> Option<u32> {
+    target.text.strip_prefix("sm_")?.trim_end_matches(['a', 'f']).parse().ok()
 }
 
 fn check_directive(directive: &Directive) -> Result<()> {

@@ -7,6 +7,7 @@ mod block;
 mod decode;
 mod float;
 mod link;
+mod matrix;
 mod memory;
 mod operand;
 mod program;
@@ -14,6 +15,7 @@ mod scope;
 #[cfg(test)]
 mod tests;
 mod thread;
+mod transactions;
 mod types;
 mod warp;
 mod watch;
@@ -40,6 +42,15 @@ pub struct Module {
 pub struct Launch {
     pub blocks: u64,
     pub threads: u64,
+    pub dynamic_shared_bytes: u64,
+    /// Whether `mma` gives its product. Otherwise it gives a hash, which tells more inputs apart.
+    pub multiplies_matrices: bool,
+}
+
+impl Launch {
+    pub fn new(blocks: u64, threads: u64) -> Launch {
+        Launch { blocks, threads, dynamic_shared_bytes: 0, multiplies_matrices: false }
+    }
 }
 
 pub enum Argument<'a> {
@@ -59,6 +70,13 @@ impl Module {
         Ok(Module { text: text.to_owned(), tree })
     }
 
+    fn is_ptxplus(&self) -> bool {
+        self.text
+            .lines()
+            .find(|line| line.starts_with(".version"))
+            .is_some_and(|line| line.contains('+'))
+    }
+
     pub fn kernel_names(&self) -> Vec<&str> {
         let name = |statement| match statement {
             Statement::Function(function) if function.is_kernel() => Some(function.name?.text),
@@ -70,7 +88,7 @@ impl Module {
     /// The translator leaves a comment in place of what it cannot say; running past that would test nothing.
     fn refuse_untranslated(&self, function: &ptx::Function) -> Result<()> {
         let text = &self.text[function.node.range()];
-        match text.find("// untranslated") {
+        match text.find("// untranslated").or_else(|| text.find("// cannot work")) {
             Some(start) => bail!("{}", text[start + 3..].lines().next().unwrap_or_default()),
             None => Ok(()),
         }
@@ -100,7 +118,7 @@ impl Module {
         arguments: &mut [Argument],
         watcher: Option<Watcher>,
     ) -> Result<Option<Watcher>> {
-        let (program, mut spaces) = link::link(self, kernel)?;
+        let (program, mut spaces) = link::link(self, kernel, launch)?;
         spaces.watcher = watcher;
         let parameters = &program.functions[0].parameters;
         ensure!(
@@ -112,13 +130,15 @@ impl Module {
             pass(argument, index, slot, &mut spaces)?;
         }
         for block in 0..launch.blocks {
-            spaces.shared = Memory::single(vec![0; program.shared_bytes as usize]);
+            let shared_bytes = program.shared_bytes + launch.dynamic_shared_bytes;
+            spaces.shared = Memory::single(vec![0; shared_bytes as usize]);
             let position = Position {
                 thread: 0,
                 threads: launch.threads,
                 width,
                 block,
                 blocks: launch.blocks,
+                dynamic_shared_bytes: launch.dynamic_shared_bytes,
             };
             block::run_block(&program, &mut spaces, position)
                 .with_context(|| format!("block {block}"))?;

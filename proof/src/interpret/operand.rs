@@ -147,7 +147,7 @@ fn special_register(name: &str) -> Option<fn(&Position) -> u64> {
         "nctaid.x" | "nclusterid.x" => |it| it.blocks,
         "tid.z" | "ctaid.y" | "ctaid.z" | "clusterid.y" | "clusterid.z" => |_| 0,
         "cluster_ctarank" | "cluster_ctaid.x" | "cluster_ctaid.y" | "cluster_ctaid.z" => |_| 0,
-        "dynamic_smem_size" => |_| 0,
+        "dynamic_smem_size" => |it| it.dynamic_shared_bytes,
         "ntid.z" | "nctaid.y" | "nctaid.z" | "nclusterid.y" | "nclusterid.z" => |_| 1,
         "cluster_nctarank" | "cluster_nctaid.x" | "cluster_nctaid.y" | "cluster_nctaid.z" => |_| 1,
         "warpid" => |it| it.thread / WARP_SIZE as u64,

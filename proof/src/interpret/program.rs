@@ -1,5 +1,7 @@
 //! A kernel and its callees after decoding: no names, no modifiers, nothing left to look up while running.
 
+use super::float::Format;
+use super::transactions::TransactionBarrier;
 use super::types::{Space, Type};
 
 pub(super) const WARP_SIZE: usize = 32;
@@ -55,6 +57,9 @@ pub(super) type Exchange = Box<dyn Fn(usize, u32, &[Inputs; WARP_SIZE]) -> Outpu
 /// From the old value and the operands, to the new value.
 pub(super) type Update = Box<dyn Fn(u64, Inputs) -> u64>;
 
+/// From a barrier and an operand, to the new barrier and a result.
+pub(super) type Transaction = Box<dyn Fn(TransactionBarrier, u64) -> (TransactionBarrier, u64)>;
+
 /// What the hardware keeps of an operand.
 pub(super) type Significance = fn(u64) -> u64;
 
@@ -93,6 +98,20 @@ pub(super) enum Action {
         destinations: Vec<Operand>,
         sources: Vec<(Operand, Significance)>,
     },
+    /// `cp.async.bulk`, done at once. It delivers its bytes to the barrier.
+    BulkCopy {
+        to: Address,
+        from: Address,
+        size: Operand,
+        barrier: Option<Address>,
+    },
+    Transact {
+        address: Address,
+        operands: Operands,
+        step: Transaction,
+    },
+    /// Waits for all 32 lanes.
+    Matrix(Matrix),
     ActiveMask(Operand),
     /// Waits for the lanes of `members` to reach an operation of the same name.
     Warp {
@@ -121,6 +140,25 @@ pub(super) enum Action {
     Break(Operand),
     /// Ends the run with this message.
     Trap(String),
+}
+
+pub(super) struct Matrix {
+    pub destinations: Vec<Operand>,
+    pub operation: MatrixOperation,
+}
+
+pub(super) enum MatrixOperation {
+    Load {
+        address: Address,
+        is_transposed: bool,
+    },
+    /// The sources are the words of A, B and C in turn, and `depth` is the columns of A.
+    Product {
+        sources: Vec<Operand>,
+        factors: Format,
+        sums: Format,
+        depth: usize,
+    },
 }
 
 pub(super) struct Barrier {
@@ -185,6 +223,7 @@ pub(super) struct Position {
     pub width: u64,
     pub block: u64,
     pub blocks: u64,
+    pub dynamic_shared_bytes: u64,
 }
 
 impl Position {

@@ -43,6 +43,9 @@ pub(super) struct Scope<'t> {
     pub parameter_bytes: u64,
     pub register_count: usize,
     pub frame_bytes: u64,
+    pub multiplies_matrices: bool,
+    /// Where dynamic shared memory starts, once every other shared variable is known.
+    pub dynamic_shared: u64,
 }
 
 impl Scope<'_> {
@@ -132,6 +135,7 @@ impl Scope<'_> {
                 *end - size
             };
             let address = match space {
+                Space::Shared if declaration.qualifier(".extern").is_some() => self.dynamic_shared,
                 Space::Shared => append(&mut self.shared_bytes),
                 Space::Local => append(&mut self.frame_bytes),
                 Space::Parameter => append(&mut self.parameter_bytes),

@@ -9,6 +9,7 @@ use super::program::{
     Action, Address, FUNCTION_ADDRESSES, Function, Inputs, Operand, Operands, Outputs, Position,
     Program, Slot,
 };
+use super::transactions::TransactionBarrier;
 use super::types::{Space, Type, Windows, low_bits};
 use super::watch::Watcher;
 
@@ -94,7 +95,7 @@ impl<'p> Thread<'p> {
         spaces: &mut Spaces,
     ) -> Result<()> {
         match action {
-            Action::Warp { .. } => self.state = State::AtWarpOperation,
+            Action::Warp { .. } | Action::Matrix(_) => self.state = State::AtWarpOperation,
             Action::Barrier(_) => self.state = State::AtBarrier,
             _ => self.next += 1,
         }
@@ -138,6 +139,29 @@ impl<'p> Thread<'p> {
                 }
                 self.access(to, *size, true, spaces)?.copy_from_slice(&copied[..*size]);
             }
+            Action::BulkCopy { to, from, size, barrier } => {
+                let size = self.read(size, spaces)? as u32;
+                ensure!(size.is_multiple_of(16), "{size} bytes are no multiple of 16");
+                let bytes = self.access(from, size as usize, false, spaces)?.to_vec();
+                self.access(to, size as usize, true, spaces)?.copy_from_slice(&bytes);
+                if let Some(barrier) = barrier {
+                    let state = self.access(barrier, 8, true, spaces)?;
+                    set_value(
+                        state,
+                        TransactionBarrier::from_bits(value_of(state))
+                            .updated(-i64::from(size), 0)
+                            .to_bits(),
+                    );
+                }
+            }
+            Action::Transact { address, operands, step } => {
+                let [number, ..] = self.inputs(operands, spaces)?;
+                let state = self.access(address, 8, true, spaces)?;
+                let (barrier, result) =
+                    step(TransactionBarrier::from_bits(value_of(state)), number);
+                set_value(state, barrier.to_bits());
+                self.set_outputs(operands, [result, 0]);
+            }
             Action::Scramble { name, destinations, sources } => {
                 let mut hasher = DefaultHasher::new();
                 name.hash(&mut hasher);
@@ -171,6 +195,7 @@ impl<'p> Thread<'p> {
             Action::Nothing
             | Action::ActiveMask(_)
             | Action::Warp { .. }
+            | Action::Matrix(_)
             | Action::Barrier(_)
             | Action::Reconverge(_)
             | Action::Break(_) => {}
@@ -310,7 +335,8 @@ impl<'p> Thread<'p> {
         &mut self.registers[self.frame.first_register + index]
     }
 
-    fn access<'a>(
+    /// Only a bulk copy has more than 32 bytes, and it is aligned to 16.
+    pub(super) fn access<'a>(
         &'a mut self,
         address: &Address,
         size: usize,
@@ -334,7 +360,10 @@ impl<'p> Thread<'p> {
             Space::Constant => &mut spaces.constant,
             Space::Parameter => &mut spaces.parameters,
         };
-        ensure!(value % size == 0, "{space:?} memory: {size} bytes at {value:#x} are misaligned");
+        ensure!(
+            value % if size > 32 { 16 } else { size.max(1) } == 0,
+            "{space:?} memory: {size} bytes at {value:#x} are misaligned"
+        );
         memory.bytes(value, size).with_context(|| format!("{space:?} memory"))
     }
 }

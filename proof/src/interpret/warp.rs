@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 
 use anyhow::{Context, Result, ensure};
 
+use super::matrix;
 use super::program::{Action, CONVERGENCE, Inputs, Instruction, Program, WARP_SIZE};
 use super::thread::{Reconvergence, Spaces, State, Thread};
 
@@ -125,6 +126,17 @@ impl<'p> Warp<'_, 'p> {
         if waiting == 0 {
             return Ok(());
         }
+        let is_at_matrix = |it: &Thread| {
+            it.state == State::AtWarpOperation
+                && matches!(self.program.instructions[it.next].action, Action::Matrix(_))
+        };
+        let (next, at_matrix) = (self.threads[0].next, self.lanes_where(is_at_matrix));
+        if self.lanes_where(|it| it.next == next) & at_matrix == u32::MAX
+            && let Action::Matrix(operation) = &self.program.instructions[next].action
+        {
+            return matrix::run(operation, self.threads, self.spaces);
+        }
+        waiting &= !at_matrix;
         let mut awaited = [("", 0); WARP_SIZE];
         for lane in lanes_of(waiting) {
             let thread = &mut self.threads[lane];

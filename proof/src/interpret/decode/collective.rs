@@ -21,6 +21,17 @@ pub(super) fn warp_operation(d: &mut Decoder, opcode: &str) -> Result<Action> {
         let [] = d.exactly()?;
         return Ok(Action::Warp { name, members, operands: Operands::default(), exchange: None });
     }
+    if opcode == "elect" {
+        let leader: Exchange = Box::new(|lane, members, _| {
+            [members.trailing_zeros().into(), (members.trailing_zeros() as usize == lane).into()]
+        });
+        return Ok(Action::Warp {
+            name,
+            members,
+            operands: d.operands(&[U32, Type::Predicate], &[])?,
+            exchange: Some(leader),
+        });
+    }
     let ty = d.ty()?;
     let (operands, exchange) = match opcode {
         "shfl" => (d.operands(&[ty, Type::Predicate], &[ty, U32, U32])?, shuffle(d)?),

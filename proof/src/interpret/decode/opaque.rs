@@ -12,14 +12,14 @@ use crate::interpret::types::{F32, F64, Type, U32, U64};
 
 const WORD: Significance = |value| value & 0xffff_ffff;
 
-fn elements<'e>(term: &'e Expr<'e>) -> &'e [Expr<'e>] {
+pub(super) fn elements<'e>(term: &'e Expr<'e>) -> &'e [Expr<'e>] {
     match &term.kind {
         ExprKind::Vector(elements) => elements,
         _ => std::slice::from_ref(term),
     }
 }
 
-fn destinations(d: &mut Decoder, term: &Expr, ty: Type) -> Result<Vec<Operand>> {
+pub(super) fn destinations(d: &mut Decoder, term: &Expr, ty: Type) -> Result<Vec<Operand>> {
     elements(term).iter().map(|it| d.scope.destination(it, ty)).collect()
 }
 
