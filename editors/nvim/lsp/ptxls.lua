@@ -30,6 +30,12 @@ return {
     ['ptxls.showPtxPlus'] = function(command, context)
       require('ptxls.translation').show(context.bufnr, command.arguments[2] --[[@as lsp.Position?]])
     end,
+    ['ptxls.showPtx'] = function(command, context)
+      require('ptxls.translation').show(context.bufnr, command.arguments[2] --[[@as lsp.Position?]], 'ptx')
+    end,
+    ['ptxls.showCuda'] = function(command, context)
+      require('ptxls.translation').show(context.bufnr, command.arguments[2] --[[@as lsp.Position?]], 'cuda')
+    end,
     ['ptxls.goToRegisterPeak'] = function(command, context)
       require('ptxls.tuning').to_register_peak(context.bufnr, command.arguments[2] --[[@as lsp.Position]])
     end,

@@ -74,6 +74,14 @@ command('PtxPlus', function(call)
   require('ptxls.translation').show(vim.api.nvim_get_current_buf(), not call.bang and server.cursor() or nil)
 end, { bang = true, desc = 'Show the PTXPlus translation beside the listing' })
 
+command('PtxPlain', function()
+  require('ptxls.translation').show(vim.api.nvim_get_current_buf(), require('ptxls.server').cursor(), 'ptx')
+end, { desc = 'Show the listing as plain PTX' })
+
+command('PtxCuda', function()
+  require('ptxls.translation').show(vim.api.nvim_get_current_buf(), require('ptxls.server').cursor(), 'cuda')
+end, { desc = 'Show the listing as CUDA C++' })
+
 command('PtxAddress', function(call)
   require('ptxls.navigate').to_address(call.args)
 end, { nargs = '?', desc = 'Go to an address, such as c[0x0][0x168] or kernel+0x1a0' })

@@ -40,6 +40,21 @@ test('the translation follows both cursors, and edits', function(editor)
   editor:expect(shown.window, '%ctaid.z', 2)
 end)
 
+for _, form in ipairs({
+  { command = 'PtxPlain', product = 'mad.lo.s32 %r', atomic = 'red.global' },
+  { command = 'PtxCuda', product = 'blockIdx.x * blockDim.x', atomic = 'atomicAdd' },
+}) do
+  test(form.command .. ' follows both cursors', function(editor)
+    editor:open('dot.sass')
+    editor:find('IMAD R2, R2')
+    editor:type(':' .. form.command .. '<CR>')
+    editor:expect(shown.highlighted, form.product, 2)
+    editor:type('<C-w>l')
+    editor:find(form.atomic)
+    editor:expect(shown.highlighted, 'RED.E.ADD', 1)
+  end)
+end
+
 test('the translation takes up PTX that a build writes later', function(editor)
   editor:write('late.nvsass', 'code for sm_80\nFunction : late\n/*0000*/ MOV R0, c[0x0][0x160];\n')
   editor:open('late.nvsass')

@@ -23,12 +23,20 @@ export function activate({ extensionUri, subscriptions }: vscode.ExtensionContex
   const server = new Server(extensionUri);
   const guest = new Guest(extensionUri);
   connections = [server, guest];
-  const kinds = { translation: translationView(server), disassembly: disassemblyView(server), dot: dotView(server) };
+  const kinds = {
+    translation: translationView(server, "ptxplus"),
+    ptx: translationView(server, "ptx"),
+    cuda: translationView(server, "cu"),
+    disassembly: disassemblyView(server),
+    dot: dotView(server),
+  };
   const views = new Views(Object.values(kinds));
 
   const atPlace: Record<string, (place: Place) => Promise<void>> = {
     showPtxPlus: (place) => views.show(kinds.translation, place),
     showPtxPlusOfAllImages: ({ uri }) => views.show(kinds.translation, { uri }),
+    showPtx: (place) => views.show(kinds.ptx, place),
+    showCuda: (place) => views.show(kinds.cuda, place),
     lookupAddress: (place) => goToAddress(server, place),
     goToSass: (place) => goToRelated(server, place, "sass"),
     goToPtx: (place) => goToRelated(server, place, "ptx"),

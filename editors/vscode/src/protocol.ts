@@ -82,6 +82,8 @@ export interface ListedFunction {
 /** Each takes a document's URI before these arguments. */
 export interface Commands {
   showPtxPlus: (position?: Position) => Translation;
+  showPtx: (position?: Position) => Translation;
+  showCuda: (position?: Position) => Translation;
   lookupAddress: (
     address: string,
     position: Position,

@@ -1,17 +1,20 @@
-// The PTXPlus of a listing, as a view.
+// A listing as PTXPlus, plain PTX or CUDA C++, each a view.
 
 import type { Server } from "./server";
 import type { ViewKind } from "./views";
 
-/** Without a position, every image is translated. */
-export function translationView(server: Server): ViewKind {
+/** The server's command for each form, by the form's file extension. */
+const COMMANDS = { ptxplus: "showPtxPlus", ptx: "showPtx", cu: "showCuda" } as const;
+
+/** Without a position, PTXPlus shows every image, and the other forms the first. */
+export function translationView(server: Server, extension: keyof typeof COMMANDS): ViewKind {
   return {
-    scheme: "ptxls-ptxplus",
-    extension: "ptxplus",
+    scheme: `ptxls-${extension}`,
+    extension,
     source: "text",
     async derive({ uri, position }, token) {
       const { text, lineMap, line, notes } = await server.execute(
-        "showPtxPlus",
+        COMMANDS[extension],
         uri,
         position ? [position] : [],
         token,

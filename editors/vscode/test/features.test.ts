@@ -80,6 +80,23 @@ test("the translation follows both cursors, and edits", async () => {
   await expectText(vscode.highlighted(1), /\$r2, %tid\.x/);
 });
 
+for (const [command, name, product, atomic] of [
+  ["Show as plain PTX", "dot.sass.ptx", /mad\.lo\.s32 %r/, "red.global"],
+  ["Show as CUDA C++", "dot.sass.cu", /blockIdx\.x \* blockDim\.x/, "atomicAdd"],
+] as const) {
+  test(`"${command}" follows both cursors`, async () => {
+    await vscode.openListing("dot.sass");
+    await vscode.find("IMAD R2, R2");
+    await vscode.run(`PTX: ${command}`);
+    await expectText(vscode.highlighted(1), product);
+
+    await vscode.page.keyboard.press("Control+2");
+    await vscode.expectFocus(name);
+    await vscode.find(atomic);
+    await expectText(vscode.highlighted(0), /RED\.E\.ADD/);
+  });
+}
+
 test("the translation takes up PTX that a build writes later", async () => {
   await vscode.openListing("late.nvsass");
   await vscode.run("PTX: Show PTXPlus translation");
