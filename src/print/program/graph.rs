@@ -285,9 +285,3 @@ impl Index<Id> for Graph {
         &self.nodes[id.index()]
     }
 }
-
-impl std::hash::Hash for SymbolId {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.0.hash(state)
-    }
-}
