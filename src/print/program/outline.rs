@@ -99,8 +99,9 @@ pub(super) fn convergence_test(
         (&listing.instructions[instruction].syntax, function.operations_of(instruction).last()?);
     let has_condition =
         syntax.operands.iter().any(|it| it.register().is_some_and(|it| it.is_predicate()));
-    (matches!(last.operator, Operator::Branch) && syntax.guard.is_none() && !has_condition)
-        .then_some(())?;
+    // One without a mask asks about the whole warp, whose other lanes may never come.
+    let names_lanes = syntax.operands.len() == 2 && syntax.guard.is_none() && !has_condition;
+    (matches!(last.operator, Operator::Branch) && names_lanes).then_some(())?;
     syntax
         .modifiers()
         .find_map(|modifier| matches!(modifier, "DIV" | "CONV").then_some(modifier == "CONV"))
