@@ -61,22 +61,22 @@ fn a_carry_chain_is_one_addition() {
         Form::Ptx,
         INDEXED_STORE,
         expect![[r#"
-        .reg .b32 %r<3>;
-        .reg .b64 %rd<3>;
-        ld.param.b32 %r1, [_Z1kPji_params+8];
-        mov.u32 %r2, %tid.x;
-        ld.param.b64 %rd1, [_Z1kPji_params];
-        mad.wide.s32 %rd2, %r1, 4, %rd1;
-        st.global.b32 [%rd2], %r2;
-        ret;
-    "#]],
+            .reg .b32 %r<3>;
+            .reg .b64 %rd<3>;
+            ld.param.b64 %rd1, [_Z1kPji_param_0];
+            ld.param.b32 %r1, [_Z1kPji_param_1];
+            mov.u32 %r2, %tid.x;
+            mad.wide.s32 %rd2, %r1, 4, %rd1;
+            st.global.b32 [%rd2], %r2;
+            ret;
+        "#]],
     );
     check(
         Form::Cuda,
         INDEXED_STORE,
         expect![[r#"
-        parameters.at<unsigned *>(0)[parameters.at<int>(8)] = threadIdx.x;
-    "#]],
+            param0[param1] = threadIdx.x;
+        "#]],
     );
 }
 
@@ -89,22 +89,28 @@ fn a_product_is_a_division_only_if_it_is_one_for_every_dividend() {
         Form::Cuda,
         &dividing("-0x55555555"),
         expect![[r#"
-        parameters.at<unsigned *>(0)[0] = parameters.at<int>(8) / 3u;
-    "#]],
+            param0[0] = param1 / 3u;
+        "#]],
     );
     check(
         Form::Cuda,
         &dividing("-0x55555554"),
         expect![[r#"
-        parameters.at<unsigned *>(0)[0] = __umulhi(parameters.at<int>(8), 0xaaaaaaac) >> 1;
-    "#]],
+            param0[0] = __umulhi(param1, 0xaaaaaaac) >> 1;
+        "#]],
     );
 }
 
 #[test]
 fn a_signed_shift_that_rounds_towards_zero_is_a_division() {
     let code = "SHF.R.S32.HI R4, RZ, 0x1f, R0\nLEA.HI R4, R4, R0, RZ, 0x6\nSHF.R.S32.HI R4, RZ, 0x6, R4\nSTG.E [R2.64], R4";
-    check(Form::Cuda, code, expect![]);
+    check(
+        Form::Cuda,
+        code,
+        expect![[r#"
+        param0[0] = param1 / 64;
+    "#]],
+    );
 }
 
 #[test]
@@ -136,10 +142,10 @@ fn a_load_stays_above_a_store_that_may_change_it() {
         Form::Cuda,
         "LDG.E R4, [R2.64]\nSTG.E [R2.64], R0\nSTG.E [R2.64+0x4], R4",
         expect![[r#"
-        unsigned u1 = parameters.at<unsigned *>(0)[0];
-        parameters.at<unsigned *>(0)[0] = parameters.at<unsigned>(8);
-        parameters.at<unsigned *>(0)[1] = u1;
-    "#]],
+            unsigned u1 = param0[0];
+            param0[0] = param1;
+            param0[1] = u1;
+        "#]],
     );
 }
 
@@ -149,8 +155,8 @@ fn a_sum_is_not_left_for_the_compiler_to_fuse_with_a_product() {
         Form::Cuda,
         "LDG.E R4, [R2.64]\nFMUL R5, R4, R4\nFADD R5, R5, 1\nSTG.E [R2.64], R5",
         expect![[r#"
-            unsigned u1 = parameters.at<unsigned *>(0)[0];
-            parameters.at<unsigned *>(0)[0] = __float_as_uint(__fadd_rn(__uint_as_float(u1) * __uint_as_float(u1), 1.0f));
+            unsigned u1 = param0[0];
+            param0[0] = __float_as_uint(__fadd_rn(__uint_as_float(u1) * __uint_as_float(u1), 1.0f));
         "#]],
     );
 }
@@ -171,20 +177,20 @@ fn a_loop_that_exchanges_two_registers_copies_them_through_a_third() {
         Form::Cuda,
         code,
         expect![[r#"
-        unsigned u1 = parameters.at<unsigned>(8);
-        unsigned u2 = threadIdx.x;
-        unsigned u3 = 0;
-        while (true) {
-            parameters.at<unsigned *>(0)[0] = u1;
-            u3++;
-            if (u3 == 5) {
-                return;
+            unsigned u1 = param1;
+            unsigned u2 = threadIdx.x;
+            unsigned u3 = 0;
+            while (true) {
+                param0[0] = u1;
+                u3++;
+                if (u3 == 5) {
+                    return;
+                }
+                unsigned t1 = u1;
+                u1 = u2;
+                u2 = t1;
             }
-            unsigned t1 = u1;
-            u1 = u2;
-            u2 = t1;
-        }
-    "#]],
+        "#]],
     );
 }
 
@@ -209,30 +215,26 @@ fn leaving_two_loops_takes_a_flag_and_no_goto() {
         Form::Cuda,
         code,
         expect![[r#"
-        int i1 = threadIdx.x;
-        bool skip1;
-        do {
-            parameters.at<int *>(0)[0] = i1;
-            skip1 = false;
-            while (true) {
-                int i2 = parameters.at<int *>(0)[1];
-                if (i2 == parameters.at<int>(8)) {
-                    skip1 = true;
-                    break;
-                }
-                parameters.at<int *>(0)[2] = i2;
-                if (i2 <= 0) {
-                    i1 += 1u;
-                    if (i1 >= parameters.at<int>(8)) {
+            int i1 = threadIdx.x;
+            do {
+                param0[0] = i1;
+                bool skip1 = false;
+                int i2;
+                do {
+                    i2 = param0[1];
+                    if (i2 == param1) {
                         skip1 = true;
                         break;
                     }
+                    param0[2] = i2;
+                } while (i2 > 0);
+                if (skip1) {
                     break;
                 }
-            }
-        } while (!skip1);
-        parameters.at<int *>(0)[3] = parameters.at<int>(8);
-    "#]],
+                i1 += 1u;
+            } while (i1 < param1);
+            param0[3] = param1;
+        "#]],
     );
 }
 
@@ -251,23 +253,23 @@ fn a_loop_with_two_ways_in_keeps_its_goto() {
         Form::Cuda,
         code,
         expect![[r#"
-        unsigned u1;
-        unsigned *p1;
-        if (threadIdx.x == 0) {
-            u1 = parameters.at<unsigned>(8);
-            p1 = parameters.at<unsigned *>(0);
-            block2:;
-            u1--;
-            if ((int)u1 <= 0) {
-                return;
+            unsigned u1;
+            unsigned *p1;
+            if (threadIdx.x == 0) {
+                u1 = param1;
+                p1 = param0;
+                block2:;
+                u1--;
+                if ((int)u1 <= 0) {
+                    return;
+                }
+            } else {
+                u1 = param1;
+                p1 = param0;
             }
-        } else {
-            u1 = parameters.at<unsigned>(8);
-            p1 = parameters.at<unsigned *>(0);
-        }
-        p1[0] = u1;
-        goto block2;
-    "#]],
+            p1[0] = u1;
+            goto block2;
+        "#]],
     );
 }
 
