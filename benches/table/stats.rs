@@ -67,8 +67,8 @@ fn compare(cubin: &Path) -> Result<()> {
             accesses.len(),
             analysed + others
         ),
-        "more",
-        exact + bounded > analysed,
+        "more exact ones",
+        exact > analysed,
     );
     Ok(())
 }

@@ -214,7 +214,8 @@ impl Setting<'_> {
         {
             return Doubt::Collision;
         }
-        let is_loose = |term: &Formula| warp.values(*term)[first].open % self.period(site) != 0;
+        let is_loose =
+            |term: &Formula| !warp.values(*term)[first].open.is_multiple_of(self.period(site));
         let loose: Vec<Formula> =
             self.launched.formulas.store().terms(site.address.low).filter(is_loose).collect();
         match loose.is_empty() {

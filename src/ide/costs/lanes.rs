@@ -39,7 +39,7 @@ pub(super) fn table(setting: Setting, site: Site, request: Request) -> Option<St
             text += &format!("lane  {numbers}\n{label:6}{cells}\n");
         }
     }
-    if first.open % period != 0 {
+    if !first.open.is_multiple_of(period) {
         text += &format!("Each {label} may be shifted by the same amount.\n");
     }
     Some(text)
