@@ -185,7 +185,7 @@ mod tests {
             line 1: a block has 1 to 1024 threads, not 2048
             line 1: `block` is a number of threads, or a list such as `[32, 8]`
             line 2: a block has 1 to 3 dimensions, not 0
-            line 2: unknown field `shared`, expected `block` or `dynamic-shared`
+            line 2: unknown field `shared`, expected one of `block`, `dynamic-shared`, `arguments`
         "#]]
             .assert_eq(&files.map(|text| Config::parse(text).unwrap_err() + "\n").concat());
     }

@@ -34,14 +34,16 @@ fn accesses(folder: &Path, arguments: &[&str], input: &str) -> Vec<Value> {
 #[test]
 fn the_detail_has_formulas_reasons_and_remedies() {
     let run = ptxls_in(Path::new("."), &["stats", "-"], TRANSPOSE);
+    let lines = run.stdout[run.stdout.find("  accesses").unwrap()..].lines();
     expect![[r#"
-          accesses        the worst warp's, assuming a block of 32x8
-                          line 11  ld.global.u32  up to 32 sectors (ideal 4)  in + 4 * (tid.y + tid.x * width)
-                                     the distance between lanes depends on `width`
-                          line 13  st.shared.u32  32 wavefronts (ideal 1)     tile + 4 * (32 * tid.x + tid.y)
-                                     Padding each row of 128 bytes to 132 gives 1 wavefront.
-                                     Swizzling gives 1 wavefront: in rows of 128 bytes, put piece `p` of 4 bytes at `p ^ (row % 32)`.
-    "#]].assert_eq(&run.stdout[run.stdout.find("  accesses").unwrap()..]);
+        accesses        the worst warp's, assuming a block of 32x8
+                        line 11  ld.global.u32  up to 32 sectors (ideal 4)  in + 4 * (tid.y + tid.x * width)
+                                   the distance between lanes depends on `width`
+                        line 13  st.shared.u32  32 wavefronts (ideal 1)     tile + 4 * (32 * tid.x + tid.y)
+                                   Padding each row of 128 bytes to 132 gives 1 wavefront.
+                                   Swizzling gives 1 wavefront: in rows of 128 bytes, put piece `p` of 4 bytes at `p ^ (row % 32)`.
+    "#]]
+    .assert_eq(&lines.map(|line| line[2..].to_owned() + "\n").collect::<String>());
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn a_functions_address_is_wide_and_a_packed_one_is_in_bytes() {
     let translation = output("compiled", &["translate", "packed-address.sass"]);
     expect![[r#"
         .global .align 16 .u64 callback[1] = {f};
-        .global .align 16 .b8 packed[9] = {7, 0xff(a+4), 0xff00(a+4), 0xff0000(a+4), 0xff000000(a+4), 0xff00000000(a+4), 0xff0000000000(a+4), 0xff000000000000(a+4), 0xff00000000000000(a+4)};
+        .global .align 16 .u8 packed[9] = {7, 0xff(a+4), 0xff00(a+4), 0xff0000(a+4), 0xff000000(a+4), 0xff00000000(a+4), 0xff0000000000(a+4), 0xff000000000000(a+4), 0xff00000000000000(a+4)};
     "#]].assert_eq(&lines_with(&translation, "] = "));
     let from_nvdisasm = output("compiled", &["translate", "packed.nvdisasm"]);
     assert_eq!(lines_with(&from_nvdisasm, "] = "), lines_with(&translation, "] = "));
