@@ -172,6 +172,8 @@ export class Workbench {
   /** Also waits for the code lenses, which show that the server has the listing, and which move its lines. */
   async openListing(name: string): Promise<void> {
     await this.open(name, "NVIDIA SASS");
+    // The editor restores where an earlier test scrolled to, and only lenses on screen are drawn.
+    await this.page.keyboard.press("Control+Home");
     await this.expectLenses();
   }
 
