@@ -16,11 +16,9 @@ pub(super) fn find(
     block: Shape,
     length_of: impl Fn(SymbolId) -> Option<u64>,
 ) -> Vec<(usize, Code, String)> {
-    let has_shared = function.operations().iter().any(|operation| {
-        let mut positions = 0..function.operands(operation).len();
-        positions
-            .any(|it| function.reach(operation, it).is_some_and(|it| it.space == Space::Shared))
-    });
+    let mut reaches =
+        function.operations().iter().flat_map(|operation| function.reaches(operation));
+    let has_shared = reaches.any(|reach| reach.space == Space::Shared);
     let formulas = has_shared.then(|| Formulas::new(function, &Structure::new(function), ssa));
     let found = formulas.flatten().map(|formulas| strays(function, &formulas, block, length_of));
     found.into_iter().flatten().map(|stray| describe(function, block, stray)).collect()

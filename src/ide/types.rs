@@ -17,6 +17,16 @@ pub struct Hover {
     pub markdown: String,
 }
 
+impl Hover {
+    /// Puts one hover below another, whose range is kept. Either may be missing.
+    pub(super) fn joined(first: Option<Hover>, second: Option<Hover>) -> Option<Hover> {
+        first.into_iter().chain(second).reduce(|first, second| Hover {
+            markdown: format!("{}\n\n{}", first.markdown, second.markdown),
+            ..first
+        })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Symbol {
     pub name: String,

@@ -4,7 +4,6 @@ use super::flow::RegisterId;
 use super::function::{Function, Operation, Source};
 use super::operator::Transfer;
 use super::register::{File, Register};
-use crate::isa::Generation;
 
 pub struct Clobbers<'a> {
     function: &'a Function,
@@ -109,7 +108,7 @@ fn written_by<'a>(
     function: &Function,
     operations: impl Iterator<Item = &'a Operation>,
 ) -> Vec<RegisterId> {
-    let keeps_stack_pointer = function.source != Source::Sass(Generation::Tesla);
+    let keeps_stack_pointer = !function.is_tesla();
     let mut written = Vec::new();
     for operation in operations {
         function.visit_writes(operation, |register, _| {

@@ -8,7 +8,8 @@ use super::symbol::SymbolKind;
 pub struct Structure {
     /// Its steps are the function's instructions.
     pub graph: Graph,
-    /// This and the next are `None` for control flow that is too tangled to analyse.
+    /// This and the next two are `None` for control flow that is too tangled to analyse.
+    pub dominators: Option<Dominators>,
     pub post_dominators: Option<Dominators>,
     pub loops: Option<Loops>,
 }
@@ -16,9 +17,11 @@ pub struct Structure {
 impl Structure {
     pub fn new(function: &Function) -> Structure {
         let graph = function.graph();
+        let dominators = Dominators::new(&graph);
         Structure {
             post_dominators: Dominators::new(&graph.reversed()),
-            loops: Dominators::new(&graph).map(|dominators| Loops::new(&graph, &dominators)),
+            loops: dominators.as_ref().map(|dominators| Loops::new(&graph, dominators)),
+            dominators,
             graph,
         }
     }

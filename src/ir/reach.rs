@@ -62,11 +62,16 @@ impl Function {
         Some(Reach { space: in_memory?, bytes, is_written: position == 0 })
     }
 
+    /// The memory that each of an operation's operands leads to, for those that lead to any.
+    pub fn reaches(&self, operation: &Operation) -> impl Iterator<Item = Reach> {
+        (0..self.operands(operation).len())
+            .filter_map(move |position| self.reach(operation, position))
+    }
+
     /// The bytes that each thread of an instruction accesses at an address, if its operations say.
     pub fn accessed_bytes(&self, instruction: usize) -> Option<u32> {
         self.operations_of(instruction).iter().find_map(|operation| match operation.operator {
-            Operator::Generic(_) => (0..self.operands(operation).len())
-                .find_map(|position| self.reach(operation, position)?.bytes),
+            Operator::Generic(_) => self.reaches(operation).find_map(|reach| reach.bytes),
             _ => Some(operation.operator.access()?.bytes()),
         })
     }

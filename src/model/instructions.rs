@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use ptxls_syntax::{TextRange, TextSize};
+use ptxls_syntax::{ItemKind, TextRange, TextSize};
 use rustc_hash::FxHashMap;
 
-use super::ptx::{Body, SymbolKind};
+use super::ptx::{Body, SymbolKind, bodies};
 use super::sass::Listing;
+use super::{Db, Item, listing};
 use crate::isa::InstructionKind;
 use crate::isa::sass::tesla;
 
@@ -18,6 +19,15 @@ pub enum Instructions<'a> {
 }
 
 impl<'a> Instructions<'a> {
+    /// Those of an item's function at this position. They are kept for the next request.
+    pub fn of(db: &'a dyn Db, item: Item, position: usize) -> Option<Instructions<'a>> {
+        match item.kind(db) {
+            ItemKind::SassFunction if position == 0 => Some(Instructions::Sass(listing(db, item))),
+            ItemKind::PtxFunction => bodies(db, item).get(position).map(Instructions::Ptx),
+            _ => None,
+        }
+    }
+
     /// The function's. It is empty for pasted lines.
     pub fn symbol(self) -> &'a str {
         match self {

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::config::Config;
 use super::demangle;
 use super::elf::Elf;
+use super::instructions::Instructions;
 pub use super::launch_settings::Shape;
 use super::launch_settings::{Arguments, LaunchSettings};
 use super::memory::names_dynamic_shared;
@@ -15,7 +16,7 @@ use super::{Db, Image, declared_function, elf};
 use crate::isa::Space;
 
 /// The size of block that is counted with where nothing gives or bounds it.
-pub const ASSUMED_THREADS: u32 = 256;
+const ASSUMED_THREADS: u32 = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Launch {
@@ -69,9 +70,13 @@ struct Stated {
 }
 
 impl Launch {
-    /// For the function that the PTX of `image` defines under this symbol.
-    pub fn of_ptx(db: &dyn Db, image: Image, symbol: &str) -> Launch {
-        Launch::new(db, image, symbol, Stated::in_ptx(db, image, symbol))
+    pub fn of(db: &dyn Db, image: Image, instructions: Instructions) -> Launch {
+        match instructions {
+            Instructions::Sass(listing) => Launch::of_listing(db, image, listing),
+            Instructions::Ptx(body) => {
+                Launch::new(db, image, &body.name, Stated::in_ptx(db, image, &body.name))
+            }
+        }
     }
 
     pub fn of_listing(db: &dyn Db, image: Image, listing: &Listing) -> Launch {
@@ -108,6 +113,16 @@ impl Launch {
             dynamic_shared: { sizes }
                 .find(|&(_, origin)| is_meant(origin) || dynamic_use != DynamicUse::Unused),
             dynamic_use,
+        }
+    }
+}
+
+impl Block {
+    /// The number of threads that figures are counted with: the block's, or its bound, or else an assumed one.
+    pub fn counted_threads(self) -> u32 {
+        match self {
+            Block::Known(shape, _) | Block::AtMost(shape) => shape.threads(),
+            Block::Unknown => ASSUMED_THREADS,
         }
     }
 }

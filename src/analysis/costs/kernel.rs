@@ -1,14 +1,12 @@
 //! The costs of a whole function, and the block that they are counted for.
 
-use ptxls_syntax::ItemKind;
-
 use super::cost::{Cost, Setting};
 use crate::analysis::formulas::{Formulas, GivenValues, formulas};
 use crate::analysis::lanes::Launched;
 use crate::ir::{self, Function};
 use crate::isa::{Banks, Generation, Target, WARP_SIZE};
-use crate::model::launch::{ASSUMED_THREADS, Block, Launch, Shape, arguments};
-use crate::model::{self, Db, Image, Instructions, Item};
+use crate::model::launch::{Block, Launch, Shape, arguments};
+use crate::model::{Db, Image, Instructions, Item};
 
 pub struct KernelCosts {
     pub block: BlockChoice,
@@ -28,12 +26,10 @@ pub struct BlockChoice {
 /// The result is `None` for control flow that is too tangled to analyse.
 #[salsa::tracked(returns(as_ref), lru = 8, no_eq)]
 pub fn kernel_costs(db: &dyn Db, item: Item, position: usize) -> Option<KernelCosts> {
-    let instructions = match item.kind(db) {
-        ItemKind::SassFunction => Instructions::Sass(model::listing(db, item)),
-        _ => Instructions::Ptx(model::ptx::bodies(db, item).get(position)?),
-    };
+    let (image, instructions) = (item.image(db), Instructions::of(db, item, position)?);
     let (function, formulas) = (ir::function_at(db, item, position), formulas(db, item, position)?);
-    Some(KernelCosts::new(db, item.image(db), instructions, function, formulas))
+    let block = Launch::of(db, image, instructions).block;
+    Some(KernelCosts::new(db, image, instructions, block, function, formulas))
 }
 
 impl KernelCosts {
@@ -41,20 +37,17 @@ impl KernelCosts {
         db: &dyn Db,
         image: Image,
         instructions: Instructions,
+        block: Block,
         function: &Function,
         formulas: &Formulas,
     ) -> KernelCosts {
         let symbol = instructions.symbol();
-        let (launch, generation) = match instructions {
-            Instructions::Sass(listing) => {
-                (Launch::of_listing(db, image, listing), Some(listing.generation))
-            }
-            Instructions::Ptx(_) => {
-                (Launch::of_ptx(db, image, symbol), image.target(db).and_then(Target::generation))
-            }
+        let generation = match instructions {
+            Instructions::Sass(listing) => Some(listing.generation),
+            Instructions::Ptx(_) => image.target(db).and_then(Target::generation),
         };
         let mut found = KernelCosts {
-            block: BlockChoice::new(launch.block, formulas),
+            block: BlockChoice::new(block, formulas),
             given: GivenValues::new(
                 formulas.store(),
                 function,
@@ -88,8 +81,7 @@ impl BlockChoice {
             Block::AtMost(shape) if shape.0[0] < shape.threads() => {
                 return BlockChoice { shape, source };
             }
-            Block::AtMost(shape) => shape.threads(),
-            Block::Unknown => ASSUMED_THREADS,
+            Block::AtMost(_) | Block::Unknown => source.counted_threads(),
         };
         let has_rows = formulas.store().reads_second_index() && threads % WARP_SIZE == 0;
         let shape =

@@ -13,7 +13,7 @@ use serde::Serialize;
 use crate::isa::sass::Opcode;
 use crate::isa::{Residency, Target, WARP_SIZE};
 use crate::model::elf::Elf;
-use crate::model::launch::{ASSUMED_THREADS, Block, DynamicUse, Launch};
+use crate::model::launch::{Block, DynamicUse, Launch};
 use crate::model::sass::Listing;
 
 const MOST_BARRIERS: u64 = 16;
@@ -93,10 +93,7 @@ impl Occupancy {
         let info = listing.name.as_ref().and_then(|name| elf.functions.get(name));
         let dynamic_shared = launch.dynamic_shared.map_or(0, |(bytes, _)| bytes);
         let demand = Demand {
-            threads: u64::from(match launch.block {
-                Block::Known(shape, _) | Block::AtMost(shape) => shape.threads(),
-                Block::Unknown => ASSUMED_THREADS,
-            }),
+            threads: launch.block.counted_threads().into(),
             registers,
             shared: static_shared.saturating_add(dynamic_shared.into()),
             barriers: info.and_then(|info| info.barriers).unwrap_or_else(|| barriers_in(listing)),

@@ -12,7 +12,7 @@ use crate::ide::tuning::Place;
 use crate::model::launch::Shape;
 use crate::print::{FormulaPrinter, cost};
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct AccessSection {
     accesses: Vec<Access>,
     /// The block that the costs are counted for. It is `None` for control flow that is too tangled to analyse.
@@ -111,24 +111,16 @@ impl AccessSection {
         let structure = kernel.structure();
         let ssa = function.ssa(&structure.graph);
         let formulas = ssa.and_then(|ssa| Formulas::new(function, structure, &ssa));
-        let found = formulas.map(|formulas| {
-            let costs = KernelCosts::new(
-                kernel.db,
-                kernel.image,
-                kernel.in_file().instructions,
-                function,
-                &formulas,
-            );
-            ((accesses(kernel, &formulas, &costs), costs.given.used), costs.block)
-        });
-        let (found, block) = found.unzip();
-        let (accesses, used_arguments) = found.unwrap_or_default();
+        let Some(formulas) = formulas else { return AccessSection::default() };
+        let (instructions, block) = (kernel.in_file().instructions, kernel.launch.block);
+        let costs =
+            KernelCosts::new(kernel.db, kernel.image, instructions, block, function, &formulas);
         AccessSection {
-            accesses,
-            used_arguments,
-            accesses_block: block.map(|block| block.shape),
-            is_accesses_block_assumed: block.is_some_and(BlockChoice::is_assumed),
-            block,
+            accesses: accesses(kernel, &formulas, &costs),
+            accesses_block: Some(costs.block.shape),
+            is_accesses_block_assumed: costs.block.is_assumed(),
+            block: Some(costs.block),
+            used_arguments: costs.given.used,
         }
     }
 }

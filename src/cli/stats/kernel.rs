@@ -53,7 +53,7 @@ impl<'db> Kernel<'db> {
         let defined = bodies.enumerate().filter(|(_, body)| body.is_defined);
         defined
             .map(|(position, body)| {
-                kernel(position, Launch::of_ptx(db, image, &body.name), Code::Ptx(body))
+                kernel(position, Launch::of(db, image, Instructions::Ptx(&body)), Code::Ptx(body))
             })
             .collect()
     }

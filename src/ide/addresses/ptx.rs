@@ -178,14 +178,7 @@ impl BodyAddresses<'_> {
     /// Markdown for what the register at `offset` points to.
     fn pointer_at(&self, offset: TextSize) -> Option<(TextRange, String)> {
         let (body, position) = (self.body, self.body.instruction_at(offset)?);
-        let mut found = None;
-        body.visit_registers(&body.instructions[position], &mut |operand, register, role| {
-            found = found.or(operand.range.contains_inclusive(offset).then_some((
-                operand.range,
-                register,
-                role,
-            )));
-        });
+        let found = body.register_at(&body.instructions[position], offset);
         let (range, register, role) = found.filter(|&(_, register, _)| {
             body[register].ty.is_none_or(|ty| ty.is_integer_or_bits() && ty.bits() >= 32)
         })?;
@@ -224,13 +217,10 @@ pub fn extend_hover(Cursor { item, offset }: Cursor, hover: Option<Hover>) -> Op
             .map(|named| (named.range, named.explain(item) + "."))
             .or_else(|| addresses.pointer_at(offset))
     });
-    match (hover, addition) {
-        (Some(hover), Some((_, addition))) => {
-            Some(Hover { markdown: format!("{}\n\n{addition}", hover.markdown), ..hover })
-        }
-        (None, Some((range, markdown))) => Some(Hover { range: item.absolute(range), markdown }),
-        (hover, None) => hover,
-    }
+    Hover::joined(
+        hover,
+        addition.map(|(range, markdown)| Hover { range: item.absolute(range), markdown }),
+    )
 }
 
 pub fn inlay_hints(item: ItemInFile, range: TextRange) -> Vec<InlayHint> {

@@ -58,37 +58,27 @@ pub fn extend_ptx_hover(cursor: Cursor, hover: Option<Hover>) -> Option<Hover> {
     let found = Code::at(cursor).and_then(|code| {
         let Instructions::Ptx(body) = code.instructions else { return None };
         let instruction = body.instruction_at(offset)?;
-        let mut under_cursor = None;
-        body.visit_registers(&body.instructions[instruction], &mut |operand, id, role| {
-            if under_cursor.is_none() && operand.range.contains_inclusive(offset) {
-                under_cursor = Some((operand.range, id, !role.reads()));
-            }
-        });
+        let under_cursor = body.register_at(&body.instructions[instruction], offset);
         let mut operands = body[body.instructions[instruction].operands].iter();
         let operand = operands.find(|operand| operand.range.contains_inclusive(offset));
         let is_on_access =
             operand.is_none_or(|operand| item.text()[operand.range].starts_with('['));
         let has_address = is_on_access && add_costs(&mut markdown, code, instruction).is_some();
-        if let Some((range, id, is_written)) = under_cursor.filter(|_| !has_address)
+        if let Some((range, id, role)) = under_cursor.filter(|_| !has_address)
             && body[id].ty.is_none_or(|ty| ty.is_integer_or_bits() || ty == Type::PRED)
         {
             let (register, is_wide) =
                 (Register::new(File::Virtual, id.0), body[id].ty.is_some_and(|ty| ty.bits() > 32));
-            let mention = Mention { instruction, register, is_written, is_wide };
+            let mention = Mention { instruction, register, is_written: !role.reads(), is_wide };
             describe(code, mention, &item.text()[range])
                 .into_iter()
                 .for_each(|it| markdown.paragraph(it));
         }
         Some(operand.map_or(body.instructions[instruction].range, |operand| operand.range))
     });
-    let addition = markdown.finish();
-    match (hover, found.filter(|_| !addition.is_empty())) {
-        (hover, None) => hover,
-        (Some(hover), _) => {
-            Some(Hover { markdown: format!("{}\n\n{addition}", hover.markdown), ..hover })
-        }
-        (None, Some(range)) => Some(Hover { range: item.absolute(range), markdown: addition }),
-    }
+    let addition =
+        found.map(|range| Hover { range: item.absolute(range), markdown: markdown.finish() });
+    Hover::joined(hover, addition.filter(|addition| !addition.markdown.is_empty()))
 }
 
 /// A register as one instruction names it.
@@ -158,11 +148,8 @@ fn in_loops(printer: FormulaPrinter, formula: Formula) -> String {
 
 fn add_costs(markdown: &mut Markdown, place: Code, instruction: usize) -> Option<()> {
     let function = ir::function_at(place.item.db, place.item.id(), place.position);
-    let mut operations = function.operations_of(instruction).iter();
     // Most instructions access nothing, and their hover should not wait for the whole function's costs.
-    operations.find(|it| {
-        (0..function.operands(it).len()).any(|position| function.reach(it, position).is_some())
-    })?;
+    function.operations_of(instruction).iter().flat_map(|it| function.reaches(it)).next()?;
     let costs = kernel_costs(place.item.db, place.item.id(), place.position)?;
     let own = Some(costs.of_instruction(instruction)).filter(|own| !own.is_empty())?;
     with_printer(place, |printer| {

@@ -40,13 +40,7 @@ impl<'a> Code<'a> {
 
     /// An item's function at this position. It is kept for the next request.
     pub fn of(item: ItemInFile<'a>, position: usize) -> Option<Code<'a>> {
-        let instructions = match item.placed.kind {
-            ItemKind::SassFunction if position == 0 => Instructions::Sass(item.listing()),
-            ItemKind::PtxFunction => {
-                Instructions::Ptx(model::ptx::bodies(item.db, item.id()).get(position)?)
-            }
-            _ => return None,
-        };
+        let instructions = Instructions::of(item.db, item.id(), position)?;
         Some(Code { item, position, instructions })
     }
 

@@ -280,6 +280,21 @@ impl Body {
         self[instruction.operands].iter().zip(specs)
     }
 
+    /// The register that an instruction names at `offset`, with its range and what happens to it.
+    pub fn register_at(
+        &self,
+        instruction: &Instruction,
+        offset: TextSize,
+    ) -> Option<(TextRange, RegisterId, Role)> {
+        let mut found = None;
+        self.visit_registers(instruction, &mut |operand, register, role| {
+            if found.is_none() && operand.range.contains_inclusive(offset) {
+                found = Some((operand.range, register, role));
+            }
+        });
+        found
+    }
+
     /// Visits each register that an instruction names, the guard first, with what happens to it.
     /// Where that is not known, it is both read and written.
     pub fn visit_registers(

@@ -105,6 +105,11 @@ impl Variable {
             .try_fold(self.element_bytes()?, |bytes, size| bytes.checked_mul((*size)?))
     }
 
+    /// The bytes that an access must stay within. An external or an empty array may have more than it declares.
+    pub fn certain_bytes(&self) -> Option<u64> {
+        self.bytes().filter(|&length| length > 0 && self.linkage != Linkage::Extern)
+    }
+
     pub fn alignment(&self) -> u64 {
         self.align.or(self.element_bytes()).unwrap_or(1).max(1)
     }

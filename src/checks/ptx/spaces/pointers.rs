@@ -12,9 +12,7 @@ use crate::ir::flow::Ssa;
 use crate::isa::ptx::{Access, AccessSize, Mnemonic, OperandSpec, Role, Shape};
 use crate::isa::{Space, Target};
 use crate::model::diagnostic::{Code, Diagnostic, Severity};
-use crate::model::ptx::{
-    Body, Instruction, Linkage, Operand, OperandKind, Origin, Symbol, SymbolId,
-};
+use crate::model::ptx::{Body, Instruction, Operand, OperandKind, Origin, Symbol, SymbolId};
 
 /// One address of one instruction.
 struct Use<'a> {
@@ -404,8 +402,7 @@ impl Use<'_> {
         let pointer = self.value.pointer()?;
         let symbol = self.variable_of(pointer)?;
         let (variable, name) = (symbol.variable()?, &symbol.name);
-        let length =
-            variable.bytes().filter(|&length| length > 0 && variable.linkage != Linkage::Extern);
+        let length = variable.certain_bytes();
         // A translation's parameters lie one after another, and a load may span two.
         let is_bounded = size > 0 && !(self.is_ptxplus() && pointer.space == Space::Param);
         if let (Some(offset), Some(length), true) = (pointer.offset.exact(), length, is_bounded)

@@ -9,14 +9,11 @@ use crate::ir::{self, Function};
 use crate::isa::Space;
 use crate::model::diagnostic::Code;
 use crate::model::launch_settings::Shape;
-use crate::model::ptx::{Body, Linkage, SymbolId};
+use crate::model::ptx::{Body, SymbolId};
 
 /// `block` is the one that the kernel requires.
 pub fn check(checker: &mut Checker, body: &Body, function: &Function, ssa: &Ssa, block: Shape) {
-    let length_of = |symbol: ir::SymbolId| {
-        let variable = body[SymbolId(symbol.0)].variable()?;
-        variable.bytes().filter(|&length| length > 0 && variable.linkage != Linkage::Extern)
-    };
+    let length_of = |symbol: ir::SymbolId| body[SymbolId(symbol.0)].variable()?.certain_bytes();
     let is_about_memory =
         |code| matches!(code, Code::SpaceMismatch | Code::SpaceMisaligned | Code::SpaceOutOfBounds);
     let reported: FxHashSet<_> = checker
