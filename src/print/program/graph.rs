@@ -112,6 +112,9 @@ pub struct Graph {
     pub reserved_shared: u32,
     /// Whether the machine code's shared addresses are plain offsets from the kernel's first variable.
     pub counts_shared_from_zero: bool,
+    /// Whether generic addresses keep those offsets too, though the target's variables start elsewhere.
+    /// Machine code splits and joins such an address at will, so it is only corrected where it is used.
+    pub has_relative_generics: bool,
     /// Where the variables of each constant bank start, and the parameters, in order. No value spans two.
     pub variable_starts: FxHashMap<Space, Vec<u32>>,
     /// The instructions that are approximate alone, and that a rewriting has made exact.

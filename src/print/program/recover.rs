@@ -45,14 +45,20 @@ pub fn recover(
 
     let graph = machine.graph();
     graph.has_aligned_windows = listing.target.number >= 60;
-    graph.reserved_shared =
-        listing.target.limits().map_or(0, |limits| limits.reserved_shared as u32);
+    let reserved_shared =
+        |target: Target| target.limits().map_or(0, |it| it.reserved_shared as u32);
+    graph.reserved_shared = reserved_shared(listing.target);
     // Code that is not linked yet names its shared variables.
     let names_variables = function
         .symbols
         .iter()
         .any(|it| matches!(it.kind, SymbolKind::Variable { space: None, .. }));
     graph.counts_shared_from_zero = graph.reserved_shared == 0 && !names_variables;
+    let mut operators = function.operations().iter().map(|it| &it.operator);
+    graph.has_relative_generics = graph.counts_shared_from_zero
+        && reserved_shared(target) > 0
+        && operators
+            .any(|it| matches!(it, Operator::ToGeneric(to, _) if to.space == Space::Shared));
     let parameters = function.parameters().filter(|_| parameter_block.is_none());
     graph
         .variable_starts

@@ -234,12 +234,34 @@ impl Machine<'_> {
                     if type_for(base, None).bits() == 64 { Space::Generic } else { Space::Tensor };
                 let space =
                     spec.and_then(OperandSpec::access).map_or(natural, |access| access.space);
-                let (base, offset) = self.read_address(base, offset, space);
+                let (mut base, mut offset) = self.read_address(base, offset, space);
+                if space == Space::Generic && self.graph().has_relative_generics {
+                    let relative = self.graph().add_number(base, offset);
+                    (base, offset) = (self.generic_on_target(relative), 0);
+                }
                 ports.args.push(base);
                 Slot::Address { arg: ports.args.len() - 1, offset, space }
             }
             Operand::Element { .. } => Slot::Sink,
         }
+    }
+
+    /// Moves a generic address to where the target has the kernel's variables, if it is a shared one.
+    fn generic_on_target(&mut self, relative: Id) -> Id {
+        let operator = Operator::IsIn(Space::Shared.into());
+        let operands = vec![
+            Slot::Write { result: 0, ty: Type::PRED },
+            Slot::Read { arg: 0, ty: Type::U64, takes_literal: false },
+        ];
+        let instruction = Instruction { mnemonic: mnemonic_of(&operator), operator, operands };
+        let test =
+            self.add_statement(Action::Instruction(instruction), Effect::None, &[relative], &[1]);
+        let graph = self.graph();
+        let zero = graph.constant(0, 32);
+        let start = graph.shared_address(zero);
+        let distance = graph.select(Id(test.0 + 1), start, zero);
+        let distance = graph.widen(distance, 64, false);
+        graph.add(relative, distance)
     }
 
     fn scalar_slot(

@@ -110,9 +110,8 @@ impl Graph {
             Op::Address(Base::Variable(own, start)) => {
                 self.address_in(own, i64::from(start) + offset)
             }
-            _ if space == Space::Shared && self.number(address) != Some(0) => {
-                self.shared_address(address)
-            }
+            _ if self.has_relative_generics || self.number(address) == Some(0) => address,
+            _ if space == Space::Shared => self.shared_address(address),
             _ => address,
         };
         self.intern(Op::ToGeneric(space), &[address], 64)
