@@ -25,7 +25,7 @@ const CPP_EXTENSIONS: [&str; 14] =
     ["cu", "cuh", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tpp"];
 
 /// The language of a source file that may hold PTX in its strings.
-fn host_language(path: &Path) -> Option<HostLanguage> {
+pub fn host_language(path: &Path) -> Option<HostLanguage> {
     match extension(path).as_str() {
         "py" => Some(HostLanguage::Python),
         other => CPP_EXTENSIONS.contains(&other).then_some(HostLanguage::Cpp),

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use ptxls_syntax::ItemKind;
 use ptxls_syntax::scan::{self, Notation};
+use rayon::prelude::*;
 
 use self::finding::{Finding, Printer};
 use super::input::{Input, files_in};
@@ -56,14 +57,17 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     };
     let mut outcome = Outcome::Clean;
     let mut last = None;
-    for file in files_in(&arguments.paths) {
+    let files: Vec<Result<PathBuf>> = files_in(&arguments.paths).collect();
+    for batch in batches(files) {
         drop(last.take());
-        match file.and_then(|file| open(&file, &arguments)) {
-            Ok(None) => {}
-            Ok(Some(input)) => outcome = outcome.max(check(last.insert(input), &mut *printer)?),
-            Err(error) => {
-                outcome = report(&error);
-                printer.failure(&error);
+        for input in open_batch(batch, &arguments) {
+            match input {
+                Ok(None) => {}
+                Ok(Some(input)) => outcome = outcome.max(check(last.insert(input), &mut *printer)?),
+                Err(error) => {
+                    outcome = report(&error);
+                    printer.failure(&error);
+                }
             }
         }
     }
@@ -71,6 +75,36 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     std::mem::forget(last);
     printer.finish()?;
     Ok(outcome)
+}
+
+/// C++ and Python files are many, and each is one item, so they share the cores. Any other file
+/// uses them all by itself, and may be too large to hold beside another.
+fn batches(files: Vec<Result<PathBuf>>) -> impl Iterator<Item = Vec<Result<PathBuf>>> {
+    const MOST_FILES: usize = 1024;
+    let is_host =
+        |file: &Result<PathBuf>| file.as_ref().is_ok_and(|it| host::host_language(it).is_some());
+    let mut files = files.into_iter().peekable();
+    std::iter::from_fn(move || {
+        let mut batch = vec![files.next()?];
+        while is_host(&batch[0]) && batch.len() < MOST_FILES {
+            let Some(next) = files.next_if(is_host) else { break };
+            batch.push(next);
+        }
+        Some(batch)
+    })
+}
+
+/// In the order of `files`. A host file is checked here already, and is `None` if it has no findings.
+fn open_batch(files: Vec<Result<PathBuf>>, arguments: &Arguments) -> Vec<Result<Option<Input>>> {
+    let is_clean_host = |input: &Input| {
+        let snapshot = input.workspace.snapshot();
+        snapshot.document(input.file).items().iter().all(|placed| {
+            matches!(placed.kind, ItemKind::Host(_))
+                && ide::diagnostics::of_item(snapshot.db(), placed.item).is_empty()
+        })
+    };
+    let files = files.into_par_iter().with_max_len(1);
+    files.map(|file| Ok(open(&file?, arguments)?.filter(|input| !is_clean_host(input)))).collect()
 }
 
 /// `None` for source code that has no inline assembly.
