@@ -49,6 +49,10 @@ impl Mapped {
         self.pieces.push(Piece { range, origin, kind });
     }
 
+    pub(super) fn origins_mut(&mut self) -> impl Iterator<Item = &mut TextRange> {
+        self.pieces.iter_mut().map(|piece| &mut piece.origin)
+    }
+
     /// The pieces that hold a range. An empty range belongs to the text before it, if there is any.
     fn pieces_of(&self, range: TextRange) -> &[Piece] {
         let is_before = |piece: &Piece| match range.is_empty() {

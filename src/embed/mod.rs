@@ -15,6 +15,7 @@ mod queries;
 mod reading;
 mod recognise;
 mod renumber;
+mod scan;
 mod statement;
 #[cfg(test)]
 mod tests;

@@ -1,10 +1,13 @@
 //! A host file's statements and findings, as memoised questions.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use ptxls_syntax::ItemKind;
 use ptxls_syntax::scan::HostLanguage;
 
 use super::program::Source;
 use super::reading::Reading;
+use super::scan::Scan;
 use super::statement::Statement;
 use super::{checks, cpp, python, recognise};
 use crate::model::diagnostic::Diagnostic;
@@ -22,13 +25,27 @@ fn reading<'db>(db: &'db dyn Db, image: Image, shared: SharedSource<'db>) -> Rea
     Reading::new(shared.source(db), image.config(db))
 }
 
-fn find(language: HostLanguage, text: &str) -> Vec<Statement> {
-    let mut statements = match language {
-        HostLanguage::Cpp => cpp::statements(text),
-        HostLanguage::Python => python::statements(text),
+/// It reads no input, so each item keeps its own for good. What it holds changes no result.
+#[salsa::tracked(returns(ref), no_eq)]
+fn last_scan(_db: &dyn Db, _item: Item) -> Mutex<Arc<Scan>> {
+    Mutex::default()
+}
+
+#[salsa::tracked(returns(ref), no_eq)]
+fn scan(db: &dyn Db, item: Item) -> Arc<Scan> {
+    let last = || last_scan(db, item).lock().unwrap_or_else(PoisonError::into_inner);
+    let (host, earlier) = (item.text(db), last().clone());
+    let mut statements = match item.kind(db) {
+        ItemKind::Host(_) if !may_have_statements(host) => Vec::new(),
+        ItemKind::Host(HostLanguage::Cpp) => cpp::statements(host, &earlier),
+        ItemKind::Host(HostLanguage::Python) => python::statements(host),
+        _ => Vec::new(),
     };
-    recognise::keep_ptx(&mut statements, text);
-    statements
+    recognise::keep_ptx(&mut statements, host);
+    let host = if statements.is_empty() { Box::default() } else { host.into() };
+    let scan = Arc::new(Scan { host, statements });
+    *last() = scan.clone();
+    scan
 }
 
 /// A quick test that most source files fail. Every way to write a statement has these letters.
@@ -37,14 +54,8 @@ pub fn may_have_statements(text: &str) -> bool {
 }
 
 /// In the order of the text. An item that is no host file has none.
-#[salsa::tracked(returns(deref), no_eq)]
-pub fn statements(db: &dyn Db, item: Item) -> Vec<Statement> {
-    match item.kind(db) {
-        ItemKind::Host(language) if may_have_statements(item.text(db)) => {
-            find(language, item.text(db))
-        }
-        _ => Vec::new(),
-    }
+pub fn statements(db: &dyn Db, item: Item) -> &[Statement] {
+    &scan(db, item).statements
 }
 
 /// What is wrong with the PTX in a host file.

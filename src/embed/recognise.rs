@@ -15,6 +15,9 @@ const CUDA_WORDS: [&str; 3] = ["__device__", "__global__", "__CUDA"];
 
 /// Sets each statement's `is_ptx`, and drops those that could not even become PTX as the user types on.
 pub(super) fn keep_ptx(statements: &mut Vec<Statement>, host: &str) {
+    if statements.is_empty() {
+        return;
+    }
     statements.iter_mut().for_each(|it| it.is_ptx = is_plainly_ptx(it));
     let is_for_gpu = statements.iter().any(|it| it.is_ptx || it.dialect == Dialect::Dollar)
         || CUDA_WORDS.iter().any(|word| host.contains(word));

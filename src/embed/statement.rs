@@ -24,6 +24,8 @@ pub struct Statement {
     pub targets: Truth,
     /// Whether it is one of several readings, since `#if` chooses among its parts.
     pub(super) is_variant: bool,
+    /// A hash of the directives above it, if its parts depend only on those and on its own text.
+    pub(super) directives: Option<u64>,
     /// What nvcc would refuse in its constraints and clobbers.
     pub(super) refusals: Vec<(TextRange, String)>,
     /// It is false for a template that could be a processor's, or is too short to tell.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ptxls_syntax::TextRange;
+use ptxls_syntax::{TextRange, TextSize};
 
 use crate::embed::mapped::span;
 
@@ -55,6 +55,11 @@ impl<'a> Lexer<'a> {
     pub fn inside(&self, directive: Token) -> Lexer<'a> {
         let Range { start, end } = Range::<usize>::from(directive.range);
         Lexer { text: &self.text[..end], at: start + 1, is_in_directive: true }
+    }
+
+    /// `offset` must be where a token ends.
+    pub fn skip_to(&mut self, offset: TextSize) {
+        self.at = offset.into();
     }
 
     fn after(&self, from: usize, closing: &str) -> usize {

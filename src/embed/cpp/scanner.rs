@@ -1,7 +1,9 @@
 //! One pass over a C++ file, which stops at each `asm` and each directive.
 
+use std::hash::BuildHasher;
+
 use ptxls_syntax::TextRange;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::arrays::Arrays;
 use super::conditions::{Branching, Conditions};
@@ -12,7 +14,8 @@ use super::scopes::Scopes;
 use super::variants::{MOST_VARIANTS, Variant};
 use crate::embed::marks::HOLE;
 use crate::embed::program::Source;
-use crate::embed::statement::{Qualifier, Site, Statement, Truth};
+use crate::embed::scan::Scan;
+use crate::embed::statement::{Qualifier, Site, Statement, Truth, Value};
 use crate::model::poll_cancellation;
 
 /// How many uses of macros are followed to the statements in them, for each use in the file's own code.
@@ -34,19 +37,36 @@ struct Scanner<'a> {
     statements: Vec<Statement>,
 }
 
-pub(in crate::embed) fn statements(host: &str) -> Vec<Statement> {
+/// `earlier` only saves time: the result is the same with any scan.
+pub(in crate::embed) fn statements(host: &str, earlier: &Scan) -> Vec<Statement> {
     let mut scanner = Scanner { arrays: Arrays::new(host), ..Scanner::default() };
-    let mut lexer = Lexer::new(host);
+    let (mut lexer, mut directives) = (Lexer::new(host), 0);
     while let Some(token) = lexer.next() {
         match token.kind {
-            Kind::Directive => scanner.directive(lexer.inside(token)),
+            Kind::Directive => {
+                directives = FxBuildHasher.hash_one((directives, token.text));
+                scanner.directive(lexer.inside(token));
+            }
             Kind::Word if scanner.macros.starts_statement(token) => {
+                let site = scanner.scopes.site();
                 let doubt = if scanner.scopes.may_be_left_out() {
                     Truth::unknown()
                 } else {
                     Truth::always()
                 };
-                scanner.statement(token, &mut lexer, scanner.scopes.site(), doubt, &Vec::new());
+                if let Some(known) = earlier.unchanged(host, token.range.start(), directives) {
+                    lexer.skip_to(known.range.end());
+                    let targets = scanner.conditions.current().and(doubt);
+                    scanner.statements.push(Statement { site, targets, ..known });
+                    continue;
+                }
+                let count = scanner.statements.len();
+                scanner.statement(token, &mut lexer, site, doubt, &Vec::new());
+                if let [new] = &mut scanner.statements[count..]
+                    && is_self_contained(new)
+                {
+                    new.directives = Some(directives);
+                }
             }
             _ => {
                 scanner.follow_use(token, &lexer, &Vec::new(), &mut { MOST_NESTED_USES });
@@ -55,6 +75,14 @@ pub(in crate::embed) fn statements(host: &str) -> Vec<Statement> {
         }
     }
     without_repeats(scanner.statements)
+}
+
+/// Whether no text after a statement bears on its parts, and no code before it.
+fn is_self_contained(statement: &Statement) -> bool {
+    // A `"C"` operand may name an array anywhere in the file.
+    let may_name_array = |value: &Value| matches!(value, Value::Text(_) | Value::UnknownText);
+    !statement.is_variant
+        && !statement.operands.iter().any(|operand| may_name_array(&operand.value))
 }
 
 /// A statement in a macro has been read once by itself, and once for each use. The readings with the fewest holes are kept.
@@ -241,6 +269,7 @@ impl<'a> Scanner<'a> {
                 site,
                 targets: variant.targets.and(doubt),
                 is_variant: variant.branch_count > 0,
+                directives: None,
                 refusals,
                 is_ptx: false,
             });

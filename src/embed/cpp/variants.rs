@@ -69,6 +69,7 @@ impl<'a> Variant<'a> {
                 tokens.push(token);
             }
         }
+        let branch_count = branch_count.max(1);
         Some(Variant { closing: *tokens.last()?, tokens, targets, branch_count })
     }
 }

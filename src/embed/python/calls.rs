@@ -112,6 +112,7 @@ impl<'t, 'a> Call<'t, 'a> {
             site: Site { function: bindings.function_at(self.range.start()), ..Site::default() },
             targets: Truth::unknown(),
             is_variant: false,
+            directives: None,
             refusals: Vec::new(),
             is_ptx: false,
         })

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use ptxls_syntax::ItemKind;
 use ptxls_syntax::scan::HostLanguage;
 
-use super::diagnostics;
+use super::{diagnostics, statements};
 use crate::model::Workspace;
 use crate::model::config::Config;
 use crate::model::diagnostic::Diagnostic;
@@ -74,6 +74,33 @@ proptest! {
         }
         for diagnostic in diagnose(language, &text, "") {
             prop_assert!(text.get(std::ops::Range::<usize>::from(diagnostic.range)).is_some());
+        }
+    }
+
+    /// A scan takes statements over from the one before it, and that must not show.
+    #[test]
+    fn an_edited_file_has_the_statements_of_a_fresh_one(
+        which in 0..fixtures::all().len(),
+        edits in prop::collection::vec(
+            (any::<prop::sample::Index>(), 0..4usize, r#"["(){};x\n]?|/\*|\n#if 0\n|\n#define x\n"#),
+            1..6,
+        ),
+    ) {
+        let (language, mut text) = fixtures::all().swap_remove(which);
+        let found = |workspace: &Workspace, file| {
+            let snapshot = workspace.snapshot();
+            format!("{:?}", statements(snapshot.db(), snapshot.document(file).items()[0].item))
+        };
+        let mut workspace = Workspace::default();
+        let edited = workspace.open(&text, ItemKind::Host(language));
+        found(&workspace, edited);
+        for (at, removed, inserted) in edits {
+            let start = text.floor_char_boundary(at.index(text.len() + 1));
+            let end = text.floor_char_boundary(start + removed);
+            text.replace_range(start..end, &inserted);
+            workspace.edit(edited, super::mapped::span(start, end), &inserted);
+            let fresh = workspace.open(&text, ItemKind::Host(language));
+            prop_assert_eq!(found(&workspace, edited), found(&workspace, fresh));
         }
     }
 }

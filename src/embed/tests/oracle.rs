@@ -210,7 +210,10 @@ fn verdicts(cases: &[Case], target: &str) -> Vec<bool> {
 fn originals(include: &Path, random: &mut TestRng) -> Vec<Case> {
     let files = ["h", "hpp", "cuh"].into_iter().flat_map(|it| files_under(include, it));
     let cases = |path: PathBuf| {
-        cpp::statements(&read(&path)).iter().filter_map(Case::of).collect::<Vec<_>>()
+        cpp::statements(&read(&path), &Default::default())
+            .iter()
+            .filter_map(Case::of)
+            .collect::<Vec<_>>()
     };
     let mut by_file: Vec<Vec<Case>> =
         files.filter(|it| read(it).contains("asm")).map(cases).collect();
