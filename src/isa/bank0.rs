@@ -57,6 +57,8 @@ pub struct Bank0 {
     descriptor: Option<[u32; 2]>,
     /// Where `%envreg0` lies; the others follow it.
     environment: Option<u32>,
+    /// Where the floats 1 / `%cluster_nctaid` start, one for each axis.
+    pub cluster_reciprocals: Option<u32>,
     specials: &'static [(u32, &'static str)],
     /// The bytes that the driver also keeps at the start of shared memory.
     pub(super) reserved_shared: u64,
@@ -76,6 +78,7 @@ pub(super) const FERMI: Bank0 = Bank0 {
     parameter_window: None,
     descriptor: None,
     environment: None,
+    cluster_reciprocals: None,
     specials: &[],
     reserved_shared: 0,
 };
@@ -102,6 +105,7 @@ pub(super) const VOLTA: Bank0 = Bank0 {
     parameter_window: None,
     descriptor: None,
     environment: Some(0x88),
+    cluster_reciprocals: None,
     specials: &[(0x2c, "%dynamic_smem_size"), (0x30, "%gridid"), (0x10c, "%nsmid")],
     reserved_shared: 0,
 };
@@ -112,6 +116,7 @@ pub(super) const HOPPER: Bank0 = Bank0 {
     parameter_window: Some([0x198, 0x19c]),
     descriptor: Some([0x208, 0x20c]),
     environment: Some(0x40),
+    cluster_reciprocals: Some(0x150),
     specials: &[
         (0x2c, "%dynamic_smem_size"),
         (0x30, "%gridid"),
@@ -138,6 +143,7 @@ pub(super) const BLACKWELL: Bank0 = Bank0 {
     parameter_window: Some([0x348, 0x34c]),
     descriptor: Some([0x358, 0x35c]),
     environment: None,
+    cluster_reciprocals: Some(0x2b0),
     specials: &[
         (0x140, "%gridid"),
         (0x2a0, "%cluster_nctaid.x"),

@@ -56,6 +56,11 @@ impl Target {
         self.number >= 90
     }
 
+    /// Whether the generic addresses of shared memory start at a multiple of 2³².
+    pub fn has_aligned_windows(self) -> bool {
+        self.number >= 60
+    }
+
     /// The most shared memory that a kernel can declare, in bytes.
     pub fn static_shared_bytes(self) -> Option<u64> {
         let limits = self.limits()?;

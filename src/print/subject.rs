@@ -5,10 +5,10 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::needs::{Literals, Requirement};
 use super::options::Options;
-use super::program::{Action, Base, Op, Program, Shape, recover};
+use super::program::{Action, Base, Id, Op, Program, Shape, is_available, recover};
 use super::statement::{Printer, identifier};
-use crate::ir::{Function, SymbolKind};
-use crate::isa::ptx::{Platform, lowest_version_for};
+use crate::ir::{Computation, Function, SymbolKind};
+use crate::isa::ptx::lowest_version_for;
 use crate::isa::{STATIC_SHARED_BYTES, Space, Target, TargetSuffix};
 use crate::model::elf::LineTable;
 use crate::model::memory::Layout;
@@ -23,10 +23,7 @@ fn least_target(program: &Program, stated: Target) -> Target {
     let mnemonics: Vec<_> =
         program.live_nodes().filter_map(|id| Some(&program.instruction(id)?.mnemonic)).collect();
     let has_all = |target: &Target| {
-        let platform = Platform { version: None, target: Some(*target) };
-        mnemonics.iter().all(|it| {
-            it.signatures.is_empty() || it.signatures.iter().any(|it| it.is_available(platform))
-        })
+        mnemonics.iter().all(|it| it.signatures.is_empty() || is_available(it, *target))
     };
     let suffixes = [TargetSuffix::None, TargetSuffix::Family, TargetSuffix::Specific].into_iter();
     let candidates =
@@ -53,6 +50,7 @@ pub(super) struct Subject<'a> {
     pub target: Target,
     pub program: Program,
     pub shape: Shape,
+    used_bases: FxHashSet<Base>,
     source_lines: Option<&'a LineTable>,
 }
 
@@ -71,7 +69,12 @@ impl<'a> Subject<'a> {
         let target = wanted.unwrap_or_else(|| least_target(&program, listing.target));
         let (shape, options, source_lines) =
             (Shape::new(&program)?, around.options, around.source_lines);
+        let used_bases = program.live_nodes().filter_map(|id| match program.graph[id].op {
+            Op::Address(base) => Some(base),
+            _ => None,
+        });
         Some(Subject {
+            used_bases: used_bases.collect(),
             listing,
             layout,
             function,
@@ -93,7 +96,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn uses(&self, base: Base) -> bool {
-        self.program.live_nodes().any(|id| self.program.graph[id].op == Op::Address(base))
+        self.used_bases.contains(&base)
     }
 
     /// The bytes of the kernel's own shared variables. Dynamic shared memory follows them.
@@ -170,9 +173,29 @@ impl<'a> Subject<'a> {
         })
     }
 
+    /// A choice, or a store that saves a register for the caller, only passes a value on.
+    fn computes_with_unwritten(&self, id: Id) -> bool {
+        let graph = &self.program.graph;
+        let args = &graph[id].args;
+        match (graph[id].op, self.program.instruction(id)) {
+            (_, Some(instruction)) => {
+                instruction.addresses().any(|(arg, ..)| graph.is_undefined(args[arg]))
+            }
+            (Op::Bits(Computation::Select), _) => false,
+            (Op::Bits(_) | Op::Compute(..) | Op::Convert(..) | Op::Compare(..), _) => {
+                args.iter().any(|&arg| graph.is_undefined(arg))
+            }
+            _ => false,
+        }
+    }
+
     /// The instructions without which the code cannot work, and why they are missing.
     pub fn faults(&self) -> Vec<(usize, SmolStr)> {
         let (program, own_blocks) = (&self.program, &self.program.routines[0].blocks);
+        // In a whole kernel such a register holds nothing of worth, and the compiler knew that.
+        let is_whole_kernel = self.function.is_kernel
+            && self.listing.name.is_some()
+            && self.listing.instructions.first().is_some_and(|first| first.address < 16);
         let found = program.live_nodes().filter_map(|id| {
             let node = &program.graph[id];
             let reason = match (node.op, Self::bank_of(node.op)) {
@@ -191,6 +214,9 @@ impl<'a> Subject<'a> {
                     if self.function[symbol].kind == SymbolKind::Texture =>
                 {
                     SmolStr::new_static("it uses a texture reference")
+                }
+                _ if !is_whole_kernel && self.computes_with_unwritten(id) => {
+                    SmolStr::new_static("it reads a register that nothing in the listing writes")
                 }
                 _ => return None,
             };

@@ -322,3 +322,62 @@ fn very_deep_control_flow_does_not_exhaust_the_stack() {
     let text = translate("sm_80", &code, to(Form::Cuda)).text;
     assert_eq!(text.matches("param0[").count(), 4000);
 }
+
+#[test]
+fn a_long_chain_of_scalings_does_not_nest_without_end() {
+    let code = "IMAD R0, R0, 0x3, RZ\n".repeat(2000) + "LDS R6, [R0]\nSTG.E [R2.64], R6\nEXIT";
+    let text = translate("sm_80", &format!("{START}{code}"), to(Form::Cuda)).text;
+    assert_eq!(text.matches("* 3").count(), 2000);
+    assert!(text.lines().all(|line| line.matches("* 3").count() <= 24));
+}
+
+#[test]
+fn lanes_stay_in_order_round_any_exchange_through_memory() {
+    let waits = |code: &str| {
+        let code = format!("{START}{code}\nSTG.E [R2.64+0x8], R6\nEXIT");
+        translate("sm_80", &code, to(Form::Cuda)).text.contains("__syncwarp")
+    };
+    assert!(waits("STG.E [R2.64], R1\nNOP\nLDG.E R6, [R2.64+0x4]"));
+    assert!(waits("ATOMS.ADD RZ, [R0], R1\nNOP\nLDS R6, [R0+0x4]"));
+    assert!(!waits("STG.E [R2.64], R1\nNOP\nLDG.E.CONSTANT R6, [R2.64+0x4]"));
+}
+
+#[test]
+fn a_volatile_access_casts_its_whole_address() {
+    let code = "
+        ISETP.NE.AND P0, PT, R1, RZ, PT
+        LDG.E.64 R4, [R2.64]
+        SEL R2, R2, R4, P0
+        SEL R3, R3, R5, P0
+        STG.E.STRONG.SYS [R2.64], RZ";
+    check(Form::Cuda, code, expect![[r#"
+        *(volatile unsigned *)(threadIdx.x != 0 ? param0 : (unsigned *)*(unsigned long long *)param0) = 0;
+    "#]]);
+}
+
+#[test]
+fn a_product_that_can_wrap_is_unsigned() {
+    let code = "
+        ISETP.LT.AND P0, PT, R0, RZ, PT
+        LOP3.LUT R4, R0, 0x400000ff, RZ, 0xc0, !PT
+        SHF.L.U32 R4, R4, 0x2, RZ
+        @P0 STG.E [R2.64], R4";
+    check(Form::Cuda, code, expect![[r#"
+        if (param1 < 0) {
+            param0[0] = (param1 & 0x400000ff) * 4u;
+        }
+    "#]]);
+}
+
+#[test]
+fn only_the_drivers_reciprocal_makes_a_clusters_index() {
+    let with = |offset: &str| {
+        let code = format!(
+            "S2R R0, SR_CTAID.Y\nI2FP.F32.U32 R0, R0\nFMUL R0, R0, c[0x0][{offset}]
+            F2I.U32.TRUNC.NTZ R0, R0\nLDC.64 R2, c[0x0][0x210]\nSTG.E [R2.64], R0\nEXIT"
+        );
+        let translation = translate("sm_90", &code, to(Form::Ptx));
+        (translation.text.contains("%clusterid.y"), translation.unworkable)
+    };
+    assert_eq!([with("0x154"), with("0x158"), with("0x1f0")], [(true, 0), (false, 1), (false, 1)]);
+}

@@ -83,3 +83,23 @@ fn flags_that_do_not_go_together_are_refused() {
     "#]]
     .assert_eq(&refusals.concat());
 }
+
+#[test]
+fn an_excerpt_that_computes_with_an_unwritten_register_cannot_work() {
+    let excerpt =
+        "/*0100*/ S2R R0, SR_TID.X ;\n/*0110*/ IADD3 R6, R20, R0, RZ ;\n/*0120*/ STS [R0], R6 ;\n";
+    let run =
+        ptxls_in(&examples(), &["translate", "-", "--arch", "sm_80", "--to", "cuda"], excerpt);
+    assert_eq!(run.status, 1, "{}", run.stdout);
+    assert!(run.stdout.contains("cannot work: it reads a register that nothing"), "{}", run.stdout);
+}
+
+#[test]
+fn a_target_that_lacks_an_instruction_is_refused() {
+    let listing = "code for sm_80\nFunction : k\n/*0000*/ S2R R0, SR_TID.X ;
+/*0010*/ REDUX.SUM UR4, R0 ;\n/*0020*/ MOV R1, UR4 ;\n/*0030*/ STS [R0], R1 ;\n/*0040*/ EXIT ;\n";
+    let run =
+        ptxls_in(&examples(), &["translate", "-", "--to", "ptx", "--retarget", "sm_75"], listing);
+    assert_eq!((run.status, run.stdout.as_str()), (2, ""));
+    assert!(run.stderr.contains("`k` cannot run on sm_75: `redux"), "{}", run.stderr);
+}

@@ -16,9 +16,12 @@ use crate::model::elf::AddressPart;
 use crate::print::function::PrintedFunction;
 use crate::print::globals::{Contents, Globals, Variable};
 use crate::print::modern::Data;
-use crate::print::program::convention::{self, RESULT_WORDS};
+use crate::print::program::convention;
 
 const VALUES_PER_LINE: usize = 8;
+
+/// Every element before an address must be written out, so its offset in a variable is limited.
+const FARTHEST_ADDRESS: u64 = 1 << 24;
 
 /// nvcc has dropped the targets before this.
 const OLDEST_TARGET: Target = Target::sm(75);
@@ -27,7 +30,7 @@ const OLDEST_TARGET: Target = Target::sm(75);
 pub(in crate::print) fn module_header(
     globals: &Globals,
     target: Target,
-    functions: Vec<&mut PrintedFunction>,
+    mut functions: Vec<&mut PrintedFunction>,
 ) -> String {
     let mut text =
         format!("// Compile with: nvcc -arch={} -fmad=false\n\n", target.max(OLDEST_TARGET));
@@ -40,25 +43,11 @@ pub(in crate::print) fn module_header(
         if name == "vprintf" {
             let _ = writeln!(text, "{}", convention::VPRINTF_DECLARATION);
         }
-        let _ = match convention::prototype(name) {
-            Some(known) => {
-                let signature = signature(
-                    &outside_name(name),
-                    known.arguments,
-                    known.result.iter().count(),
-                    known.result.unwrap_or(0),
-                );
-                let body = forwarding_call(known);
-                writeln!(text, "static __forceinline__ {signature} {{ {body} }}")
-            }
-            None => {
-                let arguments = vec![32; convention::argument_registers().count()];
-                writeln!(
-                    text,
-                    "extern \"C\" {};",
-                    signature(&c_name(name), &arguments, RESULT_WORDS as usize, 32)
-                )
-            }
+        let (arguments, result_count, result_bits) = convention::widths_of(name);
+        let signature = signature(&outside_name(name), &arguments, result_count, result_bits);
+        let _ = match convention::prototype(name).map(forwarding_call) {
+            Some(body) => writeln!(text, "static __forceinline__ {signature} {{ {body} }}"),
+            None => writeln!(text, "extern \"C\" {signature};"),
         };
     }
     // A variable takes the type that its first use wants, if its contents allow.
@@ -81,6 +70,10 @@ pub(in crate::print) fn module_header(
             &name,
             wanted.get(&name).copied().unwrap_or(BYTE),
         );
+        if !holds_its_addresses(globals, variable, declared.0) {
+            let _ = writeln!(text, "// cannot work: C++ cannot place the addresses in `{name}`");
+            functions.iter_mut().take(1).for_each(|function| function.unworkable += 1);
+        }
         chosen.insert(name, declared);
     }
     for function in functions.into_iter().filter(|function| function.text.contains(VARIABLE_MARK)) {
@@ -172,11 +165,24 @@ fn declare(
     (ty, count == 1)
 }
 
+/// An initialiser can give an address only as a whole element.
+fn holds_its_addresses(globals: &Globals, variable: &Variable, ty: CType) -> bool {
+    let Contents::Known(data) = variable.contents else { return true };
+    data.relocations().iter().all(|it| {
+        let offset = it.offset - data.start;
+        let is_element =
+            it.part == AddressPart::Whole64 && ty.bytes() == 8 && offset.is_multiple_of(8);
+        offset < FARTHEST_ADDRESS && (is_element || globals.code_address(&it.symbol).is_some())
+    })
+}
+
 /// A variable's first elements, up to the last that is not zero. It is `None` if one has no literal in `ty`.
 fn initial_values(globals: &Globals, data: Data, ty: CType) -> Option<Vec<String>> {
     let (mut bytes, width) = (data.bytes().to_vec(), ty.bytes() as usize);
     let mut addresses = FxHashMap::default();
-    for relocation in data.relocations().iter().filter(|it| it.offset - data.start < 1 << 24) {
+    for relocation in
+        data.relocations().iter().filter(|it| it.offset - data.start < FARTHEST_ADDRESS)
+    {
         let (start, length) =
             ((relocation.offset - data.start) as usize, relocation.part.width() as usize);
         bytes.resize(bytes.len().max(start + length), 0);

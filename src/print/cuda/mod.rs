@@ -14,6 +14,7 @@ mod memory;
 mod names;
 mod render;
 mod statements;
+mod storage;
 mod structure;
 mod tree;
 mod typing;

@@ -15,7 +15,10 @@ const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
 /// A symbol as a name of C++.
 pub(super) fn c_name(symbol: &str) -> String {
     let name = identifier(symbol).replace('$', "_");
-    if RESERVED.split(' ').any(|word| word == name) { name + "_" } else { name }
+    // A callee's parameters are `arg0`, `result1` and so on.
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_callees = stem.len() < name.len() && matches!(stem, "arg" | "result");
+    if is_callees || RESERVED.split(' ').any(|word| word == name) { name + "_" } else { name }
 }
 
 #[derive(Clone, Default)]

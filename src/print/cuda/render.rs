@@ -12,7 +12,7 @@ use super::loops::{Counter, find_counter};
 use super::tree::{Condition, Label, Statement};
 use super::writer::Writer;
 use crate::ir::Test;
-use crate::print::program::{Copy, Edge, End, Id, Op};
+use crate::print::program::{Assignment, Edge, End, Id, Op};
 
 pub(super) struct Renderer<'w, 'a> {
     pub writer: &'w mut Writer<'a>,
@@ -92,7 +92,7 @@ impl Renderer<'_, '_> {
         }
     }
 
-    fn copies(&self, edge: &Edge) -> Vec<Copy> {
+    fn copies(&self, edge: &Edge) -> Vec<Assignment> {
         let context = self.writer.context;
         context.variables.copies_on(&context.subject.program, context.schedule, edge)
     }
@@ -194,7 +194,7 @@ impl Renderer<'_, '_> {
         // The counter will be set even where the loop is skipped, so nothing else may be in its variable.
         let is_private = match copies[..] {
             [] => true,
-            [Copy::Assign(to, _)] => {
+            [Assignment::Direct(to, _)] => {
                 to == counter.merge && self.writer.context.variables.size_of(to) == 2
             }
             _ => false,

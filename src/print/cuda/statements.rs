@@ -1,7 +1,7 @@
 //! Writes the statements of a program: accesses, calls, and what threads do together.
 
 use super::ctype::{BOOL, CType, Class, INT, UNSIGNED};
-use super::expression::Expression;
+use super::expression::{Binding, Expression};
 use super::intrinsics::function_for;
 use super::memory::Place;
 use super::names::c_name;
@@ -12,7 +12,7 @@ use crate::ir::{
 use crate::isa::Space;
 use crate::isa::ptx::Type;
 use crate::print::program::types::{is_real, is_signed};
-use crate::print::program::{Action, Copy, Id, Instruction, Program, Slot, convention};
+use crate::print::program::{Action, Assignment, Id, Instruction, Program, convention};
 
 /// How C++ says an access.
 #[derive(Clone, Copy, PartialEq)]
@@ -93,21 +93,21 @@ impl Writer<'_> {
         }
     }
 
-    pub fn write_copies(&mut self, copies: Vec<Copy>) {
+    pub fn write_copies(&mut self, copies: Vec<Assignment>) {
         let mut held = Vec::new();
         for copy in copies {
             match copy {
-                Copy::Assign(to, from) => {
+                Assignment::Direct(to, from) => {
                     let value = self.value(from, self.type_of(to));
                     self.assign_to(to, value);
                 }
-                Copy::Hold(to, from) => {
+                Assignment::Hold(to, from) => {
                     let value = self.value(from, self.type_of(to));
                     let (temporary, unit) = self.new_unit("t", value.ty, None);
                     held.push((temporary.clone(), unit));
                     self.assign((temporary, Some(unit)), value);
                 }
-                Copy::Release(to) => {
+                Assignment::Release(to) => {
                     let (temporary, unit) = held.remove(0);
                     self.mentions.push(unit);
                     self.assign_to(to, temporary);
@@ -157,14 +157,7 @@ impl Writer<'_> {
 
     fn place_of(&mut self, id: Id, ty: CType, is_loose: bool) -> Place {
         let program = &self.subject.program;
-        let mut slots = program.instruction(id).into_iter().flat_map(|it| &it.operands);
-        let address = slots.find_map(|slot| {
-            if let Slot::Address { arg, offset, space } = *slot {
-                Some((arg, offset, space))
-            } else {
-                None
-            }
-        });
+        let address = program.instruction(id).and_then(|it| it.addresses().next());
         let (arg, offset, space) = address.expect("an access has an address");
         self.place(program.graph[id].args[arg], offset, space, ty, is_loose)
     }
@@ -379,7 +372,8 @@ impl Writer<'_> {
 fn volatile(place: Place) -> Expression {
     let address = place.address();
     let ty = address.ty.pointee();
-    Expression::whole(format!("(volatile {ty} *){}", address.text), ty).prefixed("*", ty)
+    let pointer = address.within(Binding::Prefix);
+    Expression::whole(format!("(volatile {ty} *){pointer}"), ty).prefixed("*", ty)
 }
 
 /// CUDA's headers declare the driver's functions with other types, so those get another name here.

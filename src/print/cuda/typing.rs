@@ -215,13 +215,8 @@ impl Typing {
             if graph.bits(id) == 64 {
                 members.entry(self.find(id.index())).or_default().push(id);
             }
-            for slot in program.instruction(id).iter().flat_map(|it| &it.operands) {
-                pending.extend(if let Slot::Address { arg, .. } = *slot {
-                    Some(graph[id].args[arg])
-                } else {
-                    None
-                });
-            }
+            let addresses = program.instruction(id).into_iter().flat_map(|it| it.addresses());
+            pending.extend(addresses.map(|(arg, ..)| graph[id].args[arg]));
         }
         let mut sums = Vec::new();
         while let Some(id) = pending.pop() {

@@ -13,7 +13,13 @@ use crate::isa::Space;
 use crate::isa::ptx::Type;
 use crate::print::mnemonic::write_mnemonic;
 use crate::print::program::types::{F32, F64, integer, is_real, result_type, source_type, untyped};
-use crate::print::program::{Id, Op, mask, opposite};
+use crate::print::program::{Id, Op, axis_suffix, mask, opposite};
+
+/// An operand, which need not be a node if it is a number.
+enum Term {
+    Value(Id),
+    Number(u64),
+}
 
 impl Writer<'_> {
     /// A value in whichever type it has. A literal takes `hint`.
@@ -56,7 +62,7 @@ impl Writer<'_> {
                 Expression::literal(0, if hint.bits() == bits { hint } else { unsigned })
             }
             Op::Special(name, axis) => {
-                let axis = axis.map_or("", |axis| [".x", ".y", ".z", ".w"][usize::from(axis)]);
+                let axis = axis_suffix(axis);
                 let ty = if bits == 1 { Type::PRED } else { integer(bits, false) };
                 match variable_for(name) {
                     Some(variable) => Expression::whole(format!("{variable}{axis}"), UNSIGNED),
@@ -230,7 +236,7 @@ impl Writer<'_> {
             }
             // A small scale reads better as the product that it was.
             ShiftLeft if let Some(count @ 1..=4) = graph.number(second) => {
-                self.wrapping(id, "*", [Ok(first), Err(1 << count)])
+                self.wrapping(id, "*", [Term::Value(first), Term::Number(1 << count)])
             }
             ShiftLeft => self.integer(first).reinterpreted(unsigned).binary(
                 "<<",
@@ -238,7 +244,7 @@ impl Writer<'_> {
                 unsigned,
             ),
             Add if let Some(offset @ -0xffff..0) = graph.signed_number(second) => {
-                self.wrapping(id, "-", [Ok(first), Err(offset.unsigned_abs())])
+                self.wrapping(id, "-", [Term::Value(first), Term::Number(offset.unsigned_abs())])
             }
             _ => {
                 let operators = [
@@ -254,7 +260,8 @@ impl Writer<'_> {
                 self.wrapping(
                     id,
                     operator,
-                    [first, second].map(|arg| graph.number(arg).map_or(Ok(arg), Err)),
+                    [first, second]
+                        .map(|arg| graph.number(arg).map_or(Term::Value(arg), Term::Number)),
                 )
             }
         };
@@ -262,16 +269,11 @@ impl Writer<'_> {
     }
 
     /// An operator whose result has the same bits for either signedness, on values or on numbers.
-    fn wrapping(
-        &mut self,
-        id: Id,
-        operator: &'static str,
-        operands: [Result<Id, u64>; 2],
-    ) -> Expression {
+    fn wrapping(&mut self, id: Id, operator: &'static str, operands: [Term; 2]) -> Expression {
         let unsigned = CType::unsigned(self.subject.program.graph.bits(id).max(32));
-        let [first, second] = operands.map(|operand| {
-            operand
-                .map_or_else(|number| Expression::literal(number, unsigned), |id| self.integer(id))
+        let [first, second] = operands.map(|operand| match operand {
+            Term::Value(id) => self.integer(id),
+            Term::Number(number) => Expression::literal(number, unsigned),
         });
         let is_safe = matches!(operator, "&" | "|" | "^") || operator != "-" && self.is_small(id);
         self.combined(first, operator, second, is_safe)

@@ -81,11 +81,8 @@ impl Machine<'_> {
         };
         let widths: Vec<u32> =
             results.iter().map(|it| 32 * it.registers().count() as u32).collect();
-        let node = self.add_statement(Action::CallOut(name), Effect::Acts, &args, &widths);
-        results
-            .into_iter()
-            .zip(node.0 + 1..)
-            .for_each(|(to, result)| self.write(to, Id(result), false));
+        let values = self.add_statement(Action::CallOut(name), Effect::Acts, &args, &widths);
+        results.into_iter().zip(values).for_each(|(to, value)| self.write(to, value, false));
     }
 
     fn call_routine(&mut self, entry: usize) {
@@ -94,27 +91,31 @@ impl Machine<'_> {
         let mut args: Vec<Id> = callee.touched.ids().map(|id| self.word_from(id)).collect();
         args.extend(callee.parameter_words.iter().map(|&offset| self.read_parameter(offset, 32)));
         let widths = vec![32; callee.written.ids().count()];
-        let node = self.add_statement(Action::Call(index), Effect::Acts, &args, &widths);
-        for (id, result) in callee.written.ids().zip(node.0 + 1..) {
-            let value = self.word_for(id, Id(result));
+        let results = self.add_statement(Action::Call(index), Effect::Acts, &args, &widths);
+        for (id, result) in callee.written.ids().zip(results) {
+            let value = self.word_for(id, result);
             self.set(id, value);
         }
     }
 
-    /// A call through a pointer, which holds the offset of one of the listing's callees.
+    /// A call through a pointer, which holds the offset of one of the listing's callees. The last is the default.
     pub fn call_one_of(&mut self, operation: &Operation, test: Test, guard: Option<Id>) {
         let [selector, keys, labels] = self.function.operands(operation) else { return };
         let selector = self.read_operand(selector, Type::U32);
-        for (key, label) in keys.values().zip(labels.values()) {
+        let mut is_left = guard.unwrap_or_else(|| self.graph().constant(1, 1));
+        let last = labels.values().count().saturating_sub(1);
+        for (position, (key, label)) in keys.values().zip(labels.values()).enumerate() {
             let (graph, keys) = (self.graph(), keys_for(key, test));
             let (distance, span) =
                 (graph.add_number(selector, -i64::from(keys[0])), graph.constant(8, 32));
             let key = graph.constant(keys[0].into(), 32);
-            let is_chosen = match keys.len() {
+            let is_meant = match keys.len() {
+                _ if position == last => graph.constant(1, 1),
                 1 => graph.compare(Test::Equal, integer_mode(32, false), selector, key),
                 _ => graph.compare(Test::LessOrEqual, integer_mode(32, false), distance, span),
             };
-            let is_chosen = guard.map_or(is_chosen, |guard| graph.logic(And, guard, is_chosen));
+            let (is_chosen, is_passed) = (graph.logic(And, is_left, is_meant), graph.not(is_meant));
+            is_left = graph.logic(And, is_left, is_passed);
             self.in_region(is_chosen, |machine| machine.call(&label.into()));
             self.close_region();
         }

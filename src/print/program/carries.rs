@@ -71,8 +71,9 @@ impl Sum {
 
     /// The high word that the exact sum can reach, or `None` if it can be negative.
     fn largest_high_word(&self) -> Option<u64> {
-        let span =
-            |is_taken| self.terms.iter().filter(|it| it.1 == is_taken).count() as u64 * 0xffff_ffff;
+        let span = |is_subtracted| {
+            self.terms.iter().filter(|it| it.1 == is_subtracted).count() as u64 * 0xffff_ffff
+        };
         (self.constant < 1 << 40 && self.constant >= span(true))
             .then(|| (self.constant + span(false)) >> 32)
     }
@@ -113,9 +114,9 @@ impl Carries {
         let mut wholes: SmallVec<[(Id, bool); 3]> = SmallVec::new();
         // Any pairing gives the same sum. Halves that are known to belong together go first.
         for is_guess in [false, true] {
-            lows.retain(|&mut (low, is_taken)| {
+            lows.retain(|&mut (low, is_subtracted)| {
                 let found =
-                    highs.iter().enumerate().filter(|(_, high)| high.1 == is_taken).find_map(
+                    highs.iter().enumerate().filter(|(_, high)| high.1 == is_subtracted).find_map(
                         |(at, &(high, _))| {
                             let is_merge = matches!(graph[high].op, Op::Merge(_));
                             let whole = if is_guess {
@@ -127,18 +128,19 @@ impl Carries {
                         },
                     );
                 found
-                    .map(|(at, whole)| (highs.remove(at), wholes.push((whole, is_taken))))
+                    .map(|(at, whole)| (highs.remove(at), wholes.push((whole, is_subtracted))))
                     .is_none()
             });
         }
-        for (high, is_taken) in highs {
-            let low = if is_taken { 0 } else { constant as u32 };
+        for (high, is_subtracted) in highs {
+            let low = if is_subtracted { 0 } else { constant as u32 };
             constant -= u64::from(low);
             let low = graph.constant(low.into(), 32);
-            wholes.push((graph.pack(low, high), is_taken));
+            wholes.push((graph.pack(low, high), is_subtracted));
         }
         wholes.extend(
-            lows.into_iter().map(|(low, is_taken)| (graph.widen(low, 64, false), is_taken)),
+            lows.into_iter()
+                .map(|(low, is_subtracted)| (graph.widen(low, 64, false), is_subtracted)),
         );
         let whole = total(graph, wholes, constant, 64);
         graph.low_words.insert(whole, *low_word);
@@ -149,8 +151,8 @@ impl Carries {
 fn total(graph: &mut Graph, mut terms: SmallVec<[(Id, bool); 3]>, constant: u64, bits: u32) -> Id {
     terms.sort_by_key(|term| term.1);
     let zero = graph.constant(0, bits);
-    let sum = terms.into_iter().fold(zero, |sum, (term, is_taken)| {
-        if is_taken { graph.subtract(sum, term) } else { graph.add(sum, term) }
+    let sum = terms.into_iter().fold(zero, |sum, (term, is_subtracted)| {
+        if is_subtracted { graph.subtract(sum, term) } else { graph.add(sum, term) }
     });
     graph.add_number(sum, constant as i64)
 }

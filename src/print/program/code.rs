@@ -150,6 +150,16 @@ pub enum Slot {
     Coordinates(Vec<Slot>),
 }
 
+impl Instruction {
+    /// Each address among the operands, as the position of its argument, its offset and its space.
+    pub fn addresses(&self) -> impl Iterator<Item = (usize, i64, Space)> {
+        self.operands.iter().filter_map(|slot| match *slot {
+            Slot::Address { arg, offset, space } => Some((arg, offset, space)),
+            _ => None,
+        })
+    }
+}
+
 impl Slot {
     /// Visits each slot that holds no others.
     pub fn visit(&self, visit: &mut impl FnMut(&Slot)) {

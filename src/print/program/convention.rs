@@ -44,6 +44,16 @@ pub fn prototype(name: &str) -> Option<&'static Prototype> {
     PROTOTYPES.iter().find(|prototype| prototype.name == name)
 }
 
+/// The widths of the arguments of any function outside the listing, how many results it has, and their width.
+pub fn widths_of(name: &str) -> (Vec<u32>, usize, u32) {
+    match prototype(name) {
+        Some(Prototype { arguments, result, .. }) => {
+            (arguments.to_vec(), result.iter().count(), result.unwrap_or(0))
+        }
+        None => (vec![32; argument_registers().count()], RESULT_WORDS as usize, 32),
+    }
+}
+
 pub fn argument_registers() -> impl Iterator<Item = Register> {
     let words = (0..ARGUMENT_WORDS).map(|word| FIRST_ARGUMENT.plus(word));
     words.chain([Register::STACK_POINTER])

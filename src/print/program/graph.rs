@@ -115,12 +115,19 @@ pub struct Graph {
     /// Whether generic addresses keep those offsets too, though the target's variables start elsewhere.
     /// Machine code splits and joins such an address at will, so it is only corrected where it is used.
     pub has_relative_generics: bool,
+    /// Where bank 0 has the reciprocals of a cluster's sizes.
+    pub cluster_reciprocals: Option<u32>,
     /// Where the variables of each constant bank start, and the parameters, in order. No value spans two.
     pub variable_starts: FxHashMap<Space, Vec<u32>>,
     /// The instructions that are approximate alone, and that a rewriting has made exact.
     pub made_exact: FxHashSet<u32>,
     /// The results of loads that leave their upper bits zero, with the number of the others.
     pub(super) narrow_results: FxHashMap<Id, u32>,
+}
+
+/// What follows the name of a special register that is a vector.
+pub fn axis_suffix(axis: Option<u8>) -> &'static str {
+    axis.map_or("", |axis| [".x", ".y", ".z", ".w"][usize::from(axis)])
 }
 
 pub fn mask(bits: u32) -> u64 {

@@ -85,13 +85,14 @@ impl Graph {
         let (Op::Compute(MultiplyFloats, _), [first, second, ..]) = self.parts(product) else {
             return None;
         };
-        let ((Op::Convert(_, Type::U32), [block, ..]), Op::InBank(0, _)) =
+        let ((Op::Convert(_, Type::U32), [block, ..]), Op::InBank(0, offset)) =
             (self.parts(first), self[second].op)
         else {
             return None;
         };
         let Op::Special("%ctaid", axis) = self[block].op else { return None };
-        Some(self.intern(Op::Special("%clusterid", axis), &[], 32))
+        let is_reciprocal = offset == self.cluster_reciprocals? + 4 * u32::from(axis?);
+        is_reciprocal.then(|| self.intern(Op::Special("%clusterid", axis), &[], 32))
     }
 
     /// What `first + second` is better said as.

@@ -2,22 +2,18 @@
 
 use smallvec::SmallVec;
 
-use super::carries::Sum;
 use super::code::{Action, Effect};
-use super::graph::Id;
-use super::graph::Op;
+use super::forms::{effect_of, is_available, mnemonic_of};
+use super::graph::{Id, Op};
 use super::machine::{Machine, width_of};
 use super::outline::{convergence_test, parameter_offset};
-use super::statements::effect_of;
 use super::types::{F32, integer, is_real, is_signed, result_type, source_type};
 use crate::ir::Computation::{self, *};
 use crate::ir::{
-    Condition, File, Guard, Mode, Operand, Operation, Operator, Register, Rounding, Test, Transfer,
-    Value,
+    Condition, File, Guard, Mode, Operand, Operation, Operator, Register, Rounding, Transfer, Value,
 };
+use crate::isa::Space;
 use crate::isa::ptx::Type;
-use crate::isa::sass::Opcode;
-use crate::isa::{Generation, Space};
 
 /// What an operation needs of the place where it runs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,15 +76,6 @@ impl Machine<'_> {
             (_, Effect::None) => Need::Block,
             _ => Need::Guard,
         }
-    }
-
-    /// `__syncwarp()` leaves a `NOP` where the lanes are known to be together. It still keeps a
-    /// compiler from moving one lane's load above another's store.
-    fn orders_lanes(&self, operation: &Operation) -> bool {
-        let listed = &self.listing.instructions[operation.instruction as usize];
-        self.shares_memory
-            && listed.opcode == Some(Opcode::NOP)
-            && self.listing.generation == Generation::Volta
     }
 
     pub fn run_instruction(&mut self, index: usize) {
@@ -187,111 +174,6 @@ impl Machine<'_> {
         }
     }
 
-    fn sum_of(&mut self, operand: &Operand, ty: Type) -> Option<Sum> {
-        if let Operand::Value(Value::Register(register)) = *operand
-            && let Some(sum) = self.carries.sum_in(register)
-        {
-            return Some(sum.clone());
-        }
-        self.term(operand, ty)
-    }
-
-    fn term(&mut self, operand: &Operand, ty: Type) -> Option<Sum> {
-        let is_load = matches!(operand, Operand::Value(Value::Memory { index: Some(_), .. }));
-        let value = (!is_load).then(|| self.read_operand(operand, ty))?;
-        Sum::of(&self.program.graph, value)
-    }
-
-    /// What an operation that is about to run adds up, and the carry that it or the next computes.
-    fn follow_sum(
-        &mut self,
-        operation: &Operation,
-        guard: Option<Id>,
-        next: Option<&Operation>,
-    ) -> Option<Sum> {
-        let operands = self.function.operands(operation);
-        let (computation, ty) = match operation.operator {
-            Operator::Compute(computation, mode) if mode == Mode::of(mode.ty) => {
-                (computation, mode.ty)
-            }
-            Operator::Compare(Test::GreaterOrEqual, None, mode)
-                if guard.is_none() && !mode.is_signed() =>
-            {
-                return self.note_threshold(operands, mode).and(None);
-            }
-            _ => return None,
-        };
-        (ty.is_integer_or_bits()
-            && ty.bits() >= 32
-            && matches!(operands[0], Operand::Value(Value::Register(_))))
-        .then_some(())?;
-        match (computation, &operands[1..], guard) {
-            (Add, [own, Operand::Value(Value::Integer(1))], Some(carry)) if *own == operands[0] => {
-                Some(self.sum_of(own, ty)?.plus_carry(carry))
-            }
-            (_, _, Some(_)) => None,
-            (Move, [source], _) => self.sum_of(source, ty),
-            (Negate, [source], _) => self.sum_of(source, ty)?.negated(),
-            (Not, [source], _) if ty.bits() == 32 => {
-                Some(self.sum_of(source, ty)?.negated()?.plus_number(-1))
-            }
-            (Subtract, [first, second], _) => {
-                Some(self.sum_of(first, ty)?.plus(self.sum_of(second, ty)?.negated()?))
-            }
-            (Add, [first, second], _) => {
-                self.note_wrapping(operands, ty, next);
-                Some(self.sum_of(first, ty)?.plus(self.sum_of(second, ty)?))
-            }
-            _ => None,
-        }
-    }
-
-    /// An addition has carried if the next operation finds its result less than one of its terms.
-    fn note_wrapping(
-        &mut self,
-        operands: &[Operand],
-        ty: Type,
-        next: Option<&Operation>,
-    ) -> Option<()> {
-        let (Operator::Compare(Test::Less, None, mode), [_, result, term]) =
-            (&next?.operator, self.function.operands(next?))
-        else {
-            return None;
-        };
-        (mode.ty == Type::U32 && *result == operands[0] && operands[1..].contains(term))
-            .then_some(())?;
-        let sum = self.term(&operands[1], ty)?.plus(self.term(&operands[2], ty)?);
-        let [first, second, term] =
-            [&operands[1], &operands[2], term].map(|it| self.read_operand(it, ty));
-        let low_word = self.graph().add(first, second);
-        let carry = self.graph().compare(Test::Less, *mode, low_word, term);
-        self.carries.note(carry, sum, 1, low_word);
-        Some(())
-    }
-
-    /// A subtraction carries if it borrows nothing, and a sum in 64 bits if it reaches a multiple of 2³².
-    fn note_threshold(&mut self, operands: &[Operand], mode: Mode) -> Option<()> {
-        let (sum, threshold) = match (operands, mode.ty) {
-            ([_, first, second], Type::U32) => (
-                self.term(first, mode.ty)?
-                    .plus(self.term(second, mode.ty)?.negated()?)
-                    .plus_number(1 << 32),
-                1,
-            ),
-            (
-                &[_, Operand::Value(Value::Register(total)), Operand::Value(Value::Bits(bound))],
-                Type::U64,
-            ) if bound as u32 == 0 => (self.carries.sum_in(total)?.clone(), bound >> 32),
-            _ => return None,
-        };
-        let [first, second] =
-            [1, 2].map(|position| self.read_operand(&operands[position], mode.ty));
-        let low_word = sum.low_word(self.graph())?;
-        let carry = self.graph().compare(Test::GreaterOrEqual, mode, first, second);
-        self.carries.note(carry, sum, threshold, low_word);
-        Some(())
-    }
-
     fn wait_for_tested_lanes(&mut self, operations: &[Operation]) {
         self.close_region();
         // The mask may be worked out from a register, but not from the lanes that are active.
@@ -363,9 +245,9 @@ impl Machine<'_> {
                     .zip(values)
                     .for_each(|(result, value)| self.write(result, value, is_signed(ty)));
             }
-            // Before Ampere, PTX converts only one value at a time.
+            // For older targets, PTX converts only one value at a time.
             (&Operator::Convert(mode, F32), [result, high, low])
-                if mode.ty == Type::F16X2 && self.target.number < 80 =>
+                if mode.ty == Type::F16X2 && !is_available(&mnemonic_of(operator), self.target) =>
             {
                 let [low, high] = [low, high]
                     .map(|source| self.convert(Mode { ty: Type::F16, ..mode }, F32, source));
@@ -391,8 +273,8 @@ impl Machine<'_> {
             written.extend(register.id().map(|id| id as usize))
         });
         let widths: Vec<u32> = written.iter().map(|&id| width_of(id)).collect();
-        let node = self.add_statement(Action::Unknown, Effect::Acts, &args, &widths);
-        written.into_iter().zip(node.0 + 1..).for_each(|(id, result)| self.set(id, Id(result)));
+        let results = self.add_statement(Action::Unknown, Effect::Acts, &args, &widths);
+        written.into_iter().zip(results).for_each(|(id, result)| self.set(id, result));
     }
 
     fn compute(&mut self, operator: &Operator, operands: &[Operand]) {

@@ -4,14 +4,16 @@
 //! become a block of their own, a **region**, which goes on for as long as the guard stays the same.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::carries::Carries;
-use super::code::{Action, Block, Edge, Effect, End, Program, Statement};
+use super::code::{Action, Block, Edge, Effect, End, Instruction, Program, Slot, Statement};
+use super::forms::mnemonic_of;
 use super::graph::{Graph, Id, Op};
 use super::outline::Outlines;
 use crate::ir::Computation::{And, Select};
-use crate::ir::{Condition, File, Function, Guard, Register};
+use crate::ir::{Condition, File, Function, Guard, Operator, Register};
 use crate::isa::Target;
 use crate::model::memory::Layout;
 use crate::model::sass::Listing;
@@ -35,9 +37,9 @@ pub(super) struct Machine<'a> {
     pub parameter_words: FxHashMap<u32, Id>,
     /// Whether every lane of the warp that has not exited is known to run this code.
     pub is_converged: bool,
-    /// Whether a thread stores to shared memory, so that another may read that after no more than a `NOP`.
-    pub shares_memory: bool,
-    /// The last access to shared memory since a barrier: whether it stored, and its address.
+    /// Whether a lane may read what another wrote, after no more than a `NOP`.
+    pub has_exchange_through_memory: bool,
+    /// The last access to shared memory since a barrier: whether it wrote, and its address.
     pub last_shared: Option<(bool, (Id, i64))>,
     /// A predicate that is true wherever the current operation has an effect.
     pub assumed: Option<Id>,
@@ -92,7 +94,7 @@ impl<'a> Machine<'a> {
             routine: 0,
             parameter_words: FxHashMap::default(),
             is_converged: false,
-            shares_memory: false,
+            has_exchange_through_memory: false,
             last_shared: None,
             assumed: None,
             values: vec![Id::NONE; count],
@@ -147,15 +149,19 @@ impl<'a> Machine<'a> {
                 .reader
                 .get_or_insert(self.program.graph.instruction);
         }
-        let (mut value, Some(assumed)) = (self.held(id), self.assumed) else {
-            return self.held(id);
-        };
+        let (value, Some(assumed)) = (self.held(id), self.assumed) else { return self.held(id) };
         let graph = &self.program.graph;
         let facts = match graph.parts(assumed) {
             (Op::Bits(And), [first, second, ..]) => [assumed, first, second],
             _ => [assumed; 3],
         }
         .map(|fact| graph.polarity(fact));
+        self.given(value, &facts)
+    }
+
+    /// What a value is where each of these conditions has its truth.
+    fn given(&self, mut value: Id, facts: &[(Id, bool)]) -> Id {
+        let graph = &self.program.graph;
         loop {
             let (condition, arms) = match (graph.parts(value), self.either_way.get(&value)) {
                 (_, Some(&known)) => known,
@@ -216,24 +222,39 @@ impl<'a> Machine<'a> {
         if guard.condition == Condition::False { self.graph().not(predicate) } else { predicate }
     }
 
-    /// Adds a statement whose results have these widths.
+    /// Adds a PTX instruction that stands for none of the machine's, and gives its results.
+    pub fn add_instruction(
+        &mut self,
+        operator: Operator,
+        operands: Vec<Slot>,
+        effect: Effect,
+        args: &[Id],
+        widths: &[u32],
+    ) -> SmallVec<[Id; 2]> {
+        let instruction = Instruction { mnemonic: mnemonic_of(&operator), operator, operands };
+        self.add_statement(Action::Instruction(instruction), effect, args, widths)
+    }
+
+    /// Adds a statement, and gives its results, which have these widths.
     pub fn add_statement(
         &mut self,
         action: Action,
         effect: Effect,
         args: &[Id],
         widths: &[u32],
-    ) -> Id {
+    ) -> SmallVec<[Id; 2]> {
         let index = self.program.statements.len() as u32;
         let graph = &mut self.program.graph;
         let node = graph.fresh(Op::Statement(index), args, 0);
-        let results =
-            (0..).zip(widths).map(|(at, &bits)| graph.fresh(Op::Result(at), &[node], bits));
-        self.program.statements.push(Statement { action, effect, results: results.collect() });
+        let results: SmallVec<[Id; 2]> = (0..)
+            .zip(widths)
+            .map(|(at, &bits)| graph.fresh(Op::Result(at), &[node], bits))
+            .collect();
+        self.program.statements.push(Statement { action, effect, results: results.clone() });
         self.program.traces[graph.instruction as usize].node = Some(node);
         let block = self.block();
         self.program.blocks[block].statements.push(node);
-        node
+        results
     }
 
     /// Runs code that only computes, in the lanes where `guard` is true.
@@ -279,6 +300,10 @@ impl<'a> Machine<'a> {
     pub fn close_region(&mut self) {
         let Some(Region { guard, head, first_node, saved }) = self.region.take() else { return };
         let (body, join) = (self.block(), self.start_block());
+        let (condition, holds) = self.program.graph.polarity(guard);
+        // Without this, a run of regions under one guard would chain their merges, and each read walk them all.
+        let outside: Vec<Id> =
+            saved.iter().map(|&(_, old)| self.given(old, &[(condition, !holds)])).collect();
         let graph = &mut self.program.graph;
         let mut is_inner = Vec::with_capacity(graph.len() - first_node);
         let depends = |is_inner: &[bool], id: Id| {
@@ -291,10 +316,11 @@ impl<'a> Machine<'a> {
             );
         }
         let (mut merges, mut taken, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
-        for (id, old) in
-            saved.into_iter().filter(|it| self.values[it.0] != Id::NONE).collect::<Vec<_>>()
-        {
+        for ((id, old), outside) in saved.into_iter().zip(outside) {
             let (new, bits) = (self.values[id], graph.bits(old));
+            if new == Id::NONE {
+                continue;
+            }
             if !depends(&is_inner, new) {
                 self.values[id] = graph.select(guard, new, old);
                 continue;
@@ -305,10 +331,9 @@ impl<'a> Machine<'a> {
                 skipped.push(otherwise);
                 *merges.push_mut(graph.fresh(Op::Merge(join as u32), &[], bits))
             });
-            self.either_way.insert(whole, (guard, [alone, old]));
+            self.either_way.insert(whole, (guard, [alone, outside]));
             self.values[id] = if graph.is_undefined(old) { alone } else { whole };
         }
-        let (condition, holds) = graph.polarity(guard);
         let mut edges =
             vec![Edge { target: body, args: Vec::new() }, Edge { target: join, args: skipped }];
         edges.rotate_left(usize::from(!holds));

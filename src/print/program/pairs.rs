@@ -4,8 +4,8 @@
 use rustc_hash::FxHashMap;
 
 use super::code::{Action, Instruction, Program, Slot};
+use super::forms::mnemonic_of;
 use super::graph::{Id, Op};
-use super::statements::mnemonic_of;
 use crate::ir::{Access, Operator};
 use crate::isa::ptx::Type;
 

@@ -6,6 +6,7 @@ use smol_str::SmolStr;
 use super::code::Program;
 use super::machine::Machine;
 use super::outline::{Outlines, parameter_offset};
+use super::warp::has_exchange_through_memory;
 use crate::ir::{Function, Operand, Operator, SymbolKind, Value};
 use crate::isa::{Space, Target};
 use crate::model::memory::Layout;
@@ -22,13 +23,9 @@ pub fn recover(
     let outlines = Outlines::new(listing, function);
     let mut machine = Machine::new(listing, layout, function, &outlines, defined);
     machine.target = target;
-    for operation in function.operations() {
-        match &operation.operator {
-            Operator::Store(access) => machine.shares_memory |= access.space() == Space::Shared,
-            Operator::Generic(mnemonic) => machine.pairs_blocks |= mnemonic.has("cta_group::2"),
-            _ => {}
-        }
-    }
+    machine.has_exchange_through_memory = has_exchange_through_memory(function);
+    machine.pairs_blocks = (function.operations().iter())
+        .any(|it| matches!(&it.operator, Operator::Generic(form) if form.has("cta_group::2")));
 
     let described = function.parameters().last().map_or(0, |(_, last)| last.offset + last.size);
     let reads_others = outlines.routines[0]
@@ -44,7 +41,8 @@ pub fn recover(
     machine.program.parameter_block = parameter_block;
 
     let graph = machine.graph();
-    graph.has_aligned_windows = listing.target.number >= 60;
+    graph.has_aligned_windows = listing.target.has_aligned_windows();
+    graph.cluster_reciprocals = listing.target.bank0().and_then(|it| it.cluster_reciprocals);
     let reserved_shared =
         |target: Target| target.limits().map_or(0, |it| it.reserved_shared as u32);
     graph.reserved_shared = reserved_shared(listing.target);

@@ -3,7 +3,7 @@
 //! A pure value goes to the last block that every use is reached through, but into no loop that the
 //! machine code kept it out of. Within a block, values keep the machine code's order.
 
-use super::code::{Effect, Program, Slot};
+use super::code::{Effect, Program};
 use super::graph::{Id, Op};
 use super::shape::Shape;
 use crate::ir::Computation::{Add, Subtract};
@@ -12,6 +12,8 @@ use crate::ir::Computation::{Add, Subtract};
 const MOST_FOLDED: u8 = 12;
 /// A repeated value lies at most this deep among other repeated values.
 const DEEPEST_REPEATED: u8 = 5;
+/// No expression nests deeper than this, since the printers recurse into it.
+const DEEPEST_NESTING: u8 = 24;
 /// The place of whatever ends a block.
 const LAST: u32 = u32::MAX;
 
@@ -43,6 +45,8 @@ pub struct Uses {
     root: Id,
     /// How many repeated values it lies inside.
     pub depth: u8,
+    /// How many values of any kind it lies inside.
+    nesting: u8,
     is_merged: bool,
 }
 
@@ -112,6 +116,7 @@ impl Schedule {
                     let root = if uses.root == Id::NONE { id } else { uses.root };
                     is_inline[id.index()] = match treatment {
                         Treatment::Repeated if node.args.is_empty() => true,
+                        _ if uses.nesting >= DEEPEST_NESTING => false,
                         Treatment::Repeated if uses.depth < DEEPEST_REPEATED && !uses.is_merged => {
                             true
                         }
@@ -128,7 +133,8 @@ impl Schedule {
                         }
                     };
                     let depth = if uses.count > 1 { uses.depth + 1 } else { uses.depth };
-                    let inside = Uses { root, depth, is_merged: false, ..uses };
+                    let nesting = uses.nesting + 1;
+                    let inside = Uses { root, depth, nesting, is_merged: false, ..uses };
                     match (source, is_inline[id.index()]) {
                         (Some(source), true) => {
                             (is_inline[source.index()], scheduler.uses[source.index()]) =
@@ -182,6 +188,7 @@ impl Uses {
             place,
             root: user,
             depth: 0,
+            nesting: 0,
             is_merged: false,
         }
     }
@@ -226,6 +233,7 @@ impl Scheduler<'_> {
             block: self.shape.common_dominator(old.block, new.block),
             place: old.place.min(new.place),
             depth: old.depth.max(new.depth),
+            nesting: old.nesting.max(new.nesting),
             is_merged: old.is_merged || new.is_merged,
             ..new
         });
@@ -242,10 +250,9 @@ impl Scheduler<'_> {
     }
 
     fn add_uses_by(&mut self, user: Id, site: Uses, is_inline: bool) {
-        let (program, mut addresses) = (self.program, Vec::new());
-        for slot in program.instruction(user).iter().flat_map(|it| &it.operands) {
-            addresses.extend(if let Slot::Address { arg, .. } = *slot { Some(arg) } else { None });
-        }
+        let program = self.program;
+        let addresses: Vec<usize> =
+            program.instruction(user).iter().flat_map(|it| it.addresses()).map(|it| it.0).collect();
         let is_part_of_address =
             is_inline && site.is_for_addresses && program.statement(user).is_none();
         for (position, &arg) in program.graph[user].args.iter().enumerate() {

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::code::{Action, Effect, Instruction, Slot};
+use super::forms::{is_available, mnemonic_of, signature_for};
 use super::graph::{Id, Op};
 use super::machine::{Machine, width_of};
 use super::operands::register_bits;
 use super::types::{is_real, is_signed, untyped};
 use crate::ir::{Access, Operand, Operation, Operator, Register, Side, Value};
-use crate::isa::ptx::{Flag, Mnemonic, OperandSpec, Platform, Role, Shape, Signature, Type};
+use crate::isa::ptx::{Flag, Mnemonic, OperandSpec, Role, Shape, Type};
 use crate::isa::{DriverWord, Generation, Space};
-use crate::print::mnemonic::write_mnemonic;
 
 /// What one statement reads and writes, while its operands are gone through.
 #[derive(Default)]
@@ -19,76 +19,6 @@ struct Ports {
     args: Vec<Id>,
     /// Where each result goes, its width, and its type.
     results: Vec<(Value, u32, Type)>,
-}
-
-pub fn mnemonic_of(operator: &Operator) -> Arc<Mnemonic> {
-    let mut text = String::new();
-    write_mnemonic(&mut text, operator, false);
-    let exact = Mnemonic::get(&text, false).filter(|it| !it.signatures.is_empty());
-    exact.or_else(|| Mnemonic::get(&text, true)).expect("the IR has only opcodes of the tables")
-}
-
-fn signature_for<'a>(mnemonic: &'a Mnemonic, operands: &[Operand]) -> Option<&'a Signature> {
-    let fits = |(spec, operand): (&OperandSpec, &Operand)| match (&spec.shape, operand) {
-        (Shape::Vector(count), Operand::Vector(values)) => {
-            *count as usize == values.len() || spec.has(Flag::Padded)
-        }
-        (Shape::Vector(count), _) => *count == 1,
-        (Shape::Address(_), _) | (_, Operand::Address(..)) => {
-            spec.access().is_some() && operand.is_address()
-        }
-        (Shape::Constant, Operand::Value(value)) => value.number().is_some(),
-        (_, Operand::Value(Value::Pair(..))) => spec.ty.bits() >= 32,
-        (_, Operand::Value(Value::Register(register))) => {
-            register.file.holds_predicates() == (spec.ty == Type::PRED)
-        }
-        _ => true,
-    };
-    let mut candidates =
-        mnemonic.signatures.iter().filter(|it| it.operands.len() == operands.len());
-    candidates
-        .clone()
-        .find(|it| it.operands.iter().zip(operands).all(fits))
-        .or_else(|| candidates.next())
-}
-
-/// What running an operation does besides writing its registers.
-pub(super) fn effect_of(operator: &Operator, operands: &[Operand]) -> Effect {
-    let is_clock = |value| matches!(value, Value::Special(register, _) if register.is_clock());
-    let is_indexed = |value| matches!(value, Value::Memory { index: Some(_), .. });
-    let values = || operands.iter().flat_map(Operand::values);
-    match operator {
-        _ if values().any(is_clock) => Effect::Acts,
-        Operator::Load(access) if access.ordering.is_none() => Effect::Observes,
-        Operator::ActiveLanes => Effect::Observes,
-        Operator::Compute(..)
-        | Operator::Convert(..)
-        | Operator::Compare(..)
-        | Operator::CompareToNumber(..)
-        | Operator::ToGeneric(..)
-        | Operator::FromGeneric(..)
-        | Operator::IsIn(_)
-        | Operator::MapToBlock(..) => {
-            if values().any(is_indexed) {
-                Effect::Observes
-            } else {
-                Effect::None
-            }
-        }
-        Operator::Generic(mnemonic) => {
-            let gives_result = signature_for(mnemonic, operands).is_some_and(|signature| {
-                mnemonic.effects(signature).is_empty()
-                    && signature.operands.first().is_some_and(|it| it.role.writes())
-            });
-            let is_alone = !mnemonic.has("sync") && !operands.iter().any(Operand::is_address);
-            if gives_result && is_alone && !values().any(is_indexed) {
-                Effect::None
-            } else {
-                Effect::Acts
-            }
-        }
-        _ => Effect::Acts,
-    }
 }
 
 impl Machine<'_> {
@@ -114,37 +44,15 @@ impl Machine<'_> {
             mnemonic,
         };
         if self.listing.generation < Generation::Volta {
-            self.keep_lockstep(&instruction, &ports);
+            self.keep_lockstep(&instruction, &ports.args);
         }
         self.finish_statement(instruction, effect, ports);
     }
 
-    /// Before Volta a warp runs in lockstep, so `__syncwarp()` leaves no instruction. A compiler
-    /// must still not exchange a load of shared memory and a store that another lane may mean for it.
-    fn keep_lockstep(&mut self, instruction: &Instruction, ports: &Ports) {
-        let address = instruction.operands.iter().find_map(|slot| match *slot {
-            Slot::Address { arg, offset, space: Space::Shared } => Some((ports.args[arg], offset)),
-            _ => None,
-        });
-        match (&instruction.operator, address) {
-            (Operator::Barrier(_), _) => self.last_shared = None,
-            (Operator::Load(_) | Operator::Store(_), Some(address)) => {
-                let last = self.last_shared.replace((ports.is_store, address));
-                if last.is_some_and(|last| last.0 != ports.is_store && last.1 != address) {
-                    let members = self.members();
-                    self.wait_for_lanes(members, Effect::Acts);
-                }
-            }
-            _ => {}
-        }
-    }
-
     /// The form of an instruction that the target takes.
     fn usable(&self, mnemonic: Arc<Mnemonic>) -> Arc<Mnemonic> {
-        let platform = Platform { version: None, target: Some(self.target) };
-        let is_available = || mnemonic.signatures.iter().any(|it| it.is_available(platform));
         let text = match mnemonic.opcode.name {
-            "fence" if mnemonic.has("acquire") && !is_available() => {
+            "fence" if mnemonic.has("acquire") && !is_available(&mnemonic, self.target) => {
                 mnemonic.text.replace("acquire", "acq_rel")
             }
             // ptxas wants one group in a whole kernel, and this instruction's machine code names none.
@@ -159,9 +67,9 @@ impl Machine<'_> {
     fn finish_statement(&mut self, instruction: Instruction, effect: Effect, ports: Ports) {
         let widths: Vec<u32> = ports.results.iter().map(|result| result.1).collect();
         let is_load = matches!(instruction.operator, Operator::Load(_));
-        let node =
+        let results =
             self.add_statement(Action::Instruction(instruction), effect, &ports.args, &widths);
-        for (result, (destination, bits, ty)) in (node.0 + 1..).map(Id).zip(ports.results) {
+        for (result, (destination, bits, ty)) in results.into_iter().zip(ports.results) {
             if is_load && ty.bits() < bits && !is_signed(ty) {
                 self.graph().narrow_results.insert(result, ty.bits());
             }
@@ -253,13 +161,12 @@ impl Machine<'_> {
             Slot::Write { result: 0, ty: Type::PRED },
             Slot::Read { arg: 0, ty: Type::U64, takes_literal: false },
         ];
-        let instruction = Instruction { mnemonic: mnemonic_of(&operator), operator, operands };
-        let test =
-            self.add_statement(Action::Instruction(instruction), Effect::None, &[relative], &[1]);
+        let is_shared =
+            self.add_instruction(operator, operands, Effect::None, &[relative], &[1])[0];
         let graph = self.graph();
         let zero = graph.constant(0, 32);
         let start = graph.shared_address(zero);
-        let distance = graph.select(Id(test.0 + 1), start, zero);
+        let distance = graph.select(is_shared, start, zero);
         let distance = graph.widen(distance, 64, false);
         graph.add(relative, distance)
     }
@@ -361,34 +268,10 @@ impl Machine<'_> {
             Slot::Write { result: 0, ty },
             Slot::Address { arg: 0, offset, space: Space::Const },
         ];
-        let instruction = Instruction { mnemonic: mnemonic_of(&operator), operator, operands };
-        let node = self.add_statement(
-            Action::Instruction(instruction),
-            Effect::Observes,
-            &[base],
-            &[bits.max(32)],
-        );
-        self.graph().resize(Id(node.0 + 1), bits, false)
-    }
-
-    pub fn wait_for_lanes(&mut self, members: Id, effect: Effect) {
-        let operator = Operator::WarpBarrier;
-        let operands = vec![Slot::Read { arg: 0, ty: Type::B32, takes_literal: true }];
-        let instruction = Instruction { mnemonic: mnemonic_of(&operator), operator, operands };
-        self.add_statement(Action::Instruction(instruction), effect, &[members], &[]);
-        self.is_converged |=
-            self.assumed.is_none() && self.graph().number(members) == Some(0xffff_ffff);
-    }
-
-    /// The lanes for which an operation on the active ones is to wait.
-    pub fn members(&mut self) -> Id {
-        if self.is_converged && self.assumed.is_none() {
-            return self.graph().constant(0xffff_ffff, 32);
-        }
-        let (operator, operands) =
-            (Operator::ActiveLanes, vec![Slot::Write { result: 0, ty: Type::B32 }]);
-        let instruction = Instruction { mnemonic: mnemonic_of(&operator), operator, operands };
-        Id(self.add_statement(Action::Instruction(instruction), Effect::Observes, &[], &[32]).0 + 1)
+        let widths = [bits.max(32)];
+        let loaded =
+            self.add_instruction(operator, operands, Effect::Observes, &[base], &widths)[0];
+        self.graph().resize(loaded, bits, false)
     }
 }
 

@@ -17,9 +17,9 @@ pub struct Variables {
 }
 
 /// One step of several assignments that are meant to happen at once.
-pub enum Copy {
+pub enum Assignment {
     /// It gives the variable of the first value the second.
-    Assign(Id, Id),
+    Direct(Id, Id),
     /// It puts the second value aside, because assigning it to the first has to wait.
     Hold(Id, Id),
     /// It gives this value's variable what was put aside for it.
@@ -95,7 +95,12 @@ impl Variables {
     }
 
     /// What taking an edge assigns.
-    pub fn copies_on(&self, program: &Program, schedule: &Schedule, edge: &Edge) -> Vec<Copy> {
+    pub fn copies_on(
+        &self,
+        program: &Program,
+        schedule: &Schedule,
+        edge: &Edge,
+    ) -> Vec<Assignment> {
         let pairs =
             program.blocks[edge.target].merges.iter().copied().zip(edge.args.iter().copied());
         self.copies(program, schedule, pairs.collect())
@@ -107,7 +112,7 @@ impl Variables {
         program: &Program,
         schedule: &Schedule,
         mut pairs: Vec<(Id, Id)>,
-    ) -> Vec<Copy> {
+    ) -> Vec<Assignment> {
         pairs.retain(|&(to, from)| {
             self.of(to) != self.of(from) && !program.graph.is_undefined(from)
         });
@@ -126,14 +131,14 @@ impl Variables {
                 let is_blocked = readers.get(&self.of(to)).is_some_and(|&readers| readers > 0);
                 if !is_blocked {
                     count(&mut readers, (to, from), -1);
-                    copies.push(Copy::Assign(to, from));
+                    copies.push(Assignment::Direct(to, from));
                 }
                 is_blocked
             });
             if let Some((to, from)) = (pairs.len() == before).then(|| pairs.pop()).flatten() {
                 count(&mut readers, (to, from), -1);
-                copies.push(Copy::Hold(to, from));
-                held.push(Copy::Release(to));
+                copies.push(Assignment::Hold(to, from));
+                held.push(Assignment::Release(to));
             }
         }
         copies.extend(held);

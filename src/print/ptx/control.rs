@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::writer::Writer;
 use crate::isa::ptx::Type;
-use crate::print::program::{Block, Copy, Edge, End, Id};
+use crate::print::program::{Assignment, Block, Edge, End, Id};
 
 impl<'a> Writer<'a> {
     pub fn write_blocks(&mut self, range: Range<usize>, is_kernel: bool) {
@@ -65,7 +65,7 @@ impl<'a> Writer<'a> {
         (fits && !inner.statements.iter().any(is_call)).then_some((position, head + 1))
     }
 
-    fn copies(&self, edge: &Edge) -> Vec<Copy> {
+    fn copies(&self, edge: &Edge) -> Vec<Assignment> {
         self.variables.copies_on(&self.subject.program, self.schedule, edge)
     }
 }

@@ -10,7 +10,7 @@ use crate::isa::ptx::lowest_version_for;
 use crate::isa::{Target, Version};
 use crate::print::globals::{Contents, Globals};
 use crate::print::modern::declare_data;
-use crate::print::program::convention::{self, RESULT_WORDS};
+use crate::print::program::convention;
 
 /// The first whose initialisers can hold the bytes of an address.
 const OLDEST_VERSION: Version = Version(7, 1);
@@ -32,20 +32,8 @@ pub(in crate::print) fn module_header(
         let _ = writeln!(text, ".file {number} \"{path}\"");
     }
     for (name, is_defined) in &globals.functions {
-        let signature = match convention::prototype(name) {
-            Some(known) => signature(
-                name,
-                known.arguments,
-                known.result.iter().count(),
-                known.result.unwrap_or(0),
-            ),
-            None => signature(
-                name,
-                &vec![32; convention::argument_registers().count()],
-                RESULT_WORDS as usize,
-                32,
-            ),
-        };
+        let (arguments, result_count, result_bits) = convention::widths_of(name);
+        let signature = signature(name, &arguments, result_count, result_bits);
         let _ = writeln!(text, "{} {signature};", if *is_defined { ".visible" } else { ".extern" });
     }
     for variable in &globals.variables {

@@ -7,9 +7,11 @@ use crate::isa::ptx::gpgpu_sim::{List, aborting_form, has_special_register};
 /// Its memory is sequentially consistent and its warps run in lockstep, so these have nothing to do.
 const NEEDLESS: [&str; 5] = ["bar.warp", "prefetch", "nanosleep", "griddepcontrol", "fence.proxy"];
 
-/// The modifiers of an access that only order it, or advise the caches.
-const ADVICE: [&str; 10] =
-    ["weak", "relaxed", "acquire", "release", "acq_rel", "mmio", "cta", "gpu", "sys", "lu"];
+/// The modifiers that order an access. `.volatile` takes their place.
+const ORDERINGS: [&str; 5] = ["relaxed", "acquire", "release", "acq_rel", "mmio"];
+
+/// The other modifiers of an access that make no difference to it.
+const ADVICE: [&str; 5] = ["weak", "cta", "gpu", "sys", "lu"];
 
 /// Modifiers that its lexer knows by rules of their own.
 const ALSO_KNOWN: [&str; 4] = ["lo", "hi", "popc", "volatile"];
@@ -137,11 +139,12 @@ impl Writer<'_> {
     fn access(&mut self, words: &[&str], operands: &[&str]) {
         let is_advice = |word: &&str| {
             ADVICE.contains(word)
+                || ORDERINGS.contains(word)
                 || word.starts_with("L1::")
                 || word.starts_with("L2::") && *word != "L2::cache_hint"
         };
         let is_ordered =
-            matches!(words[0], "ld" | "st") && words.iter().any(|word| ADVICE[1..6].contains(word));
+            matches!(words[0], "ld" | "st") && words.iter().any(|word| ORDERINGS.contains(word));
         let rest: Vec<&str> = words[1..].iter().copied().filter(|word| !is_advice(word)).collect();
         match (words[0], rest.join(".")) {
             ("red", rest) => drop(self.step(&format!("atom.{rest}"), operands)),

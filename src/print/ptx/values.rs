@@ -7,7 +7,9 @@ use crate::isa::Space;
 use crate::isa::ptx::{SpecialRegister, Type, TypeClass};
 use crate::print::mnemonic::write_mnemonic;
 use crate::print::program::types::{integer, result_type, source_type, untyped};
-use crate::print::program::{Action, Base, Copy, Id, Instruction, Op, Slot, Treatment, Uses};
+use crate::print::program::{
+    Action, Assignment, Base, Id, Instruction, Op, Slot, Treatment, Uses, axis_suffix,
+};
 use crate::print::statement::identifier;
 use crate::print::subject::Subject;
 
@@ -57,7 +59,7 @@ impl Writer<'_> {
                 SpecialRegister::named(name)
                     .into_iter()
                     .for_each(|it| self.require(name, &it.requirement));
-                let axis = axis.map_or("", |axis| [".x", ".y", ".z", ".w"][usize::from(axis)]);
+                let axis = axis_suffix(axis);
                 let ty = if bits == 1 { plain } else { unsigned };
                 let result = self.register(id, ty);
                 self.emit(&format!("mov{ty}"), &[result, format!("{name}{axis}")]);
@@ -190,23 +192,24 @@ impl Writer<'_> {
         self.emit(&mnemonic, &operands);
     }
 
-    pub fn write_copies(&mut self, copies: Vec<Copy>) {
+    pub fn write_copies(&mut self, copies: Vec<Assignment>) {
         let (graph, mut held) = (&self.subject.program.graph, Vec::new());
         for copy in copies {
-            let (Copy::Assign(to, _) | Copy::Hold(to, _) | Copy::Release(to)) = copy;
+            let (Assignment::Direct(to, _) | Assignment::Hold(to, _) | Assignment::Release(to)) =
+                copy;
             let ty = untyped(graph.bits(to));
             let (result, source) = match copy {
-                Copy::Assign(_, from) if self.schedule.is_inline[from.index()] => {
+                Assignment::Direct(_, from) if self.schedule.is_inline[from.index()] => {
                     let result = self.register(to, ty);
                     self.set_to_leaf(&result, from, ty);
                     continue;
                 }
-                Copy::Assign(_, from) => (self.register(to, ty), self.register(from, ty)),
-                Copy::Hold(_, from) => (
+                Assignment::Direct(_, from) => (self.register(to, ty), self.register(from, ty)),
+                Assignment::Hold(_, from) => (
                     held.push_mut(self.registers.scratch(ty.bits(), ty)).clone(),
                     self.operand(from, ty),
                 ),
-                Copy::Release(_) => (self.register(to, ty), held.remove(0)),
+                Assignment::Release(_) => (self.register(to, ty), held.remove(0)),
             };
             self.emit(&format!("mov{ty}"), &[result, source]);
         }
