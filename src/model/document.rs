@@ -91,7 +91,9 @@ impl Document {
         // The edit may undo the line that starts its item, so the scan starts one item earlier.
         let mut first = self.index_at(range.start()).saturating_sub(1);
         let mut kind = self.items[first].kind;
-        if first == 0 || usize::from(range.start()) <= scan::SNIFF_LIMIT {
+        let is_near_start = usize::from(range.start()) <= scan::SNIFF_LIMIT;
+        // A host file's kind comes from its name, and it is too large to copy for nothing.
+        if (first == 0 || is_near_start) && !matches!(self.fallback, ItemKind::Host(_)) {
             let head_end = self.index_at(range.end() + TextSize::new(scan::SNIFF_LIMIT as u32)) + 1;
             let head = self.edited_text(inputs.db(), 0..head_end, range, replacement);
             let first_kind = scan::first_kind(&head, self.fallback);

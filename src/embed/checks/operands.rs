@@ -69,7 +69,8 @@ fn with_marker(operand: &Operand, marker: &str) -> Option<Fix> {
 
 fn check_usage(report: &mut Report, read: Read, number: usize, usage: &Usage) {
     let (operand, name) = (&read.statement.operands[number], read.name(number));
-    let keeping = with_marker(operand, "+").filter(|_| read.statement.dialect != Dialect::Dollar);
+    let keeping =
+        || with_marker(operand, "+").filter(|_| read.statement.dialect != Dialect::Dollar);
     let (code, range, message, fix) = match (operand.access, usage) {
         (Access::Input, &Usage { written: Some(range), .. }) => {
             let message = format!(
@@ -80,7 +81,7 @@ fn check_usage(report: &mut Report, read: Read, number: usize, usage: &Usage) {
         (Access::Output, &Usage { read_too_early: Some(range), .. }) => {
             let message =
                 format!("`{name}` is read before it is written, but `=` gives it no value");
-            (Code::AsmOutputRead, range, message, keeping)
+            (Code::AsmOutputRead, range, message, keeping())
         }
         (Access::Output, Usage { written: None, .. }) => {
             report_unwritten(report, read, number);
@@ -98,7 +99,7 @@ fn check_usage(report: &mut Report, read: Read, number: usize, usage: &Usage) {
         (Access::Output, &Usage { written: Some(range), may_stay_unwritten: true, .. }) => {
             let message =
                 format!("`{name}` is not written on every path, and `=` discards its old value");
-            (Code::AsmGuardedOutput, range, message, keeping)
+            (Code::AsmGuardedOutput, range, message, keeping())
         }
         (Access::Output, &Usage { written_too_early: Some((range, input, later)), .. })
             if !operand.is_early_clobber =>

@@ -1,5 +1,7 @@
 //! A statement as every check sees it, and where they report.
 
+use std::fmt;
+
 use ptxls_syntax::TextRange;
 
 use crate::embed::reading::Reading;
@@ -30,8 +32,9 @@ impl Read<'_> {
     }
 
     /// An operand as the template spells it.
-    pub fn name(&self, number: usize) -> String {
-        format!("{}{number}", self.statement.dialect.sigil())
+    pub fn name(&self, number: usize) -> impl fmt::Display + use<> {
+        let sigil = self.statement.dialect.sigil();
+        fmt::from_fn(move |formatter| write!(formatter, "{sigil}{number}"))
     }
 
     /// Moves a fix of the template's PTX into the host file. Text that a string would have to escape is not inserted.

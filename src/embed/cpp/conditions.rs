@@ -21,6 +21,9 @@ pub(super) enum Branching {
 #[derive(Clone, Default)]
 pub(super) struct Conditions {
     open: Vec<Level>,
+    /// The last test, how many changes of macros came before it, and its result. Generated headers
+    /// repeat one test hundreds of times, and it is evaluated for every target.
+    last: Option<(Test, usize, Truth)>,
 }
 
 /// An open `#if`.
@@ -35,7 +38,7 @@ struct Level {
 }
 
 /// What a directive asks, so that `#ifndef X` and `#if defined(X)` are seen to be opposites.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Test {
     /// A hash of its words.
     pub question: u64,
@@ -93,11 +96,14 @@ impl Conditions {
         };
         if let Some(reaching) = reaching {
             let tokens: Vec<Token> = rest.collect();
-            let own = truth(keyword, &tokens, macros);
+            let (test, changes) = (Test::of(keyword, &tokens), macros.change_count);
+            let known = self.last.filter(|last| (Some(last.0), last.1) == (test, changes));
+            let own = known.map_or_else(|| truth(keyword, &tokens, macros), |last| last.2);
+            self.last = test.map(|test| (test, changes, own)).or(self.last);
             self.open.push(Level {
                 current: reaching.and(own),
                 left: reaching.and(own.negated()),
-                premise: if keyword == "else" { opposite } else { Test::of(keyword, &tokens) },
+                premise: if keyword == "else" { opposite } else { test },
             });
         }
     }

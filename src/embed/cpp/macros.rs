@@ -31,6 +31,8 @@ pub(super) struct Macros<'a> {
     by_name: FxHashMap<&'a str, Macro<'a>>,
     /// It spares most files a lookup for every word.
     has_statements: bool,
+    /// How often a macro has been defined or undefined.
+    pub change_count: usize,
 }
 
 impl<'a> Macro<'a> {
@@ -77,6 +79,7 @@ impl<'a> Macros<'a> {
             (new.is_ambiguous, new.certain) = (old.is_ambiguous || !is_same, old.certain | certain);
         }
         self.has_statements |= leads_to_statement;
+        self.change_count += 1;
         self.by_name.entry(name.text).insert_entry(new).into_mut()
     }
 
@@ -103,6 +106,7 @@ impl<'a> Macros<'a> {
 
     pub fn undefine(&mut self, name: &str) {
         self.by_name.remove(name);
+        self.change_count += 1;
     }
 
     pub fn get(&self, name: &str) -> Option<&Macro<'a>> {
