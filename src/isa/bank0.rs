@@ -7,6 +7,8 @@
 pub enum DriverWord {
     /// The value of a PTX special register, such as `%ntid.x`.
     Special(&'static str),
+    /// 1 if the launch gave a cluster size.
+    ExplicitCluster,
     /// The local address where the stack starts; it grows down.
     StackTop,
     SharedWindow(Word),
@@ -30,6 +32,7 @@ impl DriverWord {
     pub fn describe(self) -> String {
         let (name, word) = match self {
             DriverWord::Special(name) => return name.to_owned(),
+            DriverWord::ExplicitCluster => return "%is_explicit_cluster".to_owned(),
             DriverWord::StackTop => return "stack top".to_owned(),
             DriverWord::SharedWindow(word) => ("shared window", word),
             DriverWord::LocalWindow(word) => ("local window", word),
@@ -57,6 +60,7 @@ pub struct Bank0 {
     descriptor: Option<[u32; 2]>,
     /// Where `%envreg0` lies; the others follow it.
     environment: Option<u32>,
+    explicit_cluster: Option<u32>,
     /// Where the floats 1 / `%cluster_nctaid` start, one for each axis.
     pub cluster_reciprocals: Option<u32>,
     specials: &'static [(u32, &'static str)],
@@ -78,6 +82,7 @@ pub(super) const FERMI: Bank0 = Bank0 {
     parameter_window: None,
     descriptor: None,
     environment: None,
+    explicit_cluster: None,
     cluster_reciprocals: None,
     specials: &[],
     reserved_shared: 0,
@@ -105,6 +110,7 @@ pub(super) const VOLTA: Bank0 = Bank0 {
     parameter_window: None,
     descriptor: None,
     environment: Some(0x88),
+    explicit_cluster: None,
     cluster_reciprocals: None,
     specials: &[(0x2c, "%dynamic_smem_size"), (0x30, "%gridid"), (0x10c, "%nsmid")],
     reserved_shared: 0,
@@ -116,6 +122,7 @@ pub(super) const HOPPER: Bank0 = Bank0 {
     parameter_window: Some([0x198, 0x19c]),
     descriptor: Some([0x208, 0x20c]),
     environment: Some(0x40),
+    explicit_cluster: Some(0x140),
     cluster_reciprocals: Some(0x150),
     specials: &[
         (0x2c, "%dynamic_smem_size"),
@@ -143,6 +150,7 @@ pub(super) const BLACKWELL: Bank0 = Bank0 {
     parameter_window: Some([0x348, 0x34c]),
     descriptor: Some([0x358, 0x35c]),
     environment: None,
+    explicit_cluster: Some(0x36c),
     cluster_reciprocals: Some(0x2b0),
     specials: &[
         (0x140, "%gridid"),
@@ -182,6 +190,7 @@ impl Bank0 {
         axis(self.block_size, ["%ntid.x", "%ntid.y", "%ntid.z"])
             .or_else(|| axis(self.grid_size, ["%nctaid.x", "%nctaid.y", "%nctaid.z"]))
             .or_else(|| axis(self.environment?, ENVIRONMENT))
+            .or_else(|| (self.explicit_cluster? == offset).then_some(DriverWord::ExplicitCluster))
             .or_else(|| half(self.shared_window).map(DriverWord::SharedWindow))
             .or_else(|| half(self.local_window).map(DriverWord::LocalWindow))
             .or_else(|| half(self.constant_window).map(DriverWord::ConstantWindow))

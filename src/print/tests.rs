@@ -350,9 +350,13 @@ fn a_volatile_access_casts_its_whole_address() {
         SEL R2, R2, R4, P0
         SEL R3, R3, R5, P0
         STG.E.STRONG.SYS [R2.64], RZ";
-    check(Form::Cuda, code, expect![[r#"
+    check(
+        Form::Cuda,
+        code,
+        expect![[r#"
         *(volatile unsigned *)(threadIdx.x != 0 ? param0 : (unsigned *)*(unsigned long long *)param0) = 0;
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -362,11 +366,15 @@ fn a_product_that_can_wrap_is_unsigned() {
         LOP3.LUT R4, R0, 0x400000ff, RZ, 0xc0, !PT
         SHF.L.U32 R4, R4, 0x2, RZ
         @P0 STG.E [R2.64], R4";
-    check(Form::Cuda, code, expect![[r#"
+    check(
+        Form::Cuda,
+        code,
+        expect![[r#"
         if (param1 < 0) {
             param0[0] = (param1 & 0x400000ff) * 4u;
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]

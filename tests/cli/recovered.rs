@@ -103,3 +103,40 @@ fn a_target_that_lacks_an_instruction_is_refused() {
     assert_eq!((run.status, run.stdout.as_str()), (2, ""));
     assert!(run.stderr.contains("`k` cannot run on sm_75: `redux"), "{}", run.stderr);
 }
+
+#[test]
+fn a_kernel_keeps_its_cluster_its_registers_and_one_group_of_blocks() {
+    let dump = "\
+.nv.info
+\t<0x1>
+\tAttribute:\tEIATTR_REGCOUNT
+\tFormat:\tEIFMT_SVAL
+\tValue:\tfunction: k(0x8)\tregister count: 128
+
+.nv.info.k
+\t<0x1>
+\tAttribute:\tEIATTR_CTA_PER_CLUSTER
+\tFormat:\tEIFMT_SVAL
+\tValue:\t0x2 0x1 0x1
+
+\tcode for sm_100a
+\t\tFunction : k
+/*0000*/ USETMAXREG.DEALLOC.CTAPOOL 0x38 ;
+/*0010*/ LDCU UR4, c[0x0][0x36c] ;
+/*0020*/ UTCATOMSWS.2CTA.FIND_AND_SET.ALIGN UP0, UR4, UR4 ;
+/*0030*/ UTCATOMSWS.AND URZ, UR4 ;
+/*0040*/ EXIT ;
+";
+    let dump =
+        format!("64-bit ELF: type=ET_EXEC, ABI=8, sm=100a, toolkit=13.0, flags=0x6006402\n{dump}");
+    let run = ptxls_in(&examples(), &["translate", "-", "--to", "ptx"], &dump);
+    assert_eq!(run.status, 0, "{}{}", run.stdout, run.stderr);
+    for wanted in [
+        ".reqnctapercluster 2, 1, 1",
+        ".maxnreg 128",
+        "%is_explicit_cluster",
+        "tcgen05.dealloc.cta_group::2",
+    ] {
+        assert!(run.stdout.contains(wanted), "{wanted} is not in\n{}", run.stdout);
+    }
+}

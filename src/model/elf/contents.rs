@@ -100,6 +100,8 @@ pub struct FunctionInfo {
     pub required_block: Option<Shape>,
     /// The block that `.maxntid` names.
     pub largest_block: Option<Shape>,
+    /// The cluster that `.reqnctapercluster` requires.
+    pub required_cluster: Option<Shape>,
     /// How many of a block's barriers it takes. Older compilers record this elsewhere.
     pub barriers: Option<u64>,
     /// Tesla's `lmem`.

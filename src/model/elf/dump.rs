@@ -98,6 +98,7 @@ impl ElfBuilder {
             }
             "REQNTID" => self.function(owner).required_block = shape(),
             "MAX_THREADS" => self.function(owner).largest_block = shape(),
+            "CTA_PER_CLUSTER" => self.function(owner).required_cluster = shape(),
             "NUM_BARRIERS" => self.function(owner).barriers = numbers().next(),
             "PARAM_CBANK" => {
                 let packed = elf::number(attribute.words.get(1)?)?;

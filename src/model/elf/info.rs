@@ -17,6 +17,7 @@ const MIN_STACK_SIZE: u8 = 0x12;
 const KPARAM_INFO: u8 = 0x17;
 const REGCOUNT: u8 = 0x2f;
 const INDIRECT_BRANCH_TARGETS: u8 = 0x34;
+const CTA_PER_CLUSTER: u8 = 0x3d;
 const KPARAM_INFO_V2: u8 = 0x45;
 const NUM_BARRIERS: u8 = 0x4c;
 const ANNOTATIONS: u8 = 0x55;
@@ -59,6 +60,9 @@ impl ElfBuilder {
             }
             (REQNTID, _, _) => self.function(owner).required_block = Shape::new(words).ok(),
             (MAX_THREADS, _, _) => self.function(owner).largest_block = Shape::new(words).ok(),
+            (CTA_PER_CLUSTER, _, _) => {
+                self.function(owner).required_cluster = Shape::new(words).ok()
+            }
             (PARAM_CBANK, &[_, packed], _) => {
                 self.function(owner).parameter_area = Some((packed & 0xffff, packed >> 16))
             }

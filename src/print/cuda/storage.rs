@@ -12,6 +12,7 @@ use super::writer::{Context, Parameter};
 use crate::ir::Content;
 use crate::isa::Space;
 use crate::model::demangle;
+use crate::model::launch_settings::Shape;
 use crate::print::program::{Base, Id, Op};
 
 /// A parameter of which only the size is known, as a structure is.
@@ -87,9 +88,12 @@ impl Context<'_> {
                 shape.0.iter().map(|&it| u64::from(it)).product::<u64>()
             )
         });
+        let cluster = subject.layout.info.and_then(|info| info.required_cluster);
+        let cluster = cluster.map(|Shape([x, y, z])| format!("__cluster_dims__({x}, {y}, {z}) "));
         Some(format!(
-            "extern \"C\" __global__ void {}{}({})",
+            "extern \"C\" __global__ void {}{}{}({})",
             bounds.unwrap_or_default(),
+            cluster.unwrap_or_default(),
             self.routine_names[0],
             declared.join(", ")
         ))

@@ -55,8 +55,8 @@ impl Machine<'_> {
             "fence" if mnemonic.has("acquire") && !is_available(&mnemonic, self.target) => {
                 mnemonic.text.replace("acquire", "acq_rel")
             }
-            // ptxas wants one group in a whole kernel, and this instruction's machine code names none.
-            "tcgen05.relinquish_alloc_permit" if self.pairs_blocks => {
+            // ptxas wants one group in a whole kernel, and the machine code of these names none.
+            "tcgen05.relinquish_alloc_permit" | "tcgen05.dealloc" if self.pairs_blocks => {
                 mnemonic.text.replace("::1", "::2")
             }
             _ => return mnemonic,

@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use super::values::{result_declaration, treatment};
 use super::writer::Writer;
-use crate::isa::ptx::Type;
+use crate::isa::ptx::{Directive, Type};
+use crate::model::launch_settings::Shape;
 use crate::print::function::PrintedFunction;
 use crate::print::modern::declare_parameters;
 use crate::print::page::{self, Line};
@@ -54,7 +55,7 @@ impl Writer<'_> {
         routine == 0 && self.subject.function.is_kernel
     }
 
-    fn heading(&self, index: usize) -> String {
+    fn heading(&mut self, index: usize) -> String {
         let (subject, name) = (self.subject, self.routine_name(index));
         let routine = &subject.program.routines[index];
         if !self.is_kernel(index) {
@@ -79,12 +80,18 @@ impl Writer<'_> {
         {
             let _ = write!(text, "\n{directive} {x}, {y}, {z}");
         }
+        if let Some((Shape([x, y, z]), directive)) =
+            info.required_cluster.zip(Directive::named(".reqnctapercluster"))
+        {
+            self.require(directive.name, &directive.requirement);
+            let _ = write!(text, "\n.explicitcluster\n{} {x}, {y}, {z}", directive.name);
+        }
         // Warps trade registers from the number that each starts with.
         let mut instructions =
             subject.program.live_nodes().filter_map(|id| subject.program.instruction(id));
         if let Some(count) = info
             .registers
-            .filter(|_| instructions.any(|it| it.mnemonic.opcode.name == "setmaxnreg"))
+            .filter(|_| instructions.any(|it| it.mnemonic.opcode.family == "setmaxnreg"))
         {
             let _ = write!(text, "\n.maxnreg {count}");
         }

@@ -162,6 +162,12 @@ impl<'a> Builder<'a, '_> {
         match (word, window(word)) {
             (_, Some((space, half))) => self.window_word(space, half),
             (DriverWord::Special(name), _) => Value::special(name),
+            (DriverWord::ExplicitCluster, _) => {
+                let (is_set, word) = (self.temporary_predicate(), self.temporary(Width::Word));
+                self.copy_predicate(is_set, Value::special("%is_explicit_cluster"));
+                emit!(self, (Select, B32), word, 1, 0, is_set);
+                word
+            }
             (DriverWord::StackTop, _) => Value::StackTop,
             _ => ZERO,
         }
