@@ -3,6 +3,7 @@
 mod analysis;
 mod checks;
 mod cli;
+mod diff;
 mod embed;
 mod host;
 mod ide;

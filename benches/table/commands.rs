@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use wait4::Wait4;
 
-use crate::inputs::{Kind, Table, corpus, enlarged, table};
+use crate::inputs::{Kind, Table, corpus, edited_listing, enlarged, table};
 use crate::programs;
 use crate::report::{megabytes, percentile, print_row, time};
 
@@ -30,7 +30,9 @@ fn run_once(command: &mut Command) -> Result<Cost> {
     let start = Instant::now();
     let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
     let ended = child.with_context(|| format!("cannot run {command:?}"))?.wait4()?;
-    ensure!(ended.status.success(), "{command:?} ended with {}", ended.status);
+    let finds_changes =
+        command.get_args().next() == Some("diff".as_ref()) && ended.status.code() == Some(1);
+    ensure!(ended.status.success() || finds_changes, "{command:?} ended with {}", ended.status);
     Ok(Cost { time: start.elapsed(), bytes: ended.rusage.maxrss })
 }
 
@@ -136,6 +138,30 @@ pub fn translate() -> Result<()> {
         let ratio = cost.time.div_duration_f64(check.time);
         let measured = format!("{cost}: {ratio:.2} of the time of `check` on `ptx 20`");
         print_row(&format!("`translate`, `{kind} 20`"), &measured, "at most 1", ratio <= 1.0);
+    }
+    Ok(())
+}
+
+pub fn diff() -> Result<()> {
+    let old = enlarged(Kind::Sass, 20.0)?;
+    let renamed = |code: &str| code.replace("P0", "P9").replace("P1", "P0").replace("P9", "P1");
+    let changed = |code: &str| code.replacen("SR_TID.X", "SR_TID.Y", 1);
+    for (case, new) in [
+        ("the same", old.clone()),
+        ("every kernel renamed", edited_listing("renamed", 20.0, renamed)?),
+        ("every kernel changed", edited_listing("changed", 20.0, changed)?),
+    ] {
+        let mut diff = ptxls_on("diff", &old);
+        diff.arg(new);
+        let [ours, check] = compare([diff, ptxls_on("check", &old)])?;
+        let ratio = ours.time.div_duration_f64(check.time);
+        let measured = format!("{ours}: {ratio:.1}× the time of `check` on one");
+        print_row(
+            &format!("`diff`, two of `sass 20`, {case}"),
+            &measured,
+            "at most 3×",
+            ratio <= 3.0,
+        );
     }
     Ok(())
 }

@@ -101,6 +101,16 @@ pub fn enlarged(kind: Kind, megabytes: f64) -> Result<PathBuf> {
     })
 }
 
+/// The enlarged listing as a later build. `edit` is made in each function.
+pub fn edited_listing(name: &str, megabytes: f64, edit: fn(&str) -> String) -> Result<PathBuf> {
+    let text = fs::read_to_string(enlarged(Kind::Sass, megabytes)?)?;
+    written_once(&format!("{name}-{megabytes}"), "input.sass", |mut file| {
+        let edited: String = text.split_inclusive("Function : ").map(edit).collect();
+        ensure!(edited != text, "the edit changes nothing");
+        Ok(file.write_all(edited.as_bytes())?)
+    })
+}
+
 /// The listing of a kernel that calls `count` functions, which lie inside its own code. It has
 /// the ELF too, since only that says where the kernel's `switch` can jump.
 pub fn many_callees(count: usize) -> Result<PathBuf> {

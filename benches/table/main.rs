@@ -24,12 +24,13 @@ const ROW_VARIABLE: &str = "PTXLS_BENCH_ROW";
 
 type Measure = fn() -> Result<()>;
 
-const ROWS: [(&str, Measure); 20] = [
+const ROWS: [(&str, Measure); 21] = [
     ("check-ptx", commands::check_ptx),
     ("check-kernel", commands::check_kernel),
     ("check-table", commands::check_table),
     ("parse", commands::parse),
     ("translate", commands::translate),
+    ("diff", commands::diff),
     ("library", commands::library),
     ("stats", stats::against_cuxray),
     ("inline-check", inline_ptx::check),

@@ -72,6 +72,14 @@ impl<'a> SpillCounter<'a> {
     }
 }
 
+/// Those of a whole function.
+pub fn count(instructions: Instructions, function: &Function) -> Spills {
+    let counter = SpillCounter::new(instructions, function);
+    let mut all = counter.none();
+    (0..function.instruction_count()).for_each(|index| all += counter.at(index));
+    all
+}
+
 fn is_store(operation: &Operation) -> bool {
     matches!(operation.operator, Operator::Store(_))
 }

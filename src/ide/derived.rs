@@ -24,6 +24,8 @@ pub enum DerivedLanguage {
     Listing,
     /// Graphviz's language.
     Dot,
+    /// A comparison of two builds.
+    Diff,
 }
 
 /// A stretch of the source file, and the stretch of the derived text that was made from it.
@@ -42,6 +44,7 @@ impl DerivedLanguage {
             DerivedLanguage::Cuda => "cu",
             DerivedLanguage::Listing => "nvsass",
             DerivedLanguage::Dot => "dot",
+            DerivedLanguage::Diff => "diff",
         }
     }
 }

@@ -14,6 +14,8 @@ use crate::model::{self, FileId, Instructions, Item, Snapshot, demangle};
 
 pub struct Graph {
     pub function: String,
+    /// The function without its scopes, template arguments and parameters.
+    pub name: String,
     pub blocks: Vec<Block>,
     pub edges: Vec<Edge>,
     /// Each comes before the loops inside it.
@@ -97,7 +99,7 @@ fn of_sass(item: ItemInFile) -> Graph {
         Block {
             title: callee.map_or_else(
                 || format!("{:#06x}", members[0].address),
-                |callee| demangle::signature(callee.name()),
+                |callee| demangle::heading(callee.name()),
             ),
             lines: members.iter().map(|listed| listed.syntax.code(item.text())).collect(),
             range: item.absolute(members[0].range.cover(members[members.len() - 1].range)),
@@ -175,6 +177,7 @@ impl Graph {
         });
         Graph {
             function: demangle::signature(symbol),
+            name: demangle::short_name(symbol),
             edges: edges.collect(),
             blocks,
             loops: LoopReport::all(code, &found).into_iter().zip(&found).map(describe).collect(),

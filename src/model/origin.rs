@@ -60,12 +60,26 @@ impl Origin {
 
 impl Frame {
     pub fn new(path: impl Into<SmolStr>, line: u32) -> Frame {
-        Frame { path: path.into(), line, function: None }
+        let path = path.into();
+        Frame { path: unescaped(&path).unwrap_or(path), line, function: None }
     }
 
     pub fn is_same_line(&self, other: &Frame) -> bool {
         self.line == other.line && path_parts(&self.path).eq(path_parts(&other.path))
     }
+}
+
+/// nvcc records `é` as `\303\251`. The result is `None` unless the path has such bytes, and they are UTF-8.
+fn unescaped(path: &str) -> Option<SmolStr> {
+    let (first, rest) = path.split_once('\\')?;
+    let mut bytes = first.as_bytes().to_vec();
+    for piece in rest.split('\\') {
+        let byte = piece.get(..3).and_then(|digits| u8::from_str_radix(digits, 8).ok());
+        let byte = byte.filter(|byte| !byte.is_ascii());
+        bytes.push(byte.unwrap_or(b'\\'));
+        bytes.extend(piece.bytes().skip(if byte.is_some() { 3 } else { 0 }));
+    }
+    str::from_utf8(&bytes).ok().filter(|&text| text != path).map(SmolStr::new)
 }
 
 /// The folders and the name in a recorded path, which may be spelled for Windows.
@@ -88,6 +102,12 @@ pub fn is_network_path(path: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_path_is_read_without_the_escapes_of_nvcc() {
+        assert_eq!(Frame::new(r"/caf\303\251 au lait/a.cu", 1).path, "/café au lait/a.cu");
+        assert_eq!(Frame::new(r"C:\2024\101\a.cu", 1).path, r"C:\2024\101\a.cu");
+    }
 
     #[test]
     fn either_slash_parts_a_path() {

@@ -9,12 +9,14 @@ use serde_json::Value;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{MessageType, Url};
 
+use super::profiles::{POLL_INTERVAL, stamp_of};
 use super::results::{UnmappedDocument, to_json};
 use super::session::{OnDrop, Session, failure};
 use super::{derived, progress};
 use crate::host::disassemble::{
     Binary, Disassembly, Job, ListedFunction, ListedTarget, list_functions, narrow,
 };
+use crate::host::stamp::Stamp;
 use crate::ide::derived::{DerivedDocument, DerivedLanguage};
 use crate::isa::Target;
 use crate::model::{Companion, demangle};
@@ -67,15 +69,48 @@ pub(super) async fn disassemble(session: &Session, uri: &Url, choice: Choice) ->
         }
         binary.disassemble(&parts, tools.as_deref(), job)
     };
+    let stamp = stamp_of(&path_of(uri)?).await;
     let Disassembly { text, cubins, warnings, .. } =
         run(session, uri, "Disassembling", work).await?;
     pass_on(session, &warnings).await;
     let result = UnmappedDocument::from(DerivedDocument::new(DerivedLanguage::Listing, text));
     if let Some(listing) = derived::show_as_file(session, uri, &result).or(choice.view) {
         let binary = Companion::disassembled(path_of(uri)?, cubins);
-        session.change(|state| state.set_binary(listing, binary));
+        let path = Arc::new(binary.path.clone());
+        session.change(|state| {
+            state.followed.insert(listing.clone(), path.clone());
+            state.set_binary(listing.clone(), binary);
+        });
+        tokio::spawn(follow(session.clone(), uri.clone(), listing, path, stamp));
     }
     Ok(to_json(result))
+}
+
+/// Asks for a new disassembly whenever the binary has been written again, and has come to rest.
+async fn follow(
+    session: Session,
+    binary: Url,
+    listing: Url,
+    path: Arc<PathBuf>,
+    mut read_at: Stamp,
+) {
+    let mut seen = read_at;
+    loop {
+        tokio::time::sleep(POLL_INTERVAL).await;
+        let before = std::mem::replace(&mut seen, stamp_of(&path).await);
+        let state = session.state();
+        if !state.followed.get(&listing).is_some_and(|own| Arc::ptr_eq(own, &path)) {
+            return;
+        }
+        if seen != read_at
+            && seen == before
+            && seen.size > 0
+            && state.documents.contains_key(&listing)
+        {
+            read_at = seen;
+            session.refresh_views(&state, &binary);
+        }
+    }
 }
 
 /// A library may get a warning for each of its images, so only the first interrupts the user.
@@ -92,7 +127,7 @@ async fn pass_on(session: &Session, warnings: &[String]) {
     }
 }
 
-fn path_of(uri: &Url) -> Result<PathBuf> {
+pub(super) fn path_of(uri: &Url) -> Result<PathBuf> {
     uri.to_file_path().map_err(|()| Error::invalid_params(format!("{uri} is not a file")))
 }
 

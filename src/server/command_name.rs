@@ -15,10 +15,13 @@ pub(super) enum CommandName {
     GoToRegisterPeak,
     LinkProfile,
     HotSpots,
+    ShowSass,
+    ShowChanges,
+    ListCompileTargets,
 }
 
 impl CommandName {
-    pub const ALL: [CommandName; 13] = [
+    pub const ALL: [CommandName; 16] = [
         CommandName::ShowPtxPlus,
         CommandName::ShowPtx,
         CommandName::ShowCuda,
@@ -32,6 +35,9 @@ impl CommandName {
         CommandName::GoToRegisterPeak,
         CommandName::LinkProfile,
         CommandName::HotSpots,
+        CommandName::ShowSass,
+        CommandName::ShowChanges,
+        CommandName::ListCompileTargets,
     ];
 
     pub fn as_str(self) -> &'static str {
@@ -49,6 +55,9 @@ impl CommandName {
             CommandName::GoToRegisterPeak => "ptxls.goToRegisterPeak",
             CommandName::LinkProfile => "ptxls.linkProfile",
             CommandName::HotSpots => "ptxls.hotSpots",
+            CommandName::ShowSass => "ptxls.showSass",
+            CommandName::ShowChanges => "ptxls.showChanges",
+            CommandName::ListCompileTargets => "ptxls.listCompileTargets",
         }
     }
 

@@ -10,7 +10,7 @@ use super::jumps::{Jumps, LineKind, RelatedLine};
 use super::results::{Graph, Lookup, MappedDocument, Spot, to_json};
 use super::session::{Session, failure};
 use super::view::View;
-use super::{binaries, derived, profiles, progress};
+use super::{binaries, compile, derived, profiles, progress};
 use crate::ide;
 use crate::print::Form;
 
@@ -33,6 +33,12 @@ pub(super) async fn execute(session: &Session, name: &str, arguments: &[Value]) 
             derived::deliver(session, &uri, graph(session, &uri, position(1)?).await?)
         }
         CommandName::Disassemble => binaries::disassemble(session, &uri, choice()?).await?,
+        CommandName::ShowSass => {
+            let options = argument::<Option<_>>(arguments, 1, "a target and flags")?;
+            compile::show_sass(session, &uri, options.unwrap_or_default()).await?
+        }
+        CommandName::ShowChanges => compile::show_changes(session, &uri)?,
+        CommandName::ListCompileTargets => to_json(compile::targets()),
         CommandName::ApplyFix => {
             to_json(session.client.apply_edit(argument(arguments, 1, "an edit")?).await?)
         }

@@ -24,12 +24,7 @@ pub(super) fn diagnostic(
     };
     Diagnostic {
         range: view.range(placed.absolute(diagnostic.range)),
-        severity: Some(match diagnostic.severity {
-            Severity::Error => DiagnosticSeverity::ERROR,
-            Severity::Warning => DiagnosticSeverity::WARNING,
-            Severity::Info => DiagnosticSeverity::INFORMATION,
-            Severity::Hint => DiagnosticSeverity::HINT,
-        }),
+        severity: Some(severity(diagnostic.severity)),
         code: Some(NumberOrString::String(diagnostic.code.name().to_owned())),
         source: Some("ptxls".to_owned()),
         message,
@@ -38,6 +33,15 @@ pub(super) fn diagnostic(
         tags: (view.abilities.diagnostic_tags && diagnostic.code.marks_unneeded_code())
             .then(|| vec![DiagnosticTag::UNNECESSARY]),
         ..Diagnostic::default()
+    }
+}
+
+pub(super) fn severity(severity: Severity) -> DiagnosticSeverity {
+    match severity {
+        Severity::Error => DiagnosticSeverity::ERROR,
+        Severity::Warning => DiagnosticSeverity::WARNING,
+        Severity::Info => DiagnosticSeverity::INFORMATION,
+        Severity::Hint => DiagnosticSeverity::HINT,
     }
 }
 

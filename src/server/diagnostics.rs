@@ -88,6 +88,7 @@ fn run_checks(view: &View, mut findings: Findings, total: &AtomicUsize) -> Check
 async fn publish(session: &Session, uri: Url, new: Published) {
     let (version, diagnostics, refusals) = {
         let mut state = session.state();
+        let compiled: Vec<Diagnostic> = state.builds.diagnostics_of(&uri).collect();
         let document = state.documents.get_mut(&uri);
         let Some(document) = document.filter(|it| it.edited_at == new.edited_at) else { return };
         let old = document.published.take();
@@ -97,7 +98,7 @@ async fn publish(session: &Session, uri: Url, new: Published) {
         let is_same = old.as_ref().is_some_and(|old| {
             old.edited_at == new.edited_at && old.diagnostics == new.diagnostics
         });
-        let diagnostics = (!is_same).then(|| new.diagnostics.clone());
+        let diagnostics = (!is_same).then(|| [&new.diagnostics[..], &compiled].concat());
         document.published = Some(new);
         (document.version, diagnostics, refusals)
     };
@@ -107,6 +108,22 @@ async fn publish(session: &Session, uri: Url, new: Published) {
     // A build passes through states that do not fit, so these must not interrupt the user.
     for refusal in refusals {
         session.client.log_message(MessageType::WARNING, format!("{uri}: {refusal}")).await;
+    }
+}
+
+/// Sends the compilers' diagnostics for these files, along with an open document's own.
+pub(super) async fn publish_compiled(session: &Session, files: Vec<Url>) {
+    for uri in files {
+        let (diagnostics, version) = {
+            let state = session.state();
+            let document = state.documents.get(&uri);
+            let own = document
+                .and_then(|it| it.published.as_ref())
+                .into_iter()
+                .flat_map(|it| it.diagnostics.clone());
+            (own.chain(state.builds.diagnostics_of(&uri)).collect(), document.map(|it| it.version))
+        };
+        session.client.publish_diagnostics(uri, diagnostics, version).await;
     }
 }
 

@@ -146,7 +146,9 @@ impl LanguageServer for Session {
             self.refresh_listings(state, &listings);
             state.update_watches();
         });
-        self.client.publish_diagnostics(params.text_document.uri, Vec::new(), None).await;
+        let mut affected = self.state().builds.view_closed(&params.text_document.uri);
+        affected.push(params.text_document.uri);
+        diagnostics::publish_compiled(self, affected).await;
     }
 
     async fn did_save(&self, _: DidSaveTextDocumentParams) {

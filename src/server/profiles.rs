@@ -15,7 +15,7 @@ use crate::host::stamp::Stamp;
 use crate::model::profile::{Link, Profile};
 
 /// A profile often lies on the machine that has the GPU, whose writes raise no event here. So it is polled.
-const POLL_INTERVAL: Duration = Duration::from_millis(500);
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Serialize)]
 pub(super) struct Linked {
@@ -41,7 +41,7 @@ pub(super) async fn link(session: &Session, uri: &Url, profile: Option<Url>) -> 
     Ok(linked)
 }
 
-async fn stamp_of(path: &Path) -> Stamp {
+pub(super) async fn stamp_of(path: &Path) -> Stamp {
     let path = path.to_owned();
     tokio::task::spawn_blocking(move || Stamp::of(&path)).await.unwrap_or_default()
 }

@@ -120,6 +120,7 @@ pub(super) struct Spot {
 #[derive(Serialize)]
 pub(super) struct Graph {
     function: String,
+    name: String,
     pub dot: String,
     blocks: Vec<Block>,
     edges: Vec<Edge>,
@@ -164,6 +165,7 @@ impl Graph {
         });
         Graph {
             function: graph.function,
+            name: graph.name,
             dot,
             blocks: blocks.collect(),
             edges: edges.collect(),

@@ -8,13 +8,14 @@ use crate::ide::InlayHintKinds;
 use crate::isa::Target;
 
 pub(super) const SECTION: &str = "ptxls";
-const NAMES: [&str; 4] = ["arch", "gpgpuSim", "cudaPath", "inlayHints"];
+const NAMES: [&str; 5] = ["arch", "gpgpuSim", "cudaPath", "compileFlags", "inlayHints"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Settings {
     pub arch: Option<Target>,
     pub gpgpu_sim: bool,
     pub cuda_path: Option<PathBuf>,
+    pub compile_flags: Vec<String>,
     pub inlay_hints: InlayHintKinds,
 }
 
@@ -35,6 +36,7 @@ impl Settings {
             }),
             gpgpu_sim: field(value, "gpgpuSim", complaints).unwrap_or(false),
             cuda_path: text(complaints, "cudaPath").map(PathBuf::from),
+            compile_flags: field(value, "compileFlags", complaints).unwrap_or_default(),
             inlay_hints: field(value, "inlayHints", complaints).unwrap_or_default(),
         })
     }

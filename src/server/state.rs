@@ -11,6 +11,7 @@ use tokio::sync::Notify;
 use tower_lsp::lsp_types::{ProgressToken, TextDocumentContentChangeEvent, TextDocumentItem, Url};
 
 use super::abilities::Abilities;
+use super::builds::Builds;
 use super::document::{OpenDocument, Surroundings};
 use super::line_ends::LoneReturns;
 use super::settings::Settings;
@@ -31,6 +32,9 @@ pub(super) struct State {
     pub loaded: FxHashMap<PathBuf, (Stamp, Content)>,
     /// The binaries behind the latest disassemblies, with the URIs of those.
     pub disassembled: Vec<(Url, Companion)>,
+    /// For each of those URIs, the binary's path. The task that follows it knows itself by this pointer.
+    pub followed: FxHashMap<Url, Arc<PathBuf>>,
+    pub builds: Builds,
     /// It is started for the first document that is a file.
     pub watcher: Option<Watcher>,
     pub abilities: Abilities,
@@ -104,6 +108,7 @@ impl State {
             self.changing().edit(file, range, &text);
         }
         let Some(document) = self.documents.get_mut(uri) else { return };
+        self.builds.forget_diagnostics_of(uri);
         self.edits += 1;
         (document.version, document.edited_at) = (version, self.edits);
         if self.workspace.document(document.file).has_sass_function() {

@@ -115,6 +115,7 @@ impl State {
             closed += usize::from(!is_open);
             is_open || closed <= MOST_CLOSED
         });
+        self.followed.retain(|uri, _| self.disassembled.iter().any(|(kept, _)| kept == uri));
         self.attach_companions();
     }
 

@@ -4,6 +4,7 @@ mod accesses;
 mod binaries;
 mod commands;
 mod companions;
+mod diff;
 mod modern_sass;
 mod pasted;
 mod places;

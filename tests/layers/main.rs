@@ -13,7 +13,7 @@ const LAYERS: &[&[&str]] = &[
     &["model"],
     &["ir"],
     &["analysis"],
-    &["checks", "print"],
+    &["checks", "print", "diff"],
     &["embed"],
     &["ide"],
     &["host"],

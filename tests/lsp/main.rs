@@ -3,6 +3,8 @@
 #[cfg(unix)]
 mod binaries;
 mod client;
+#[cfg(unix)]
+mod compile;
 mod conformance;
 mod features;
 mod hosts;

@@ -56,7 +56,7 @@ fn each_command_keeps_the_shape_of_its_result() {
         ptxls.lookupAddress: {matches: [{description: string, function: string, inferred: bool, location: Location, name: string, source: string, symbol: string, target: string}], nearest: []}
         ptxls.lookupAddress: {matches: [], nearest: [{description: string, inferred: bool, location: Location, name: string, symbol: string, target: string}]}
         ptxls.lookupAddress: {matches: [{description: string, inferred: bool, name: string, symbol: string, target: string}], nearest: []}
-        ptxls.controlFlowGraph: {blocks: [{id: number, lines: [string], loop: number, range: Range, title: string} | {id: number, lines: [string], range: Range, title: string}], dot: string, edges: [{from: number, isBack: bool, isTaken: bool, to: number}], function: string, loops: [{depth: number, figures: [string], header: number, parent: null, title: string}]}
+        ptxls.controlFlowGraph: {blocks: [{id: number, lines: [string], loop: number, range: Range, title: string} | {id: number, lines: [string], range: Range, title: string}], dot: string, edges: [{from: number, isBack: bool, isTaken: bool, to: number}], function: string, loops: [{depth: number, figures: [string], header: number, parent: null, title: string}], name: string}
         ptxls.relatedLines: [{kind: string, location: Location}]
     "#]].assert_eq(&shapes.concat());
 

@@ -43,6 +43,25 @@ vim.api.nvim_create_autocmd('BufReadCmd', {
   callback = function() end,
 })
 
+vim.api.nvim_create_autocmd('BufReadPost', {
+  group = group,
+  desc = 'Offer to disassemble an ELF, a Windows program, an archive or a fat binary',
+  callback = function(event)
+    local path = vim.api.nvim_buf_get_name(event.buf)
+    local file = vim.fn.getftype(vim.fn.resolve(path)) == 'file' and io.open(path, 'rb')
+    if not file then
+      return
+    end
+    local start = file:read(4) or ''
+    file:close()
+    if vim.list_contains({ '\127ELF', 'MZ\144\0', '!<ar', '\80\237\85\186' }, start) then
+      vim.schedule(function()
+        require('ptxls.disassemble').offer(path)
+      end)
+    end
+  end,
+})
+
 vim.api.nvim_create_autocmd('LspAttach', {
   group = group,
   callback = function(event)
@@ -68,6 +87,21 @@ local function completer(words)
 end
 
 local command = vim.api.nvim_create_user_command
+
+command('PtxSass', function(call)
+  require('ptxls.compile').show_sass(call.args, call.bang)
+end, {
+  nargs = '?',
+  bang = true,
+  complete = function(typed)
+    return completer(require('ptxls.compile').targets())(typed)
+  end,
+  desc = 'Compile this file, and show its SASS: [sm_NN] [flags]; with !, forget the last flags',
+})
+
+command('PtxDiff', function()
+  require('ptxls.compile').show_changes()
+end, { desc = 'Show how the SASS differs from the build before' })
 
 command('PtxPlus', function(call)
   local server = require('ptxls.server')

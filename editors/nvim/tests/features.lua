@@ -200,7 +200,7 @@ test('one kernel of a library is picked, and has its names and lines', function(
   local library = vim.fs.joinpath(editor.repository, 'tests', 'binaries', 'kernels.fatbin')
   editor:type(':PtxDisassemble ' .. library .. '<CR>')
   editor:expect(shown.notices, 'sm_80; sm_90a; All targets\nscale  void math::scale<float>(float*); scale  ')
-  editor:expect(shown.cursor_line, 'kernels.sm_80.scale.nvsass: \t\tFunction : _ZN4math5scaleIf')
+  editor:expect(shown.cursor_line, 'scale.kernels.sm_80.nvsass: \t\tFunction : _ZN4math5scaleIf')
   assert(not editor:call(shown.window, 1):find('zero'), 'another kernel was disassembled')
   editor:find('LDC R')
   editor:type('K')

@@ -4,6 +4,7 @@ package.path = vim.fs.joinpath(here, '?.lua') .. ';' .. package.path
 
 require('files')
 require('features')
+require('compile')
 require('inline')
 require('tuning')
 require('suite').exit()

@@ -138,6 +138,11 @@ impl Part<'_> {
         self.functions.iter().map(|function| &function.symbol)
     }
 
+    /// Its ELF is then read, and not printed.
+    pub fn leave_out_elf(&mut self) {
+        self.is_whole = false;
+    }
+
     /// The bytes of SASS, or the characters of PTX.
     pub(super) fn size(&self) -> u64 {
         self.functions.iter().map(|function| function.size).sum()

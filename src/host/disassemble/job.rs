@@ -2,7 +2,7 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
@@ -84,15 +84,13 @@ impl Job {
     }
 
     /// A folder that is deleted with the job.
-    pub(super) fn folder(&self) -> Result<PathBuf> {
+    pub fn folder(&self) -> Result<PathBuf> {
         self.in_group(|group| Ok(group.folder().to_owned()))
     }
 
-    /// Runs a tool on `file`. The error names the tool, how it ended, and what it said.
-    pub(super) fn run(&self, mut command: Command, file: &Path) -> Result<Output> {
+    /// Returns how a tool ended, with its standard output and its standard error.
+    pub fn run_to_end(&self, mut command: Command) -> Result<(ExitStatus, [String; 2])> {
         let (tool, started) = (PathBuf::from(command.get_program()), Instant::now());
-        // An absolute path cannot be taken for an option.
-        command.arg(std::path::absolute(file)?);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.in_group(|group| {
             group.spawn(&mut command).with_context(|| format!("cannot run {}", tool.display()))
@@ -103,7 +101,15 @@ impl Job {
         let time = started.elapsed();
         tracing::info!(tool = %tool.display(), ?arguments, status = status.code(), ?time, "ran a tool");
         self.check()?;
-        let [text, complaints] = printed?.map(|bytes| text::decode(&bytes).into_owned());
+        Ok((status, printed?.map(|bytes| text::decode(&bytes).into_owned())))
+    }
+
+    /// Runs a tool on `file`. The error names the tool, how it ended, and what it said.
+    pub(super) fn run(&self, mut command: Command, file: &Path) -> Result<Output> {
+        let tool = PathBuf::from(command.get_program());
+        // An absolute path cannot be taken for an option.
+        command.arg(std::path::absolute(file)?);
+        let (status, [text, complaints]) = self.run_to_end(command)?;
         let lines = complaints.lines().map(str::trim).filter(|line| !line.is_empty());
         let warnings: Vec<String> = lines.map(str::to_owned).collect();
         let said: String = warnings.iter().map(|line| format!(": {line}")).collect();

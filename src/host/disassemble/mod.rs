@@ -11,6 +11,7 @@ mod toolkit;
 pub use catalog::{Binary, ListedFunction, ListedTarget, Part, list_functions, narrow};
 pub use job::Job;
 pub use listing::Disassembly;
+pub use toolkit::tool;
 
 const TOO_LARGE: &str = "its listing is over the limit of 1 GiB; choose one target or one kernel \
     (`ptxls list` names them, for `--arch` and `--function`)";

@@ -1,4 +1,4 @@
-//! Finds the user's own copy of NVIDIA's disassemblers.
+//! Finds the user's own copy of NVIDIA's disassemblers and compilers.
 
 use std::env;
 use std::ffi::OsString;
@@ -21,10 +21,7 @@ impl Toolkit {
     /// `tool_folder` is the user's own setting. It must never come from an untrusted workspace.
     pub fn find(binary: &Path, tool_folder: Option<&Path>) -> Result<Toolkit> {
         let folders = search_folders(tool_folder);
-        let find = |name: &str| {
-            let file = format!("{name}{}", env::consts::EXE_SUFFIX);
-            folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file())
-        };
+        let find = |name| find_in(&folders, name);
         let (cuobjdump, nvdisasm) = match (find("cuobjdump"), find("nvdisasm")) {
             (cuobjdump, Some(nvdisasm)) => (cuobjdump, nvdisasm),
             (Some(_), None) => bail!(
@@ -50,6 +47,24 @@ impl Toolkit {
     pub fn nvdisasm(&self) -> Command {
         Command::new(&self.nvdisasm)
     }
+}
+
+/// A compiler. It runs in the project's folder, so its `PATH` has no relative part.
+pub fn tool(name: &str, tool_folder: Option<&Path>) -> Result<Command> {
+    let Some(program) = find_in(&search_folders(tool_folder), name) else {
+        bail!(
+            "{name} was not found: {}",
+            HOW_TO_INSTALL.replace("install nvidia-", "install nvidia-cuda-nvcc nvidia-")
+        );
+    };
+    let (mut command, path) = (Command::new(program), env::var_os("PATH").unwrap_or_default());
+    command.env("PATH", env::join_paths(env::split_paths(&path).filter(|it| it.is_absolute()))?);
+    Ok(command)
+}
+
+fn find_in(folders: &[PathBuf], name: &str) -> Option<PathBuf> {
+    let file = format!("{name}{}", env::consts::EXE_SUFFIX);
+    folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file())
 }
 
 fn search_folders(tool_folder: Option<&Path>) -> Vec<PathBuf> {

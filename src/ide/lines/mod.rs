@@ -135,6 +135,15 @@ pub(super) fn source_of_instruction(
     Some(InliningChain::new(origin_of_instruction(&Origins { item, listing }, index)?, owner))
 }
 
+/// The line of the PTX, counted from 1, that an instruction was assembled from.
+pub(super) fn ptx_line_of_instruction(
+    item: ItemInFile,
+    listing: &Listing,
+    index: usize,
+) -> Option<u32> {
+    Origins { item, listing }.ptx_line(index)
+}
+
 pub fn related_lines(cursor: Cursor) -> RelatedLines {
     match cursor.item.placed.kind {
         ItemKind::SassFunction => related_to_sass(cursor).unwrap_or_default(),
@@ -278,7 +287,7 @@ fn links(item: ItemInFile) -> Vec<(TextRange, SourceLine)> {
                 _ => Vec::new(),
             });
             let links = places
-                .map(|(file, line)| (file.range(), SourceLine { path: file.text.into(), line }));
+                .map(|(file, line)| (file.range(), SourceLine::of(&Frame::new(file.text, line))));
             links.collect()
         }
         _ => Vec::new(),

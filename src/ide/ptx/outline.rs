@@ -24,7 +24,7 @@ pub(super) fn function_symbol(item: ItemInFile, function: &Function) -> Option<S
         function.parameters.iter().flat_map(|parameter| variables(item, parameter)).collect();
     function.body.into_iter().for_each(|body| add_members(item, body, &mut children));
     Some(Symbol {
-        name: demangle::signature(name.text),
+        name: demangle::heading(name.text),
         detail: format!(
             "{}{}",
             function.keyword.text,

@@ -29,7 +29,7 @@ pub fn outline(item: ItemInFile) -> Option<Symbol> {
     let name = item.id().summary(item.db).functions.first()?;
     let listing = (!item.is_in_large_file()).then(|| model::decode(item.db, item.id()));
     Some(Symbol {
-        name: demangle::signature(name),
+        name: demangle::heading(name),
         detail: item.image().target(item.db).map(|target| target.to_string()).unwrap_or_default(),
         kind: SymbolKind::Kernel,
         range: item.absolute(item.content()),
@@ -48,7 +48,7 @@ fn callees(item: ItemInFile, listing: &Listing) -> Vec<Symbol> {
     let symbols = listing.callees.iter().zip(ends).map(|(callee, end)| {
         let first = &listing.instructions[callee.first_instruction];
         Symbol {
-            name: demangle::signature(callee.name()),
+            name: demangle::heading(callee.name()),
             detail: format!("{:#x}", first.address),
             kind: SymbolKind::Function,
             range: item.absolute(first.range.cover(listing.instructions[end - 1].range)),

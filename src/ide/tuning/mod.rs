@@ -10,7 +10,7 @@ mod spills;
 #[cfg(test)]
 mod tests;
 
-pub use self::code::{Code, Place};
+pub use self::code::{Code, Place, short_source};
 pub use self::cost::stall_name;
 pub use self::hot_spots::{ProfileReport, hot_spots};
 pub use self::loops::{LoopReport, loop_lenses};

@@ -65,6 +65,15 @@ pub fn short_name(symbol: &str) -> String {
     last_component(&qualified_name(symbol))
 }
 
+/// The signature for a narrow list, which shows only its start: `blur · image::blur(Params, float*)`.
+pub fn heading(symbol: &str) -> String {
+    let (short, signature) = (short_name(symbol), signature(symbol));
+    let is_first = signature
+        .strip_prefix(&short)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['(', '<']));
+    if is_first { signature } else { format!("{short} · {signature}") }
+}
+
 /// `Params`, or `Tile*`, for a name with its scopes and template arguments.
 pub fn last_component(qualified: &str) -> String {
     let last = split_outside_brackets(qualified, "::").pop().unwrap_or(qualified);
@@ -107,6 +116,8 @@ mod tests {
     #[test]
     fn names_are_shortened() {
         assert_eq!(signature("_ZN5image4blurE6ParamscPf"), "image::blur(Params, char, float*)");
+        assert_eq!(heading("_ZN5image4blurEPf"), "blur · image::blur(float*)");
+        assert_eq!(["_Z4blurPf", "plain"].map(heading), ["blur(float*)", "plain"]);
         assert_eq!(short_name("_Z5saxpyIfLi1EEviT_PKS0_PS0_"), "saxpy");
         assert_eq!(short_name("_ZZN5image4blurE6ParamscPfE4halo"), "halo");
         assert_eq!(

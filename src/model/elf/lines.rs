@@ -114,7 +114,7 @@ impl LineTable {
                 Ok(line @ 1..) => {
                     let path = names.files.get(&row.file).cloned().unwrap_or_default();
                     let function = call.and(names.functions.get(&row.function_offset)).cloned();
-                    Some(Origin::new(Frame { path, line, function }, caller))
+                    Some(Origin::new(Frame { function, ..Frame::new(path, line) }, caller))
                 }
                 // Code that has no line of its own still belongs to its call.
                 _ => caller,

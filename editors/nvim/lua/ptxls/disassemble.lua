@@ -105,4 +105,24 @@ function M.open(path)
   })
 end
 
+--- Says how to disassemble a binary that has device code. Listing its targets runs no tool.
+---@param path string
+function M.offer(path)
+  server.execute({
+    command = 'listTargets',
+    arguments = { vim.uri_from_fname(path) },
+    on_result = function(targets)
+      local names = vim.tbl_map(function(it)
+        return it.name
+      end, targets)
+      if #names > 0 then
+        local message = 'this has device code for %s; :PtxDisassemble shows it'
+        server.notify(message:format(table.concat(names, ', ')), vim.log.levels.INFO)
+      end
+    end,
+    -- Nobody asked, so a file that cannot be read is passed over.
+    on_error = function() end,
+  })
+end
+
 return M

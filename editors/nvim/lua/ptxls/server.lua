@@ -102,7 +102,9 @@ function M.execute(request)
       return
     end
     is_wanted = false
-    if error then
+    if error and error.code == vim.lsp.protocol.ErrorCodes.RequestCancelled then
+      return
+    elseif error then
       (request.on_error or M.notify)(error.message)
     else
       request.on_result(result, client)

@@ -1,14 +1,9 @@
 -- A view is a read-only buffer that the server derives from another buffer or a binary, its source. This is the one
 -- place that shows views, links their cursors to their sources, refreshes them after edits and restores them on :edit.
+local cursors = require('ptxls.cursors')
 local server = require('ptxls.server')
 
 local M = {}
-
---- Lines count from 0, and both ends are included.
----@alias ptxls.Lines { first: integer, last: integer }
-
---- Says that some lines of a view come from some lines of its source.
----@alias ptxls.Link { source: ptxls.Lines, view: ptxls.Lines }
 
 --- What a view is made from. It has either a buffer or a path.
 ---@class ptxls.Origin
@@ -16,6 +11,7 @@ local M = {}
 ---@field path string? The view of a binary opens in the current window.
 ---@field position lsp.Position? Chooses a part of the buffer, such as one image of a dump.
 ---@field part ptxls.Part? Chooses a part of the binary.
+---@field options { target: string?, flags: string? }? The buffer's file is compiled with these, and again at each save.
 
 --- A field that is missing stands for all. The name is the function's short one.
 ---@alias ptxls.Part { target: string?, function: string?, name: string? }
@@ -23,6 +19,8 @@ local M = {}
 ---@class ptxls.Content
 ---@field text string
 ---@field source_map ptxls.Link[]?
+---@field moves ptxls.Move[]? With them, a refresh keeps the reader's place.
+---@field status string? It stands in the window's bar.
 ---@field line integer? The line on which the cursor starts.
 ---@field notes string[]? The user is told these when the view is shown.
 
@@ -33,6 +31,7 @@ local M = {}
 ---@field filetype string
 ---@field extension string
 ---@field takes_focus boolean
+---@field split 'below'? By default it opens to the right of its source.
 
 ---@class ptxls.View
 ---@field kind ptxls.ViewKind
@@ -43,10 +42,8 @@ local M = {}
 ---@field cancel_refresh fun()?
 
 local REFRESH_DELAY_MS = 200
-local highlights = vim.api.nvim_create_namespace('ptxls.view.highlights')
 --- An anchor is a mark in the source that keeps a view's position on its line. Its id is the view's buffer.
 local anchors = vim.api.nvim_create_namespace('ptxls.view.anchors')
-vim.api.nvim_set_hl(0, 'PtxlsMatch', { link = 'Visual', default = true })
 
 --- The views, by their own buffers.
 ---@type table<integer, ptxls.View>
@@ -58,53 +55,10 @@ local function is_loaded(buffer)
   return buffer ~= nil and vim.api.nvim_buf_is_loaded(buffer)
 end
 
--- Linking the cursors
-
 ---@param view ptxls.View
-local function clear_highlights(view)
-  for _, buffer in ipairs({ view.buffer, view.origin.buffer }) do
-    if is_loaded(buffer) then
-      vim.api.nvim_buf_clear_namespace(buffer, highlights, 0, -1)
-    end
-  end
-end
-
----@param buffer integer
----@param lines ptxls.Lines
-local function highlight(buffer, lines)
-  -- The source may have become shorter since the map was made.
-  for line = lines.first, math.min(lines.last, vim.api.nvim_buf_line_count(buffer) - 1) do
-    vim.api.nvim_buf_set_extmark(buffer, highlights, line, 0, { line_hl_group = 'PtxlsMatch' })
-  end
-end
-
----@param window integer
----@param line integer
-local function place_cursor(window, line)
-  local line_count = vim.api.nvim_buf_line_count(vim.api.nvim_win_get_buf(window))
-  vim.api.nvim_win_set_cursor(window, { math.min(line + 1, line_count), 0 })
-end
-
---- Highlights the lines on the other side that are linked to the cursor's, and brings the first of them on screen.
----@param view ptxls.View
-local function follow_cursor(view)
-  clear_highlights(view)
-  local buffers = { source = view.origin.buffer, view = view.buffer }
-  local current, line = vim.api.nvim_get_current_buf(), vim.fn.line('.') - 1
-  local from = current == buffers.view and 'view' or 'source'
-  local to = from == 'view' and 'source' or 'view'
-  if current ~= buffers[from] or not is_loaded(buffers[to]) then
-    return
-  end
-  local links = vim.tbl_filter(function(link)
-    return link[from].first <= line and line <= link[from].last
-  end, view.content.source_map or {})
-  for _, link in ipairs(links) do
-    highlight(buffers[to], link[to])
-  end
-  for _, window in ipairs(links[1] and vim.fn.win_findbuf(buffers[to]) or {}) do
-    place_cursor(window, links[1][to].first)
-  end
+---@param stays boolean? Whether the other side's cursor stays where it is.
+local function follow_cursor(view, stays)
+  cursors.follow({ source = view.origin.buffer, view = view.buffer }, view.content.source_map or {}, stays)
 end
 
 -- Refreshing
@@ -116,11 +70,12 @@ end
 ---@param on_error fun(message: string)? By default, the user is told.
 ---@return fun()? cancel
 local function derive(kind, origin, name, on_content, on_error)
-  local choice = vim.tbl_extend('force', origin.part or {}, { view = name })
+  local choice = vim.tbl_extend('force', origin.part or origin.options or {}, { view = name })
   return server.execute({
     command = kind.command,
     buffer = origin.buffer,
-    arguments = origin.path and { vim.uri_from_fname(origin.path), choice } or { origin.position },
+    arguments = origin.path and { vim.uri_from_fname(origin.path), choice }
+      or { origin.options and choice or origin.position },
     on_result = function(result)
       on_content(kind.content_of(result))
     end,
@@ -161,10 +116,13 @@ end
 ---@param view ptxls.View
 ---@param content ptxls.Content
 local function fill(view, content)
+  local put_back = cursors.keep_place(view.buffer, content ~= view.content and content.moves or {})
   view.content = content
   vim.bo[view.buffer].modifiable = true
   vim.api.nvim_buf_set_lines(view.buffer, 0, -1, false, vim.split(content.text:gsub('\r?\n$', ''), '\r?\n'))
   vim.bo[view.buffer].modifiable = false
+  put_back()
+  vim.b[view.buffer].ptxls_status = content.status
   -- Neovim reports changes only in the current buffer, and a view can be the source of another.
   vim.api.nvim_exec_autocmds('TextChanged', { buffer = view.buffer, modeline = false })
 end
@@ -180,7 +138,7 @@ local function refresh(view)
   ---@param content ptxls.Content
   local function update(content)
     fill(view, content)
-    follow_cursor(view)
+    follow_cursor(view, content.moves ~= nil)
   end
   vim.defer_fn(function()
     if is_wanted and is_loaded(view.buffer) and (view.origin.path or is_loaded(view.origin.buffer)) then
@@ -225,7 +183,9 @@ local names_given = 0
 local function new_name(kind, origin)
   local words = { vim.fn.fnamemodify(origin.path or vim.api.nvim_buf_get_name(origin.buffer), ':t:r') }
   words[#words + 1] = origin.part and origin.part.target
-  words[#words + 1] = origin.part and origin.part.name
+  if origin.part and origin.part.name then
+    table.insert(words, 1, origin.part.name)
+  end
   names_given = names_given + 1
   local stem = table.concat(words, '.'):gsub('[^%w._-]', '_')
   return ('ptxls://view/%d/%s.%s'):format(names_given, stem, kind.extension)
@@ -257,13 +217,23 @@ local function create(kind, origin, name)
   end
   if origin.buffer then
     listen({ 'CursorMoved', 'CursorMovedI' }, origin.buffer, follow_cursor)
-    listen({ 'TextChanged', 'TextChangedI', 'BufReadPost' }, origin.buffer, refresh)
+    local changes = origin.options and { 'BufWritePost' } or { 'TextChanged', 'TextChangedI' }
+    listen({ 'BufReadPost', unpack(changes) }, origin.buffer, refresh)
+  end
+  if origin.options then
+    vim.api.nvim_create_autocmd('BufWritePost', {
+      group = group,
+      pattern = { '*.{h,hh,hpp,hxx,cuh,inc,inl}', 'compile_commands.json' },
+      callback = function()
+        refresh(view)
+      end,
+    })
   end
   listen({ 'CursorMoved' }, buffer, follow_cursor)
   listen({ 'BufReadCmd' }, buffer, restore)
   listen({ 'BufUnload' }, buffer, cancel_refresh)
   listen({ 'BufWipeout' }, buffer, function()
-    clear_highlights(view)
+    cursors.clear({ source = view.origin.buffer, view = buffer })
     views[buffer] = nil
     vim.api.nvim_del_augroup_by_id(group)
   end)
@@ -291,7 +261,10 @@ local function window_of(view)
   elseif view.origin.buffer then
     -- The source may have left the screen meanwhile.
     local beside = math.max(vim.fn.bufwinid(view.origin.buffer), 0)
-    return vim.api.nvim_open_win(view.buffer, false, { split = 'right', win = beside })
+    window = vim.api.nvim_open_win(view.buffer, false, { split = view.kind.split or 'right', win = beside })
+    vim.wo[window][0].wrap = false
+    vim.wo[window][0].winbar = view.content.status and "%{get(b:, 'ptxls_status', '')}%<" or ''
+    return window
   end
   vim.api.nvim_set_current_buf(view.buffer)
   return vim.api.nvim_get_current_win()
@@ -299,29 +272,48 @@ end
 
 ---@param view ptxls.View
 local function reveal(view)
+  local keeps_place = view.content.moves ~= nil and vim.fn.bufwinid(view.buffer) > 0
   local window = window_of(view)
-  place_cursor(window, view.content.line or 0)
+  if not keeps_place then
+    cursors.place(window, view.content.line or 0)
+  end
   if view.kind.takes_focus then
     vim.api.nvim_set_current_win(window)
     vim.cmd('normal! zt')
   end
-  follow_cursor(view)
-  -- This clears any message that asked the user to wait.
-  vim.api.nvim_echo({}, false, {})
+  follow_cursor(view, keeps_place)
+  if not view.content.status then
+    -- This clears any message that asked the user to wait.
+    vim.api.nvim_echo({}, false, {})
+  end
   if view.content.notes and #view.content.notes > 0 then
     server.notify(table.concat(view.content.notes, '\n'), vim.log.levels.INFO)
   end
 end
 
---- The server asks for this when a document's PTX, ELF or settings have changed.
+--- The server asks for this when a binary was built again, or a listing's PTX, ELF or settings have changed.
 ---@param uri string
 function M.refresh_all_of(uri)
   for _, view in pairs(views) do
-    local source = view.origin.buffer
-    if source and is_loaded(source) and is_loaded(view.buffer) and vim.uri_from_bufnr(source) == uri then
+    local source, path = view.origin.buffer, view.origin.path
+    local own = path and vim.uri_from_fname(path) or source and is_loaded(source) and vim.uri_from_bufnr(source)
+    -- The server may spell a URI another way than it was given.
+    if own and vim.uri_decode(own) == vim.uri_decode(uri) and is_loaded(view.buffer) and not view.origin.options then
       refresh(view)
     end
   end
+end
+
+--- The view of this kind that a buffer has, is, or was derived from.
+---@param kind ptxls.ViewKind
+---@param buffer integer?
+---@return ptxls.View?
+function M.around(kind, buffer)
+  local own = views[buffer]
+  if own then
+    return own.kind == kind and own or own.origin.buffer and M.around(kind, own.origin.buffer)
+  end
+  return find(kind, { buffer = buffer })
 end
 
 --- If the server fails, the user is told and no view opens. Within a view of the same kind, this refreshes that view.
@@ -335,6 +327,9 @@ function M.show(kind, origin)
     return nil
   end
   local known = find(kind, origin)
+  if known then
+    cancel_refresh(known)
+  end
   local name = known and known.name or new_name(kind, origin)
   return derive(kind, origin, name, function(content)
     if origin.path or is_loaded(origin.buffer) then

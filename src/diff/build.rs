@@ -1,0 +1,100 @@
+//! One build of a function, read for a comparison.
+
+use std::cell::OnceCell;
+
+use ptxls_syntax::{ItemKind, TextRange};
+
+use super::bits::Bits;
+use super::shape::{Spelling, spell};
+use super::wiring::Wiring;
+use crate::ir::{self, Function, Structure};
+use crate::isa::sass::{Flow, Opcode};
+use crate::model::memory::Layout;
+use crate::model::sass::{Listing, Remark, RemarkKind};
+use crate::model::{self, Db, Image, Item};
+
+pub struct Build<'db> {
+    pub db: &'db dyn Db,
+    pub image: Image,
+    pub listing: Listing,
+    /// Each place in the item where code could not be read, with the cause.
+    pub unread: Vec<(TextRange, String)>,
+    /// There is one of each for every instruction but the padding at the end.
+    pub(super) spellings: Vec<Spelling>,
+    pub(super) bits: Vec<Bits>,
+    function: OnceCell<Function>,
+    structure: OnceCell<Structure>,
+    wiring: OnceCell<Option<Wiring>>,
+}
+
+impl<'db> Build<'db> {
+    /// `item` is a SASS function.
+    pub fn new(db: &'db dyn Db, item: Item) -> Build<'db> {
+        let (tree, image, text) = (model::parse(db, item), item.image(db), item.text(db));
+        let listing = model::decode_tree(db, item, &tree);
+        let errors = tree.errors().iter().map(model::diagnostic::Diagnostic::from_syntax_error);
+        let remarks =
+            listing.remarks.iter().filter(|it| !matches!(it.kind, RemarkKind::Invisible(_)));
+        let spellings = spell(&listing, text);
+        let unread = (errors.map(|error| (error.range, error.message.to_string())))
+            .chain(remarks.map(|remark| (remark.range, remark.kind.message())))
+            .chain(cut_short(&listing, spellings.len()))
+            .collect();
+        Build {
+            bits: Bits::read(&listing, text, model::elf(db, image), spellings.len()),
+            db,
+            image,
+            listing,
+            unread,
+            spellings,
+            function: OnceCell::new(),
+            structure: OnceCell::new(),
+            wiring: OnceCell::new(),
+        }
+    }
+
+    pub fn function(&self) -> &Function {
+        let layout = || Layout::of_listing(self.db, self.image, &self.listing);
+        self.function.get_or_init(|| ir::lift(&self.listing, &layout()))
+    }
+
+    pub fn structure(&self) -> &Structure {
+        self.structure.get_or_init(|| Structure::new(self.function()))
+    }
+
+    /// The result is `None` for control flow that is too tangled to analyse.
+    pub(super) fn wiring(&self) -> Option<&Wiring> {
+        let wire = || Wiring::new(&self.listing, self.function(), &self.spellings);
+        self.wiring.get_or_init(wire).as_ref()
+    }
+
+    /// The number of instructions, without the padding at the end.
+    pub fn size(&self) -> usize {
+        self.spellings.len()
+    }
+}
+
+/// A whole function ends with a jump, a return or an exit. Tesla marks its end in the encoding, and
+/// pasted lines may end anywhere.
+fn cut_short(listing: &Listing, count: usize) -> Option<(TextRange, String)> {
+    let Some(last) = listing.instructions[..count].last() else {
+        return Some((listing.name_range, "the function has no instructions".to_owned()));
+    };
+    let goes_on =
+        last.is_conditional() || last.flow == Flow::Next && last.opcode != Some(Opcode::BPT);
+    (goes_on && listing.name.is_some() && listing.loaded_at.is_none() && !listing.is_tesla())
+        .then(|| (last.range, "the listing ends in the middle of the function".to_owned()))
+}
+
+/// The instructions in an item that is no function, which no comparison sees.
+pub fn unread_outside_functions(db: &dyn Db, item: Item) -> Vec<(TextRange, String)> {
+    use ptxls_syntax::Language::{Sass, Text};
+    let kind = item.kind(db);
+    if kind == ItemKind::SassFunction
+        || kind == ItemKind::Foreign
+        || !matches!(kind.language(), Sass | Text)
+    {
+        return Vec::new();
+    }
+    Remark::outside_functions(item.text(db)).map(|it| (it.range, it.kind.message())).collect()
+}

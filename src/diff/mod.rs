@@ -1,0 +1,20 @@
+//! Compares two builds of a SASS function. `docs/diff.md` defines the verdicts.
+
+mod align;
+mod bits;
+mod build;
+mod figures;
+mod matching;
+mod order;
+mod pairing;
+mod shape;
+#[cfg(test)]
+mod tests;
+mod verdict;
+mod wiring;
+
+pub use align::{Change, in_place};
+pub use build::{Build, unread_outside_functions};
+pub use figures::Figures;
+pub use pairing::{Candidate, Sketch, pair_functions};
+pub use verdict::{Comparison, Verdict, compare};

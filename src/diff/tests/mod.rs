@@ -1,0 +1,170 @@
+//! Each verdict on a few lines, and what must never count as the same.
+
+mod seeded;
+
+use ptxls_syntax::ItemKind;
+
+use super::Verdict::{self, Changed, Identical, Renamed, Rescheduled};
+use super::{Build, Change, Comparison, compare};
+use crate::model::Workspace;
+
+/// Compares the first functions of two listings.
+fn compare_texts(old: &str, new: &str) -> Comparison {
+    let mut workspace = Workspace::default();
+    let files = [old, new].map(|text| workspace.open(text, ItemKind::SassFunction));
+    let snapshot = workspace.snapshot();
+    let [old, new] = files.map(|file| {
+        let mut items = snapshot.document(file).items().iter();
+        Build::new(snapshot.db(), items.find(|it| it.kind == ItemKind::SassFunction).unwrap().item)
+    });
+    compare(&old, &new)
+}
+
+/// A kernel of these instructions, which semicolons part.
+fn kernel(code: &str) -> String {
+    let line = |(index, text): (usize, &str)| format!("/*{:04x}*/ {} ;\n", 16 * index, text.trim());
+    let lines: String = code.split(';').enumerate().map(line).collect();
+    format!("code for sm_80\nFunction : k\n{lines}")
+}
+
+#[track_caller]
+fn check(old: &str, new: &str, expected: Verdict) {
+    assert_eq!(compare_texts(&kernel(old), &kernel(new)).verdict, expected);
+    assert_eq!(compare_texts(&kernel(new), &kernel(old)).verdict, expected, "backwards");
+}
+
+#[test]
+fn each_value_may_get_another_register() {
+    let old = "S2R R0, SR_TID.X; IADD3 R0, R0, 0x1, RZ; STS [R0], R0; EXIT";
+    check(old, old, Identical);
+    check(old, "S2R R5, SR_TID.X; IADD3 R7, R5, 0x1, RZ; STS [R7], R7; EXIT", Renamed);
+    check(old, "S2R R5, SR_TID.X; IADD3 R7, R5, 0x1, RZ; STS [R7], R5; EXIT", Changed);
+}
+
+#[test]
+fn the_unnamed_half_of_a_pair_counts() {
+    let code = |high| format!("MOV R2, 0x8; MOV {high}, 0x1; STG.E [R2.64], RZ; EXIT");
+    check(&code("R3"), &code("R4"), Changed);
+}
+
+#[test]
+fn a_guarded_write_keeps_the_old_value() {
+    let code = |first| {
+        format!(
+            "S2R {first}, SR_TID.X; ISETP.EQ.AND P0, PT, RZ, c[0x0][0x160], PT; @P0 MOV R2, 0x1; STS [RZ], R2; EXIT"
+        )
+    };
+    check(&code("R2"), &code("R3"), Changed);
+    let both = |it| {
+        format!(
+            "S2R R2, SR_TID.X; ISETP.EQ.AND P0, PT, R2, RZ, PT; @P0 MOV {it}, 0x1; @!P0 MOV {it}, 0x2; STS [RZ], {it}; EXIT"
+        )
+    };
+    check(&both("R2"), &both("R3"), Renamed);
+}
+
+#[test]
+fn values_are_followed_round_loops() {
+    let code = |a: &str, b: &str, stored: &str| {
+        format!(
+            "MOV {a}, RZ; MOV {b}, RZ; IADD3 {a}, {a}, 0x1, RZ; IADD3 {b}, {b}, 0x2, RZ; ISETP.LT.AND P0, PT, {a}, 0x9, PT; @P0 BRA 0x20; STS [RZ], {stored}; EXIT"
+        )
+    };
+    check(&code("R2", "R3", "R3"), &code("R6", "R4", "R4"), Renamed);
+    check(&code("R2", "R3", "R3"), &code("R6", "R4", "R6"), Changed);
+    check(
+        &code("R2", "R3", "R3"),
+        &code("R2", "R3", "R3").replace("BRA 0x20", "BRA 0x30"),
+        Changed,
+    );
+}
+
+#[test]
+fn values_are_followed_through_calls() {
+    let code = |argument: &str, parameter: &str| {
+        format!(
+            "S2R {argument}, SR_TID.X; MOV R8, 0x30; CALL.REL.NOINC 0x40; EXIT; STS [RZ], {parameter}; MOV R9, 0x0; RET.REL.NODEC R8 0x0"
+        )
+    };
+    check(&code("R4", "R4"), &code("R5", "R5"), Renamed);
+    check(&code("R4", "R4"), &code("R4", "R5"), Changed);
+}
+
+#[test]
+fn registers_that_other_code_may_use_keep_their_names() {
+    let call = |it| format!("MOV {it}, 0x1; MOV R20, 0x30; CALL.ABS.NOINC `(vprintf); EXIT");
+    check(&call("R4"), &call("R5"), Changed);
+    let result = |it| format!("IADD3 {it}, R4, 0x1, RZ; RET.ABS.NODEC R20 0x0");
+    check(&result("R4"), &result("R5"), Changed);
+    check(
+        "MOV R4, 0x1; MOV R4, 0x2; RET.ABS.NODEC R20 0x0",
+        "MOV R4, 0x2; MOV R4, 0x1; RET.ABS.NODEC R20 0x0",
+        Changed,
+    );
+}
+
+#[test]
+fn only_independent_instructions_may_change_places() {
+    let exchanged = |first: &str, second: &str, expected| {
+        let code = |a, b| {
+            format!(
+                "S2R R0, SR_TID.X; S2R R2, SR_TID.Y; {a}; {b}; BAR.SYNC 0x1; STS [R0], R4; STS [R2], R5; EXIT"
+            )
+        };
+        check(&code(first, second), &code(second, first), expected)
+    };
+    exchanged("MOV R4, R0", "MOV R5, R2", Rescheduled);
+    exchanged("MOV R4, 0x1", "MOV R5, 0x1", Rescheduled);
+    exchanged("LDS R4, [R0]", "LDS R5, [R2]", Rescheduled);
+    exchanged("LDS R4, [R0]", "STS [R0+0x4], R2", Rescheduled);
+    exchanged("MOV R4, R0", "BAR.SYNC 0x0", Rescheduled);
+    exchanged("MOV R4, R0", "MOV R5, R4", Changed);
+    exchanged("MOV R4, R0", "MOV R4, R2", Changed);
+    exchanged("LDS R4, [R0]", "STS [R2], R0", Changed);
+    exchanged("LDS.64 R4, [R0]", "STS [R0+0x4], R2", Changed);
+    exchanged("LDS R4, [R0]", "BAR.SYNC 0x0", Changed);
+    exchanged("STS [R0], R2", "@P0 EXIT", Changed);
+}
+
+#[test]
+fn what_the_text_does_not_show_is_compared_in_the_encoding() {
+    let nan = |register: &str, bits: &str| {
+        let code = format!(
+            "FSEL {register}, RZ, +QNAN , PT ; /* 0x{bits}ff027808 */\n/* 0x000fca0003800000 */"
+        );
+        kernel(&format!("HERE; STS [RZ], {register}; EXIT")).replace("HERE ;", &code)
+    };
+    assert_eq!(compare_texts(&nan("R2", "7fffffff"), &nan("R2", "7fc00000")).verdict, Changed);
+    assert_eq!(compare_texts(&nan("R2", "7fffffff"), &nan("R3", "7fc00000")).verdict, Changed);
+    assert_eq!(compare_texts(&nan("R2", "7fffffff"), &nan("R3", "7fffffff")).verdict, Renamed);
+}
+
+#[test]
+fn a_listing_that_is_cut_short_is_not_the_same_as_itself() {
+    check("MOV R2, 0x1; STS [RZ], R2", "MOV R2, 0x1; STS [RZ], R2", Changed);
+}
+
+#[test]
+fn another_opcode_for_the_same_operation_is_told_from_another_operand() {
+    let changes = |new: &str| {
+        let [old, new] =
+            ["MOV R2, 0x4", new].map(|it| kernel(&format!("{it}; STS [RZ], R2; EXIT")));
+        compare_texts(&old, &new).rows.iter().map(|row| row.change).collect::<Vec<_>>()
+    };
+    assert_eq!(changes("IMAD.MOV.U32 R2, RZ, RZ, 0x4"), [Change::Respelled]);
+    assert_eq!(changes("IMAD.MOV.U32 R2, RZ, RZ, 0x5"), [Change::Removed, Change::Added]);
+}
+
+#[test]
+fn an_edit_is_shown_without_the_renaming_and_the_moves_around_it() {
+    let old = "S2R R0, SR_TID.X; LDS R2, [R0]; MOV R3, 0x7; FMUL R2, R2, 2; @P0 BRA 0x60; STS [R3], R2; EXIT";
+    let new = "MOV R9, 0x7; S2R R4, SR_TID.X; LDS R5, [R4]; FMUL R6, R5, 3; FADD R6, R6, 1; @P0 BRA 0x70; STS [R9], R6; EXIT";
+    let rows = compare_texts(&kernel(old), &kernel(new)).rows;
+    let rows: Vec<_> = rows.iter().map(|row| (row.change, row.old, row.new)).collect();
+    let expected = [
+        (Change::Moved, Some(2), Some(0)),
+        (Change::Changed, Some(3), Some(3)),
+        (Change::Added, None, Some(4)),
+    ];
+    assert_eq!(rows, expected);
+}
