@@ -185,6 +185,7 @@ impl<'a> FormulaPrinter<'a> {
             Kind::Unary(Unary::CountOnes) => call("popc", 1)?,
             Kind::Unary(Unary::CountLeadingZeros) => call("clz", 1)?,
             Kind::Unary(Unary::ReverseBits) => call("brev", 1)?,
+            Kind::Unary(Unary::EstimateReciprocal) => call("reciprocal", 1)?,
             Kind::Shuffle => call("shfl", 2)?,
             Kind::Select => {
                 let [condition, chosen, otherwise] = [input(0)?, input(1)?, input(2)?];

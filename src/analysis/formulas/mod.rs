@@ -7,6 +7,7 @@ mod algebra;
 mod bases;
 mod closing;
 mod computations;
+mod division;
 mod formula;
 mod found;
 mod nest;

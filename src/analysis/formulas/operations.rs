@@ -17,6 +17,13 @@ impl Step<'_> {
         let slots = self.function.frame_slots(self.operation).filter(|_| follows_frame);
         match self.operation.operator {
             Operator::Compute(computation, mode) => self.compute(computation, mode),
+            Operator::Convert(to, from)
+                if to.ty == Type::U32
+                    && !from.is_integer()
+                    && self.function.source.is_machine_code() =>
+            {
+                self.estimate_reciprocal()
+            }
             Operator::Convert(to, from) => self.convert(to, from),
             Operator::Compare(test, logic, mode) => self.set_predicates(test, logic, mode.ty),
             Operator::CompareToNumber(test, logic, to, from) if to.ty.is_integer_or_bits() => {

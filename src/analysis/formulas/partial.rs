@@ -48,9 +48,22 @@ pub enum Unary {
     CountOnes,
     CountLeadingZeros,
     ReverseBits,
+    /// A little less than 2³² divided by the value, as the compiler's division starts.
+    EstimateReciprocal,
 }
 
 const SIGN_BIT: u32 = 1 << 31;
+
+/// Added to a float's bits, this multiplies it by 2³² and makes it a little smaller.
+pub(super) const RECIPROCAL_SCALING: u32 = 0x0fff_fffe;
+
+/// The estimate for a divisor that is positive as a signed number.
+fn estimated_reciprocal(divisor: u32) -> Option<u32> {
+    (divisor as i32 > 0).then_some(())?;
+    let nearest = divisor as f32;
+    let rounded_up = if (nearest as u32) < divisor { nearest.next_up() } else { nearest };
+    Some(f32::from_bits(rounded_up.recip().to_bits() + RECIPROCAL_SCALING) as u32)
+}
 
 impl Partial {
     pub const fn exactly(known: u32) -> Partial {
@@ -156,6 +169,9 @@ impl Partial {
             (Unary::ReverseBits, None) => {
                 Partial::unknown((operator, self), self.possible_bits().reverse_bits())
             }
+            (Unary::EstimateReciprocal, value) => value
+                .and_then(estimated_reciprocal)
+                .map_or_else(|| Partial::unknown((operator, self), u32::MAX), Partial::exactly),
             (_, None) => Partial::unknown((operator, self), 63),
         }
     }
