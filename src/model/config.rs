@@ -28,7 +28,7 @@ pub struct Config {
     block: Option<Shape>,
     dynamic_shared: Option<u32>,
     /// By a kernel's symbol, signature or plain name.
-    pub(super) kernels: BTreeMap<String, LaunchSettings>,
+    pub kernels: BTreeMap<String, LaunchSettings>,
     /// It is not part of the file, and overrides it.
     #[serde(skip)]
     pub command_line: LaunchSettings,

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::isa::{MOST_BLOCK_THREADS, WARP_SIZE};
 
+const DEEPEST_BLOCK: u64 = 64;
+
 /// A block's threads along x, y and z. None is 0, and some GPU can launch their product.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "WrittenShape")]
@@ -57,6 +59,11 @@ impl Shape {
         let threads = extents.iter().fold(1u64, |product, &own| product.saturating_mul(own));
         if !(1..=u64::from(MOST_BLOCK_THREADS)).contains(&threads) {
             return Err(format!("a block has 1 to {MOST_BLOCK_THREADS} threads, not {threads}"));
+        }
+        if let Some(depth) = extents.get(2).filter(|&&depth| depth > DEEPEST_BLOCK) {
+            return Err(format!(
+                "a block's third dimension is at most {DEEPEST_BLOCK}, not {depth}"
+            ));
         }
         Ok(Shape(std::array::from_fn(|axis| extents.get(axis).map_or(1, |&own| own as u32))))
     }

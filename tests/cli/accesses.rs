@@ -102,3 +102,37 @@ fn oracle_a_gemm_has_conflicts_only_without_its_swizzle() {
         );
     }
 }
+
+#[test]
+fn a_slip_in_a_kernels_settings_is_noted() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("k.ptx"), TRANSPOSE).unwrap();
+    let config = "kernels.transpose.arguments.with = 8\nkernels.tranpsose.block = 64\nkernels.scan.block = 32";
+    std::fs::write(folder.path().join("ptxls.toml"), config).unwrap();
+    expect![[r#"
+        note: ptxls.toml has `kernels.tranpsose`, but the kernel here is `transpose`
+        note: ptxls.toml gives `transpose` an argument `with`, which it does not read
+    "#]]
+    .assert_eq(&ptxls_in(folder.path(), &["stats", "k.ptx"], "").stderr);
+}
+
+#[test]
+fn machine_codes_division_by_a_parameter_is_followed() {
+    // This is `out[threadIdx.x % width * 8]`.
+    let code = "I2F.U32.RP R0, c[0x0][0x168]; S2R R4, SR_TID.X; MUFU.RCP R0, R0; IADD3 R2, R0, 0xffffffe, RZ;
+        F2I.FTZ.U32.TRUNC.NTZ R3, R2; MOV R2, RZ; IMAD.MOV R5, RZ, RZ, -R3; IMAD R5, R5, c[0x0][0x168], RZ;
+        IMAD.HI.U32 R3, R3, R5, R2; MOV R2, 0x20; IMAD.HI.U32 R3, R3, R4, RZ; IMAD.MOV R3, RZ, RZ, -R3;
+        IMAD R3, R3, c[0x0][0x168], R4; ISETP.GE.U32.AND P0, PT, R3, c[0x0][0x168], PT;
+        @P0 IADD3 R3, R3, -c[0x0][0x168], RZ; ISETP.GE.U32.AND P0, PT, R3, c[0x0][0x168], PT;
+        @P0 IADD3 R3, R3, -c[0x0][0x168], RZ; IMAD.WIDE.U32 R2, R3, R2, c[0x0][0x160]; STG.E [R2.64], RZ; EXIT";
+    let lines = code
+        .split(';')
+        .zip((0..).step_by(16))
+        .map(|(it, at)| format!("/*{at:04x}*/ {} ;\n", it.trim()));
+    let listing = format!("code for sm_80\nFunction : _Z1kPfj\n{}", lines.collect::<String>());
+    for (width, sectors) in [("1", 1), ("7", 7), ("0x10", 16), ("1000", 32)] {
+        let store =
+            accesses(Path::new("."), &["-", &format!("--argument=param1={width}")], &listing);
+        assert_eq!(store[0]["sectors"], sectors, "{width}");
+    }
+}

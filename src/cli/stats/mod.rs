@@ -9,6 +9,7 @@ mod profile;
 mod report;
 mod resources;
 mod section;
+mod settings;
 mod text;
 
 use std::io::{BufWriter, Write};
@@ -28,6 +29,7 @@ use super::output::{Format, Outcome, printable, stdout, tell};
 use super::progress;
 use crate::host::{self, profiles};
 use crate::ide::ItemInFile;
+use crate::model::config::Config;
 use crate::model::launch_settings::{LaunchSettings, Shape};
 use crate::model::profile::{Link, link_of};
 use crate::model::{Db, Item, PlacedItem, Snapshot};
@@ -56,13 +58,17 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
-    let input = open(&arguments)?;
+    let config = Arc::new(config(&arguments)?);
+    let input = open(&arguments, config.clone())?;
     let reports = reports(&input, &arguments)?;
     if let Some(path) = &arguments.profile {
         let cause = "it measures none of the functions that were asked for";
         ensure!(reports.iter().any(|it| !it.profile.is_empty()), profiles::refusal(path, cause));
     }
-    reports.iter().filter_map(Report::note).for_each(|note| tell("note", &note));
+    // The instances of a template share their short name.
+    let mut told = FxHashSet::default();
+    let notes = reports.iter().filter_map(Report::note).chain(settings::slips(&config, &reports));
+    notes.filter(|note| told.insert(note.clone())).for_each(|note| tell("note", &note));
     for (name, _) in &arguments.values {
         let is_used = reports.iter().any(|report| report.accesses.used_arguments.contains(name));
         ensure!(
@@ -89,12 +95,15 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
 }
 
 fn named_value(text: &str) -> Result<(String, i64), &'static str> {
-    let parts =
-        text.split_once('=').and_then(|(name, value)| Some((name.into(), value.parse().ok()?)));
+    let number = |value: &str| match value.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok().map(|bits| bits as i64),
+        None => value.parse().ok(),
+    };
+    let parts = text.split_once('=').and_then(|(name, value)| Some((name.into(), number(value)?)));
     parts.ok_or("write a name and a whole number, like `param3=4096`")
 }
 
-fn open(arguments: &Arguments) -> Result<Input> {
+fn config(arguments: &Arguments) -> Result<Config> {
     let Arguments { source, block, dynamic_shared, .. } = arguments;
     let mut config = host::config::load_for(&source.file)?;
     config.command_line = LaunchSettings {
@@ -102,9 +111,14 @@ fn open(arguments: &Arguments) -> Result<Input> {
         dynamic_shared: *dynamic_shared,
         arguments: arguments.values.iter().cloned().collect(),
     };
+    Ok(config)
+}
+
+fn open(arguments: &Arguments, config: Arc<Config>) -> Result<Input> {
+    let source = &arguments.source;
     let focus = Focus { function: arguments.function.as_deref(), ..Focus::default() };
     let mut input = source.open(focus)?;
-    input.workspace.configure(input.file, Arc::new(config), source.arch);
+    input.workspace.configure(input.file, config, source.arch);
     if let Some(path) = &arguments.profile {
         link_profile(&mut input, path, &source.file)?;
     }
