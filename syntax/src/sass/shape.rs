@@ -1,7 +1,7 @@
 //! Tells from a line's tokens how much it looks like an instruction. This layer knows no opcodes.
 
 use super::operand::Prefix;
-use super::register::Register;
+use super::register::{Register, RegisterClass};
 use crate::SyntaxKind as K;
 use crate::hidden::visible;
 
@@ -170,5 +170,14 @@ fn is_register(name: &str) -> bool {
     const LONGEST: usize = 5;
     let name = visible(name);
     let stem = name.split('.').next().unwrap_or_default();
-    stem.len() <= LONGEST && Register::parse(&stem.to_ascii_uppercase()).is_some()
+    let register = (stem.len() <= LONGEST).then(|| Register::parse(&stem.to_ascii_uppercase()));
+    register.flatten().is_some_and(|it| !is_name_of_gpu(it))
+}
+
+/// `A100` and `B200` are spelt like address and barrier registers, of which no chip has so many.
+fn is_name_of_gpu(register: Register) -> bool {
+    matches!(
+        (register.class, register.index),
+        (RegisterClass::Address, Some(8..)) | (RegisterClass::Barrier, Some(16..))
+    )
 }

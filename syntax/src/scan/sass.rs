@@ -60,6 +60,10 @@ impl Progress {
                 return Some(ItemKind::SassFunction);
             }
         }
+        // A row of an ELF's tables may have a size such as `c0`, which is also a register.
+        if current.language() == Language::Elf && !line.contains(';') {
+            return None;
+        }
         let parts = Parts::of(line);
         let shape = parts.shape(line)?;
         self.has_instruction = true;
