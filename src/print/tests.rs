@@ -389,3 +389,17 @@ fn only_the_drivers_reciprocal_makes_a_clusters_index() {
     };
     assert_eq!([with("0x154"), with("0x158"), with("0x1f0")], [(true, 0), (false, 1), (false, 1)]);
 }
+
+#[test]
+fn the_halves_of_a_warp_move_tensor_memory_in_one_instruction() {
+    let load = |lanes, offset| format!("LDTM.16dp32bit_{lanes}.x2 R4, tmem[UR4+{offset}]\n");
+    let with = |loads: String| {
+        let code = format!("UMOV UR4, 0x0\n{loads}STS.64 [RZ], R4\nEXIT");
+        translate("sm_100a", &code, to(Form::Ptx))
+    };
+    let both = with(load("t0_t15", "0x40") + &load("t16_t31", "0x60"));
+    let loads: Vec<&str> = both.text.lines().filter(|it| it.contains("tcgen05.ld")).collect();
+    assert!(matches!(loads[..], [only] if only.ends_with(", 32;")), "{}", both.text);
+    assert!(both.unworkable == 0 && !both.text.contains("approximate"), "{}", both.text);
+    assert_eq!(with(load("t16_t31", "0x60")).unworkable, 1);
+}

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::code::{Action, Effect};
 use super::forms::{effect_of, is_available, mnemonic_of};
 use super::graph::{Id, Op};
+use super::half_warps::moves_half_a_warp;
 use super::machine::{Machine, width_of};
 use super::outline::{convergence_test, parameter_offset};
 use super::types::{F32, integer, is_real, is_signed, result_type, source_type};
@@ -254,6 +255,7 @@ impl Machine<'_> {
                 let both = self.graph().pack(low, high);
                 self.write_operand(result, both, false);
             }
+            _ if moves_half_a_warp(operator) => self.run_half_warp(operation, effect),
             (Operator::Call, [callee]) => self.call(callee),
             (Operator::Opaque { .. }, _) => self.run_unknown(operation),
             _ => self.run_as_statement(operation, effect),

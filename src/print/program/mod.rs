@@ -9,6 +9,7 @@ pub mod convention;
 mod float_idioms;
 mod forms;
 mod graph;
+mod half_warps;
 mod idioms;
 mod instructions;
 mod machine;

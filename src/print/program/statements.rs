@@ -23,8 +23,17 @@ struct Ports {
 
 impl Machine<'_> {
     pub fn run_as_statement(&mut self, operation: &Operation, effect: Effect) {
-        let (mnemonic, operands) =
-            (self.usable(mnemonic_of(&operation.operator)), self.function.operands(operation));
+        self.run_with_operands(operation, self.function.operands(operation), effect);
+    }
+
+    /// `operands` take the place of the operation's own.
+    pub fn run_with_operands(
+        &mut self,
+        operation: &Operation,
+        operands: &[Operand],
+        effect: Effect,
+    ) {
+        let mnemonic = self.usable(mnemonic_of(&operation.operator));
         let (signature, mut ports) = (
             signature_for(&mnemonic, operands),
             Ports {
@@ -32,8 +41,8 @@ impl Machine<'_> {
                 ..Ports::default()
             },
         );
-        let roles = self.function.operands_with_roles(operation).enumerate();
-        let slots = roles.map(|(position, (operand, role))| {
+        let roles = self.function.operands_with_roles(operation).map(|(_, role)| role);
+        let slots = operands.iter().zip(roles).enumerate().map(|(position, (operand, role))| {
             let spec = signature.map(|signature| &signature.operands[position]);
             let role = spec.filter(|_| !operand.is_address()).map_or(role, |spec| spec.role);
             self.slot(operand, spec, role, &mut ports)
