@@ -108,6 +108,16 @@ pub fn pair_respelled(old: &Build, new: &Build, partners: &mut Partners, is_take
 fn meaning(build: &Build, index: usize) -> Option<u64> {
     let function = build.function();
     let [operation] = function.operations_of(index) else { return None };
+    let guard = operation.guard.map(|guard| guard.condition);
+    let operands = &build.listing.instructions[index].syntax.operands;
+    if let (Operator::Load(access), Some((bank, address))) =
+        (&operation.operator, operands.last()?.constant())
+    {
+        let is_plain = address.base.or(address.uniform).is_none() && address.symbol.is_none();
+        let class = operands[0].register().map(|register| register.class);
+        return is_plain
+            .then(|| digest((format!("{guard:?}"), class, access.bytes(), bank, address.offset)));
+    }
     let Operator::Compute(computation, mode) = operation.operator else { return None };
     let describe = |operand: &Operand| match *operand {
         Operand::Value(Value::Register(_)) => Some("register".to_owned()),
@@ -122,7 +132,6 @@ fn meaning(build: &Build, index: usize) -> Option<u64> {
         operands.sort();
     }
     let mode = (computation != Computation::Move).then_some(mode);
-    let guard = operation.guard.map(|guard| guard.condition);
     let is_exact = *function.fidelity(index) == Fidelity::Exact;
     is_exact.then(|| digest((format!("{computation:?} {mode:?} {guard:?}"), operands)))
 }

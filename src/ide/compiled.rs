@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use ptxls_syntax::ItemKind;
+use rustc_hash::FxHashSet;
 
 use super::tuning::Code;
 use super::{InliningChain, ItemInFile, SourceLine, diagnostics, lines};
 use crate::analysis::costs::{Memory, kernel_costs};
 use crate::checks::plural;
+use crate::isa::InstructionKind as Kind;
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::origin::path_parts;
 use crate::model::{self, FileId, Instructions, Snapshot};
@@ -61,9 +63,11 @@ impl<'a> Compiled<'a> {
     }
 
     /// Each source line with each run of the listing's lines that was compiled from it, or from what
-    /// was inlined there. All count from 0, and the runs start in order.
+    /// was inlined there. All count from 0. An editor scrolls to a line's first run, so those that
+    /// access memory or multiply matrices go before those that only prepare for it.
     pub fn links(self) -> Vec<(u32, RangeInclusive<u32>)> {
         let mut links: Vec<(u32, RangeInclusive<u32>)> = Vec::new();
+        let mut telling = FxHashSet::default();
         for item in self.items(ItemKind::SassFunction) {
             let listing = model::decode(item.db, item.id());
             let code = Code { item, position: 0, instructions: Instructions::Sass(&listing) };
@@ -86,9 +90,20 @@ impl<'a> Compiled<'a> {
                     .into_iter()
                     .map(|line| extend(line.saturating_sub(1)))
                     .collect();
+                if let Kind::Tensor
+                | Kind::Global
+                | Kind::Shared
+                | Kind::Generic
+                | Kind::Async
+                | Kind::Texture = code.instructions.kind(index)
+                {
+                    telling.extend(open.iter().copied());
+                }
             }
         }
-        links
+        let mut numbered: Vec<_> = links.into_iter().enumerate().collect();
+        numbered.sort_by_key(|(position, _)| !telling.contains(position));
+        numbered.into_iter().map(|(_, link)| link).collect()
     }
 
     /// The outermost line is the kernel's own. Every use of an inlined helper shares the innermost.
@@ -184,7 +199,11 @@ impl<'a> Compiled<'a> {
                 conflicts.entry(line).or_default().push(request.count);
             }
         }
-        let spills = spills.into_iter().map(|(line, count)| {
+        // Spills fall on almost every line, and marking them all would bury the other findings.
+        const MOST_SPILLING_LINES: usize = 3;
+        let mut spills = Vec::from_iter(spills);
+        spills.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        let spills = spills.into_iter().take(MOST_SPILLING_LINES).map(|(line, count)| {
             note(
                 line,
                 "spill",

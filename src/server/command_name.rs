@@ -16,12 +16,13 @@ pub(super) enum CommandName {
     LinkProfile,
     HotSpots,
     ShowSass,
+    HideSass,
     ShowChanges,
     ListCompileTargets,
 }
 
 impl CommandName {
-    pub const ALL: [CommandName; 16] = [
+    pub const ALL: [CommandName; 17] = [
         CommandName::ShowPtxPlus,
         CommandName::ShowPtx,
         CommandName::ShowCuda,
@@ -36,6 +37,7 @@ impl CommandName {
         CommandName::LinkProfile,
         CommandName::HotSpots,
         CommandName::ShowSass,
+        CommandName::HideSass,
         CommandName::ShowChanges,
         CommandName::ListCompileTargets,
     ];
@@ -56,6 +58,7 @@ impl CommandName {
             CommandName::LinkProfile => "ptxls.linkProfile",
             CommandName::HotSpots => "ptxls.hotSpots",
             CommandName::ShowSass => "ptxls.showSass",
+            CommandName::HideSass => "ptxls.hideSass",
             CommandName::ShowChanges => "ptxls.showChanges",
             CommandName::ListCompileTargets => "ptxls.listCompileTargets",
         }

@@ -37,6 +37,10 @@ pub(super) async fn execute(session: &Session, name: &str, arguments: &[Value]) 
             let options = argument::<Option<_>>(arguments, 1, "a target and flags")?;
             compile::show_sass(session, &uri, options.unwrap_or_default()).await?
         }
+        CommandName::HideSass => {
+            compile::hide_sass(session, &uri).await;
+            Value::Null
+        }
         CommandName::ShowChanges => compile::show_changes(session, &uri)?,
         CommandName::ListCompileTargets => to_json(compile::targets()),
         CommandName::ApplyFix => {

@@ -86,9 +86,17 @@ pub(super) fn show_changes(session: &Session, uri: &Url) -> Result<Value> {
     Ok(to_json(changes))
 }
 
+/// A client says this when it keeps the view's document open, but no longer shows it.
+pub(super) async fn hide_sass(session: &Session, view: &Url) {
+    let affected = session.state().builds.view_closed(view);
+    diagnostics::publish_compiled(session, affected).await;
+}
+
 /// The targets to pick from, which are those from Volta on.
 pub(super) fn targets() -> Vec<String> {
-    let rows = ARCHITECTURES.iter().filter(|row| row.generation == Generation::Volta);
+    let rows = ARCHITECTURES
+        .iter()
+        .filter(|row| row.generation == Generation::Volta && row.residency.is_some());
     let forms = rows.flat_map(|row| {
         let specific = row
             .specific_since

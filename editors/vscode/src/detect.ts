@@ -83,6 +83,15 @@ export function detectLanguages(onOwnDocument: () => void): vscode.Disposable {
   );
 }
 
+/** The server reads only open documents, and gets one only when it has been given one of our languages. */
+export async function openForServer(uri: vscode.Uri): Promise<void> {
+  const document = await vscode.workspace.openTextDocument(uri);
+  const language = betterLanguage(document);
+  if (language !== undefined) {
+    await vscode.languages.setTextDocumentLanguage(document, language);
+  }
+}
+
 function betterLanguage(document: vscode.TextDocument): string | undefined {
   const isOurs = OURS.includes(document.languageId);
   if (!(isOurs || DEFAULTS.test(document.languageId)) || isAssociated(document)) {

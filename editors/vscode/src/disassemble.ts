@@ -1,9 +1,12 @@
 // The listing of a binary, as a view. The server gets it from the user's cuobjdump or nvdisasm.
 
+import { open } from "node:fs/promises";
+import { basename } from "node:path";
 import * as vscode from "vscode";
+import { plain } from "./editors";
 import type { Choice } from "./protocol";
 import type { Server } from "./server";
-import { type ViewKind, viewUri } from "./views";
+import { type ViewKind, viewUri } from "./viewKind";
 
 /** It is kept in the fragment of the binary's URI, so that each part has a view of its own, which can be restored. */
 type Part = Choice & { name?: string };
@@ -17,9 +20,9 @@ export function disassemblyView(server: Server): ViewKind {
     scheme: "ptxls-listing",
     extension: "nvsass",
     source: "binary",
-    nameParts(source) {
+    stem(source, binary) {
       const { target, name } = partOf(source);
-      return [target, name?.replace(/\W+/g, "_").slice(0, 60)].filter((word) => word !== undefined);
+      return [name?.replace(/\W+/g, "_").slice(0, 60), binary, target].filter((word) => word !== undefined).join(".");
     },
     async derive({ uri }, token) {
       const choice = { ...partOf(uri), view: viewUri(kind, uri).toString() };
@@ -85,7 +88,43 @@ export async function chooseBinary(): Promise<vscode.Uri | undefined> {
 
 /** VS Code shows a binary in a tab that has no text editor. */
 function activeBinary(): vscode.Uri | undefined {
-  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+  const uri = fileOf(vscode.window.tabGroups.activeTabGroup.activeTab);
+  return vscode.window.activeTextEditor?.document.uri.path !== uri?.path ? uri : undefined;
+}
+
+/** How an ELF, a Windows program, an archive and a fat binary start, in hexadecimal. */
+const BINARY_START = /^(7f454c46|4d5a|213c6172|50ed55ba)/;
+
+async function isBinary(path: string): Promise<boolean> {
+  const file = await open(path);
+  const { buffer } = await file.read(Buffer.alloc(4), 0, 4, 0).finally(() => file.close());
+  return BINARY_START.test(buffer.toString("hex"));
+}
+
+/** Offers to disassemble each binary with device code that the user opens. Listing its targets runs no tool. */
+export function offerDisassembly(server: Server): vscode.Disposable {
+  const offered = new Set<string>();
+  async function offer(uri: vscode.Uri): Promise<void> {
+    const targets = (await isBinary(uri.fsPath)) ? await server.execute("listTargets", uri, []) : [];
+    if (targets.length === 0 || offered.has(uri.fsPath)) {
+      return;
+    }
+    offered.add(uri.fsPath);
+    const message = `${basename(uri.fsPath)} has device code for ${targets.map(({ name }) => name).join(", ")}.`;
+    if (await vscode.window.showInformationMessage(plain(message), "Disassemble")) {
+      await vscode.commands.executeCommand("ptxls.disassemble", uri);
+    }
+  }
+  return vscode.window.tabGroups.onDidChangeTabs(({ opened }) => {
+    for (const uri of opened.map(fileOf).filter((uri) => uri !== undefined)) {
+      // Nobody asked, so a file that cannot be read is passed over.
+      offer(uri).catch(() => undefined);
+    }
+  });
+}
+
+function fileOf(tab?: vscode.Tab): vscode.Uri | undefined {
+  const input = tab?.input;
   const uri = input instanceof vscode.TabInputText || input instanceof vscode.TabInputCustom ? input.uri : undefined;
-  return uri?.scheme === "file" && vscode.window.activeTextEditor?.document.uri.path !== uri.path ? uri : undefined;
+  return uri?.scheme === "file" ? uri : undefined;
 }

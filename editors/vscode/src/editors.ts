@@ -1,7 +1,7 @@
 // What commands need to know about the editors on screen.
 
 import * as vscode from "vscode";
-import type { Position } from "vscode-languageclient";
+import { LSPErrorCodes, type Position, ResponseError } from "vscode-languageclient/node";
 
 export interface Place {
   uri: vscode.Uri;
@@ -37,6 +37,16 @@ export async function reveal({ uri, range }: vscode.Location, otherwise?: vscode
     viewColumn: editorsOf(uri)[0]?.viewColumn ?? otherwise,
   });
   editor.revealRange(range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+}
+
+/** Where a line is after a change, when lines above it come or go. */
+export function lineAfter(line: number, { range, text }: vscode.TextDocumentContentChangeEvent): number {
+  const added = text.split("\n").length - 1 - (range.end.line - range.start.line);
+  return range.end.isAfter(new vscode.Position(line, 0)) ? line : line + added;
+}
+
+export function isCancellation(error: unknown): boolean {
+  return error instanceof ResponseError && error.code === LSPErrorCodes.RequestCancelled;
 }
 
 export function messageOf(error: unknown): string {

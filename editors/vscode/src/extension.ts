@@ -1,12 +1,12 @@
 // Connects the commands and events to the features.
 
 import * as vscode from "vscode";
-import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
+import { Compiler } from "./compile";
 import type { Connection } from "./connection";
 import { detectLanguages } from "./detect";
-import { chooseBinary, choosePart, disassemblyView } from "./disassemble";
-import { type Place, messageOf, placeOf, plain } from "./editors";
-import { dotView, showGraph } from "./graph";
+import { chooseBinary, choosePart, disassemblyView, offerDisassembly } from "./disassemble";
+import { type Place, isCancellation, messageOf, placeOf, plain } from "./editors";
+import { Graphs, dotView } from "./graph";
 import { Guest } from "./guest/guest";
 import { drawMarks } from "./guest/marks";
 import { promptWhileTyping } from "./guest/prompts";
@@ -19,20 +19,27 @@ import { Views } from "./views";
 
 let connections: Connection[] = [];
 
-export function activate({ extensionUri, subscriptions }: vscode.ExtensionContext): void {
+export function activate({ extensionUri, subscriptions, workspaceState }: vscode.ExtensionContext): void {
   const server = new Server(extensionUri);
   const guest = new Guest(extensionUri);
   connections = [server, guest];
+  const compiler = new Compiler(server);
   const kinds = {
+    sass: compiler.sassView,
+    changes: compiler.changesView,
     translation: translationView(server, "ptxplus"),
     ptx: translationView(server, "ptx"),
     cuda: translationView(server, "cu"),
     disassembly: disassemblyView(server),
     dot: dotView(server),
   };
-  const views = new Views(Object.values(kinds));
+  const views = new Views(Object.values(kinds), workspaceState);
+  const graphs = new Graphs(server, extensionUri, (place, text) => views.show(kinds.dot, place, { text }));
 
   const atPlace: Record<string, (place: Place) => Promise<void>> = {
+    showSass: ({ uri }) => compiler.showSass(views, uri),
+    chooseCompileOptions: ({ uri }) => compiler.chooseOptions(views, uri),
+    showChanges: ({ uri }) => compiler.showChanges(views, uri),
     showPtxPlus: (place) => views.show(kinds.translation, place),
     showPtxPlusOfAllImages: ({ uri }) => views.show(kinds.translation, { uri }),
     showPtx: (place) => views.show(kinds.ptx, place),
@@ -45,13 +52,15 @@ export function activate({ extensionUri, subscriptions }: vscode.ExtensionContex
     linkProfile: (place) => linkProfile(server, place),
     unlinkProfile: (place) => unlinkProfile(server, place),
     hotSpots: (place) => goToHotSpot(server, place),
-    controlFlowGraph: (place) =>
-      showGraph(server, extensionUri, place, (text) => views.show(kinds.dot, place, { text })),
+    controlFlowGraph: (place) => graphs.show(place),
   };
   let isStarted = false;
 
   subscriptions.push(
     views,
+    graphs,
+    compiler.follow(views),
+    offerDisassembly(server),
     server.onViewsStale((source) => {
       views.sourceChanged(source);
     }),
@@ -102,7 +111,7 @@ function command(name: string, run: (...given: never[]) => Promise<void>): vscod
 }
 
 function report(error: unknown): void {
-  if (!(error instanceof ResponseError && error.code === LSPErrorCodes.RequestCancelled)) {
+  if (!isCancellation(error)) {
     void vscode.window.showErrorMessage(plain(messageOf(error)));
   }
 }

@@ -2,11 +2,15 @@
 
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import { type Place, editorsOf, reveal } from "./editors";
+import { openForServer } from "./detect";
+import { type Place, editorsOf, lineAfter, messageOf, reveal } from "./editors";
 import type { Graph } from "./protocol";
 import { type Server, toRange } from "./server";
-import type { ViewKind } from "./views";
-import type { FromPanel, ToPanel } from "./webview/messages";
+import type { ViewKind } from "./viewKind";
+import type { FromPanel, PanelState, ToPanel } from "./webview/messages";
+
+const PANEL_TYPE = "ptxls.graph";
+const REFRESH_DELAY_MS = 300;
 
 export function dotView(server: Server): ViewKind {
   return {
@@ -19,49 +23,105 @@ export function dotView(server: Server): ViewKind {
   };
 }
 
-/** The panel keeps the graph as it was, since a new layout after each edit would lose the reader's place. */
-export async function showGraph(
-  server: Server,
-  extension: vscode.Uri,
-  { uri, position }: Place,
-  showDot: (text: string) => Promise<void>,
-): Promise<void> {
-  const graph = await server.execute("controlFlowGraph", uri, [position]);
-  const column = editorsOf(uri)[0]?.viewColumn;
-  const panel = vscode.window.createWebviewPanel(
-    "ptxls.graph",
-    `Control flow: ${graph.function.slice(0, 40)}`,
-    { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
-    { enableScripts: true, enableFindWidget: true, localResourceRoots: [extension] },
-  );
-  const post = (message: ToPanel) => void panel.webview.postMessage(message);
-
-  async function receive(message: FromPanel): Promise<void> {
-    if (message.kind === "ready") {
-      post({ kind: "graph", graph });
-      post({ kind: "cursor", block: blockAt(graph, editorsOf(uri)[0]?.selection.active.line ?? position.line) });
-    } else if (message.kind === "dot") {
-      await showDot(graph.dot);
-    } else {
-      const block = graph.blocks.find(({ id }) => id === message.block);
-      if (block) {
-        await reveal(new vscode.Location(uri, toRange(block.range)), column);
+/** Opens the panels, and brings them back when the window is reloaded. */
+export class Graphs implements vscode.Disposable {
+  private readonly serializer = vscode.window.registerWebviewPanelSerializer(PANEL_TYPE, {
+    deserializeWebviewPanel: (panel, state?: PanelState) => {
+      if (state) {
+        this.attach(panel, { ...state.place, uri: vscode.Uri.parse(state.place.uri) });
+      } else {
+        panel.dispose();
       }
-    }
+      return Promise.resolve();
+    },
+  });
+
+  constructor(
+    private readonly server: Server,
+    private readonly extension: vscode.Uri,
+    private readonly showDot: (place: Place, text: string) => Promise<void>,
+  ) {}
+
+  dispose(): void {
+    this.serializer.dispose();
   }
 
-  const subscriptions = vscode.Disposable.from(
-    panel.webview.onDidReceiveMessage(receive),
-    vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
-      if (editorsOf(uri).includes(textEditor)) {
-        post({ kind: "cursor", block: blockAt(graph, textEditor.selection.active.line) });
+  async show(place: Place): Promise<void> {
+    const graph = await this.server.execute("controlFlowGraph", place.uri, [place.position]);
+    const where = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
+    const panel = vscode.window.createWebviewPanel(PANEL_TYPE, titleOf(graph), where, { enableFindWidget: true });
+    this.attach(panel, place, graph);
+  }
+
+  /** The panel follows the file's cursor and its edits. Without a `graph`, it gets one when its page is ready. */
+  private attach(panel: vscode.WebviewPanel, { uri, position }: Place, graph?: Graph): void {
+    const column = editorsOf(uri)[0]?.viewColumn;
+    let [timer, asked] = [undefined as NodeJS.Timeout | undefined, 0];
+    const post = (message: ToPanel) => void panel.webview.postMessage(message);
+    const draw = (graph: Graph) => {
+      const block = blockAt(graph, editorsOf(uri)[0]?.selection.active.line ?? position.line);
+      panel.title = titleOf(graph);
+      post({ kind: "graph", graph, block, place: { uri: uri.toString(), position } });
+    };
+    const refresh = async () => {
+      const own = ++asked;
+      try {
+        await openForServer(uri);
+        const fresh = await this.server.execute("controlFlowGraph", uri, [position]);
+        if (own === asked) {
+          draw((graph = fresh));
+        }
+      } catch (error) {
+        if (own === asked) {
+          post({ kind: "failure", message: messageOf(error) });
+        }
       }
-    }),
-  );
-  panel.onDidDispose(() => {
-    subscriptions.dispose();
-  });
-  panel.webview.html = page(panel.webview, extension);
+    };
+    const refreshSoon = (changed: vscode.Uri, changes: readonly vscode.TextDocumentContentChangeEvent[] = []) => {
+      if (changed.toString() === uri.toString()) {
+        position = { ...position, line: changes.reduce(lineAfter, position.line) };
+        asked += 1;
+        clearTimeout(timer);
+        timer = setTimeout(() => void refresh(), REFRESH_DELAY_MS);
+      }
+    };
+    const receive = async (message: FromPanel) => {
+      const block = message.kind === "open" ? graph?.blocks[message.block] : undefined;
+      if (!graph) {
+        await refresh();
+      } else if (message.kind === "ready") {
+        draw(graph);
+      } else if (message.kind === "dot") {
+        await this.showDot({ uri, position }, graph.dot);
+      } else if (block) {
+        await reveal(new vscode.Location(uri, toRange(block.range)), column ?? vscode.ViewColumn.One);
+      }
+    };
+
+    const subscriptions = vscode.Disposable.from(
+      panel.webview.onDidReceiveMessage(receive),
+      this.server.onViewsStale(refreshSoon),
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        refreshSoon(document.uri, contentChanges);
+      }),
+      vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
+        if (graph && editorsOf(uri).includes(textEditor)) {
+          post({ kind: "cursor", block: blockAt(graph, textEditor.selection.active.line) });
+        }
+      }),
+    );
+    panel.onDidDispose(() => {
+      asked += 1;
+      clearTimeout(timer);
+      subscriptions.dispose();
+    });
+    panel.webview.options = { enableScripts: true, localResourceRoots: [this.extension] };
+    panel.webview.html = page(panel.webview, this.extension);
+  }
+}
+
+function titleOf({ name }: Graph): string {
+  return `${name.slice(0, 60) || "Pasted lines"}: control flow`;
 }
 
 function blockAt(graph: Graph, line: number): number | undefined {

@@ -1,6 +1,7 @@
 // What the server's commands take and return. Lines count from 0, and ends are inclusive.
 
 import type { Location, Position, Range } from "vscode-languageclient";
+import type { Link, Move } from "./sourceMap";
 
 export interface LineMapping {
   sassLine: number;
@@ -60,6 +61,8 @@ export interface Spot {
 
 export interface Graph {
   function: string;
+  /** The short one. */
+  name: string;
   dot: string;
   blocks: Block[];
   edges: Edge[];
@@ -79,6 +82,23 @@ export interface ListedFunction {
   isKernel: boolean;
 }
 
+/** The flags are as on a command line. Without a target, the flags or the file decide. */
+export interface CompileOptions {
+  target?: string;
+  flags?: string;
+}
+
+export interface Compiled {
+  text: string;
+  links: Link[];
+  moves: Move[];
+  target: string;
+  summary: string;
+  hasChanged: boolean;
+  /** Why the text is stale. */
+  error?: string;
+}
+
 /** Each takes a document's URI before these arguments. */
 export interface Commands {
   showPtxPlus: (position?: Position) => Translation;
@@ -93,6 +113,10 @@ export interface Commands {
   goToRegisterPeak: (position: Position) => Spot;
   linkProfile: (profile?: string) => { message: string; notes: string[] };
   hotSpots: (position: Position) => Spot[];
+  showSass: (options: CompileOptions & { view: string }) => Compiled;
+  hideSass: () => null;
+  showChanges: () => { text: string; links: Link[] };
+  listCompileTargets: () => string[];
   listTargets: () => { name: string; hasSass: boolean }[];
   listKernels: (choice: Choice) => ListedFunction[];
   disassemble: (choice: Choice & { view: string }) => { text: string };

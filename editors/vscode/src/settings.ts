@@ -53,6 +53,7 @@ export function serverSettings(): { ptxls: object } {
       arch: settings().get<string>("arch", "") || undefined,
       gpgpuSim: settings().get("gpgpuSim"),
       cudaPath: pathSetting("cudaPath"),
+      compileFlags: settings().get("compileFlags"),
       inlayHints: settings().get("inlayHints"),
     },
   };

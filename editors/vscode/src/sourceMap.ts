@@ -16,3 +16,12 @@ export function linkedLines(sourceMap: Link[], from: Side, selected: Lines): Lin
     .filter((link) => link[from].first <= selected.last && selected.first <= link[from].last)
     .map((link) => (from === "source" ? link.view : link.source));
 }
+
+/** A line of a view's last text, and where it is in the new one. The lines below it moved as far. */
+export type Move = [before: number, after: number];
+
+/** `moves` are in order. */
+export function movedLine(moves: Move[], line: number): number {
+  const [before, after] = moves.filter(([from]) => from <= line).pop() ?? [0, 0];
+  return line + after - before;
+}

@@ -1,7 +1,7 @@
 // A listing as PTXPlus, plain PTX or CUDA C++, each a view.
 
 import type { Server } from "./server";
-import type { ViewKind } from "./views";
+import type { ViewKind } from "./viewKind";
 
 /** The server's command for each form, by the form's file extension. */
 const COMMANDS = { ptxplus: "showPtxPlus", ptx: "showPtx", cu: "showCuda" } as const;

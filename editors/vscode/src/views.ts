@@ -2,38 +2,15 @@
 // shows views, links their cursors to their sources, refreshes them after edits and restores them when reopened.
 
 import * as vscode from "vscode";
-import type { Position } from "vscode-languageclient";
-import { editorsOf, messageOf, plain } from "./editors";
-import { type Link, type Side, linkedLines } from "./sourceMap";
+import { openForServer } from "./detect";
+import { editorsOf, isCancellation, lineAfter, messageOf, plain } from "./editors";
+import { type Side, linkedLines, movedLine } from "./sourceMap";
+import { ViewFiles } from "./viewFiles";
+import { type Content, type Origin, type ViewKind, sourceOf, viewUri } from "./viewKind";
 
 const REFRESH_DELAY_MS = 200;
-
-/** What a view is made from. The position chooses a part of the source, such as one image of a dump. */
-export interface Origin {
-  uri: vscode.Uri;
-  position?: Position;
-}
-
-export interface Content {
-  text: string;
-  sourceMap?: Link[];
-  /** The line on which the cursor starts. */
-  line?: number;
-  /** The user is told these when the view is shown. */
-  notes?: string[];
-}
-
-/** A source URI has at most one view of each kind. */
-export interface ViewKind {
-  scheme: string;
-  /** The file extension, which chooses the view's language. */
-  extension: string;
-  /** The view of a text opens beside it and follows its edits. The view of a binary opens in its place. */
-  source: "text" | "binary";
-  /** Words for the view's name, after that of its source. */
-  nameParts?(source: vscode.Uri): string[];
-  derive(origin: Origin, token?: vscode.CancellationToken): Promise<Content>;
-}
+const ORIGINS_KEY = "origins";
+const MOST_ORIGINS_KEPT = 100;
 
 interface View {
   readonly kind: ViewKind;
@@ -41,15 +18,20 @@ interface View {
   origin: Origin;
   /** A closed view drops its content, and keeps its origin so that it can be restored. */
   isOpen: boolean;
+  /** Whether its last tab has closed. */
+  isHidden?: boolean;
   content?: Content;
-  /** Where the cursor belongs once the editor has received the new text. */
-  awaitedLine?: number;
+  /** Puts the cursor where it belongs, once the editor has received the new text. */
+  awaited?: () => void;
   refresh?: vscode.CancellationTokenSource;
 }
 
+/** Each view's URI and the rest of its origin, the latest first. They outlast the window. */
+type KeptOrigins = [string, Omit<Origin, "uri">][];
+
 export class Views implements vscode.Disposable {
   private readonly byUri = new Map<string, View>();
-  private readonly changes = new vscode.EventEmitter<vscode.Uri>();
+  private readonly files: ViewFiles;
 
   private readonly highlight = vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
@@ -59,22 +41,28 @@ export class Views implements vscode.Disposable {
 
   private readonly subscriptions: vscode.Disposable;
 
-  constructor(kinds: ViewKind[]) {
-    const followCursor = this.followCursor.bind(this);
+  constructor(
+    kinds: ViewKind[],
+    private readonly memory: vscode.Memento,
+  ) {
+    let followed = "";
+    const followCursor = () => {
+      // While the cursor stays on its line, the reader may scroll the other side freely.
+      const active = vscode.window.activeTextEditor;
+      const place = `${active?.document.uri.toString() ?? ""} ${active?.selection.active.line ?? ""}`;
+      this.followCursor(place !== followed);
+      followed = place;
+    };
+    this.files = new ViewFiles(kinds, (kind, uri) => this.textOf(kind, uri));
     this.subscriptions = vscode.Disposable.from(
-      this.changes,
+      this.files,
       this.highlight,
-      ...kinds.map((kind) =>
-        vscode.workspace.registerTextDocumentContentProvider(kind.scheme, {
-          onDidChange: this.changes.event,
-          provideTextDocumentContent: (uri) => this.textOf(kind, uri),
-        }),
-      ),
       vscode.workspace.onDidChangeTextDocument(this.documentChanged.bind(this)),
       vscode.workspace.onDidOpenTextDocument(this.documentOpened.bind(this)),
       vscode.workspace.onDidCloseTextDocument(this.documentClosed.bind(this)),
       vscode.window.onDidChangeActiveTextEditor(followCursor),
       vscode.window.onDidChangeVisibleTextEditors(followCursor),
+      vscode.window.tabGroups.onDidChangeTabs(this.tabsChanged.bind(this)),
       vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
         if (textEditor === vscode.window.activeTextEditor) {
           followCursor();
@@ -89,32 +77,53 @@ export class Views implements vscode.Disposable {
 
   /** Derives the content, unless the caller has it already. If that fails, this throws and no view opens. */
   async show(kind: ViewKind, origin: Origin, given?: Content): Promise<void> {
-    const content = given ?? (await kind.derive(origin));
     const view = this.viewAt(kind, viewUri(kind, origin.uri));
     view.refresh?.cancel();
-    view.origin = origin;
-    view.isOpen = true;
+    const content = given ?? (await kind.derive(origin));
+    view.refresh?.cancel();
+    this.setOrigin(view, origin);
+    const keepsPlace = content.moves !== undefined && editorsOf(view.uri).length > 0;
+    [view.isOpen, view.isHidden] = [true, false];
     this.fill(view, content);
 
-    const isBeside = kind.source === "text";
+    const isBeside = kind.source !== "binary" && !kind.coversSource;
+    const column = isBeside ? vscode.ViewColumn.Beside : editorsOf(origin.uri)[0]?.viewColumn;
     const editor = await vscode.window.showTextDocument(view.uri, {
-      viewColumn: editorsOf(view.uri)[0]?.viewColumn ?? (isBeside ? vscode.ViewColumn.Beside : undefined),
-      preserveFocus: isBeside,
+      viewColumn: editorsOf(view.uri)[0]?.viewColumn ?? column,
+      preserveFocus: kind.source !== "binary",
       preview: false,
     });
-    const line = content.line ?? 0;
-    view.awaitedLine = editor.document.getText() === content.text ? undefined : line;
-    placeCursor(view, line);
-    this.followCursor();
+    if (!keepsPlace) {
+      const place = () => {
+        placeCursor(view, content.line ?? 0);
+        this.followCursor();
+      };
+      view.awaited = editor.document.getText() === content.text ? undefined : place;
+      place();
+    }
     if (content.notes?.length) {
       void vscode.window.showInformationMessage(plain(content.notes.join(" ")));
     }
   }
 
+  /** That of the source's view of this kind, as the user last asked for it. */
+  originOf(kind: ViewKind, source: vscode.Uri): Origin {
+    return this.viewAt(kind, viewUri(kind, source)).origin;
+  }
+
   private viewAt(kind: ViewKind, uri: vscode.Uri): View {
-    const view = this.byUri.get(uri.toString()) ?? { kind, uri, origin: { uri: sourceOf(uri) }, isOpen: false };
-    this.byUri.set(uri.toString(), view);
+    const key = uri.toString();
+    const kept = () => this.memory.get<KeptOrigins>(ORIGINS_KEY, []).find(([own]) => own === key)?.[1];
+    const view = this.byUri.get(key) ?? { kind, uri, origin: { ...kept(), uri: sourceOf(uri) }, isOpen: false };
+    this.byUri.set(key, view);
     return view;
+  }
+
+  private setOrigin(view: View, origin: Origin): void {
+    view.origin = origin;
+    const [key, { position, options }] = [view.uri.toString(), origin];
+    const others = this.memory.get<KeptOrigins>(ORIGINS_KEY, []).filter(([own]) => own !== key);
+    void this.memory.update(ORIGINS_KEY, [[key, { position, options }], ...others.slice(0, MOST_ORIGINS_KEPT)]);
   }
 
   private openViewsOf(source: vscode.Uri): View[] {
@@ -122,8 +131,10 @@ export class Views implements vscode.Disposable {
   }
 
   private fill(view: View, content: Content): void {
+    const isMoved = content.moves !== undefined && content.text !== view.content?.text;
+    view.awaited = isMoved ? placeKeeper(view, content) : undefined;
     view.content = content;
-    this.changes.fire(view.uri);
+    this.files.changed(view.uri, content.text);
   }
 
   /** VS Code also asks for the text of a closed view, when the user follows a link or a search result into it. */
@@ -139,11 +150,11 @@ export class Views implements vscode.Disposable {
 
   private documentOpened(document: vscode.TextDocument): void {
     // A source may have changed while it was closed, and its language is settled only after it has opened.
-    this.sourceChanged(document.uri, []);
+    this.sourceEdited(document.uri, []);
     // VS Code ignores a change to a view that it is still opening.
     const content = this.byUri.get(document.uri.toString())?.content;
     if (content && content.text !== document.getText()) {
-      this.changes.fire(document.uri);
+      this.files.changed(document.uri, content.text);
     }
   }
 
@@ -161,22 +172,66 @@ export class Views implements vscode.Disposable {
     if (contentChanges.length === 0) {
       return;
     }
-    this.sourceChanged(document.uri, contentChanges);
+    this.sourceEdited(document.uri, contentChanges);
     const changed = this.byUri.get(document.uri.toString());
     if (changed) {
-      if (changed.awaitedLine !== undefined) {
-        placeCursor(changed, changed.awaitedLine);
-        changed.awaitedLine = undefined;
-      }
-      this.followCursor();
+      changed.awaited?.();
+      changed.awaited = undefined;
+      this.followCursor(!changed.content?.moves);
     }
   }
 
-  /** There are no `changes` if only the source's PTX, ELF or settings are new. */
-  sourceChanged(source: vscode.Uri, changes: readonly vscode.TextDocumentContentChangeEvent[] = []): void {
-    for (const view of this.openViewsOf(source).filter(({ kind }) => kind.source === "text")) {
-      view.origin = changes.reduce(afterChange, view.origin);
-      void this.refresh(view);
+  private sourceEdited(source: vscode.Uri, changes: readonly vscode.TextDocumentContentChangeEvent[]): void {
+    const moved = (line: number) => changes.reduce(lineAfter, line);
+    for (const view of this.openViewsOf(source)) {
+      const { kind, origin, content } = view;
+      if (origin.position && moved(origin.position.line) !== origin.position.line) {
+        this.setOrigin(view, { ...origin, position: { ...origin.position, line: moved(origin.position.line) } });
+      }
+      if (kind.source === "text") {
+        void this.refresh(view);
+      } else {
+        // Until the next save, each link stays with its line.
+        for (const link of content?.sourceMap ?? []) {
+          link.source = { first: moved(link.source.first), last: moved(link.source.last) };
+        }
+      }
+    }
+  }
+
+  /** The server says this when a binary was built again, or a listing's PTX, ELF or settings are new. */
+  sourceChanged(source: vscode.Uri): void {
+    for (const view of this.byUri.values()) {
+      const isOfSource = view.origin.uri.with({ fragment: "" }).toString() === source.toString();
+      if (view.isOpen && isOfSource && view.kind.source !== "file") {
+        void this.refresh(view);
+      }
+    }
+  }
+
+  /** Compiles again for the views of the chosen sources. */
+  refreshCompiled(isChosen: (source: vscode.Uri) => boolean): void {
+    for (const view of this.byUri.values()) {
+      if (view.isOpen && !view.isHidden && view.kind.source === "file" && isChosen(view.origin.uri)) {
+        void this.refresh(view);
+      }
+    }
+  }
+
+  /** VS Code keeps a document open for minutes after its tab has closed, and nothing should be compiled for that. */
+  private tabsChanged({ opened, closed }: vscode.TabChangeEvent): void {
+    for (const view of [...opened, ...closed].map((tab) => this.byUri.get(uriOf(tab) ?? ""))) {
+      if (view?.kind.source !== "file") {
+        continue;
+      }
+      const wasHidden = view.isHidden;
+      view.isHidden = !vscode.window.tabGroups.all.some(({ tabs }) => tabs.map(uriOf).includes(view.uri.toString()));
+      if (view.isHidden) {
+        view.refresh?.cancel();
+        view.kind.hidden?.(view.uri);
+      } else if (wasHidden && view.content) {
+        void this.refresh(view);
+      }
     }
   }
 
@@ -188,19 +243,19 @@ export class Views implements vscode.Disposable {
     await new Promise((resolve) => setTimeout(resolve, REFRESH_DELAY_MS));
     const content = token.isCancellationRequested ? undefined : await deriveOrExplain(view, token);
     if (content && !token.isCancellationRequested) {
-      this.fill(view, content);
-      this.followCursor();
+      this.fill(view, view.kind.source === "binary" ? { ...content, moves: [] } : content);
+      this.followCursor(!content.moves);
     }
   }
 
   /** Highlights the lines that are linked to the active editor's selection, in its views and in its source. */
-  private followCursor(): void {
+  private followCursor(mayScroll = true): void {
     const active = vscode.window.activeTextEditor;
     const linked = new Map(active ? this.linkedRanges(active) : []);
     for (const editor of vscode.window.visibleTextEditors) {
       const ranges = linked.get(editor) ?? [];
       editor.setDecorations(this.highlight, ranges);
-      if (ranges[0]) {
+      if (ranges[0] && mayScroll) {
         editor.revealRange(ranges[0], vscode.TextEditorRevealType.InCenterIfOutsideViewport);
       }
     }
@@ -222,40 +277,22 @@ export class Views implements vscode.Disposable {
   }
 }
 
-/** The URI holds the source's, so that it alone is enough to restore the view. */
-export function viewUri(kind: ViewKind, source: vscode.Uri): vscode.Uri {
-  return vscode.Uri.from({
-    scheme: kind.scheme,
-    path: [source.path.replace(/^\/*/, "/"), ...(kind.nameParts?.(source) ?? []), kind.extension].join("."),
-    query: source.toString(),
-  });
-}
-
-function sourceOf(view: vscode.Uri): vscode.Uri {
-  return vscode.Uri.parse(view.query);
-}
-
 /** A view that is already on screen shows a failure as a comment, since no command is there to report it. */
-async function deriveOrExplain({ kind, origin }: View, token?: vscode.CancellationToken): Promise<Content> {
+async function deriveOrExplain({ kind, origin, content }: View, token?: vscode.CancellationToken): Promise<Content> {
   try {
     if (kind.source === "text") {
-      // The server reads only open documents, and this one may have been closed with its view.
-      await vscode.workspace.openTextDocument(origin.uri);
+      await openForServer(origin.uri);
     }
     return await kind.derive(origin, token);
   } catch (error) {
-    return { text: messageOf(error).replace(/^/gm, "// ") };
+    return isCancellation(error) && content
+      ? { ...content, moves: [] }
+      : { text: messageOf(error).replace(/^/gm, "// ") };
   }
 }
 
-/** Keeps the position on its line when lines above it come or go, so that the view stays on the same part. */
-function afterChange(origin: Origin, { range, text }: vscode.TextDocumentContentChangeEvent): Origin {
-  const { uri, position } = origin;
-  if (!position || range.end.isAfter(new vscode.Position(position.line, 0))) {
-    return origin;
-  }
-  const added = text.split("\n").length - 1 - (range.end.line - range.start.line);
-  return { uri, position: { ...position, line: position.line + added } };
+function uriOf({ input }: vscode.Tab): string | undefined {
+  return input instanceof vscode.TabInputText ? input.uri.toString() : undefined;
 }
 
 function placeCursor({ kind, uri }: View, line: number): void {
@@ -264,4 +301,19 @@ function placeCursor({ kind, uri }: View, line: number): void {
     editor.selection = new vscode.Selection(line, 0, line, 0);
     editor.revealRange(editor.selection, kind.source === "text" ? InCenterIfOutsideViewport : AtTop);
   }
+}
+
+/** Notes what the view's editors show now. The result shows the same instructions in the new text. */
+function placeKeeper({ uri }: View, { moves = [] }: Content): () => void {
+  const places = editorsOf(uri).map((editor) => {
+    const { start, end } = editor.visibleRanges[0] ?? editor.selection;
+    return { editor, cursor: editor.selection.active, middle: Math.ceil((start.line + end.line) / 2) };
+  });
+  return () => {
+    for (const { editor, cursor, middle } of places) {
+      const [position, shown] = [cursor.with(movedLine(moves, cursor.line)), movedLine(moves, middle)];
+      editor.selection = new vscode.Selection(position, position);
+      editor.revealRange(new vscode.Range(shown, 0, shown, 0), vscode.TextEditorRevealType.InCenter);
+    }
+  };
 }

@@ -182,7 +182,7 @@ test("one kernel of a library is picked, and has its names and lines", needsTool
   await vscode.run("PTX: Disassemble");
   await vscode.pick("Target to disassemble", "sm_80");
   await vscode.pick("Kernel to disassemble", "scale<int>");
-  await vscode.expectFocus("kernels.fatbin.sm_80.scale.nvsass");
+  await vscode.expectFocus("scale.kernels.fatbin.sm_80.nvsass");
   await expectText(vscode.cursorLine(0), /Function : _ZN4math5scaleIi/);
   await vscode.expectLenses();
   await vscode.find("LDC R");

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { chmodSync, existsSync } from "node:fs";
 import * as path from "node:path";
 import { after, test } from "node:test";
-import { Workbench, eventually } from "./workbench";
+import { Workbench, eventually, expectText } from "./workbench";
 
 const vscode = new Workbench();
 after(async () => {
@@ -22,6 +22,9 @@ test("a program that the workspace names runs only once the workspace is trusted
   await vscode.openListing("dot.sass");
   await vscode.find("IMAD R2, R2");
   await vscode.expectHover(/mad\.lo\.s32/);
+  await vscode.open("dot.ptx", "PTX");
+  await vscode.run("PTX: Show SASS");
+  await expectText(vscode.notifications(), /needs a workspace that you trust/);
   assert.ok(!existsSync(witness));
 
   await vscode.page.locator(".statusbar").getByText("Restricted Mode").click();

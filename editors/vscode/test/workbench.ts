@@ -89,6 +89,15 @@ export class Workbench {
     this.page = await this.browser.newPage({ viewport: { width: 1400, height: 800 } });
     this.page.setDefaultTimeout(TIMEOUT_MS);
     await this.page.goto(`${address}?folder=${encodeURIComponent(this.folder)}`);
+    await this.awaitStart();
+  }
+
+  async reload(): Promise<void> {
+    await Promise.all([this.page.waitForEvent("load"), this.run("Developer: Reload Window")]);
+    await this.awaitStart();
+  }
+
+  private async awaitStart(): Promise<void> {
     // Until these marks are set, VS Code still moves the focus, and its palette lacks commands.
     for (const mark of ["code/LifecyclePhase/Restored", "code/didLoadExtensions"]) {
       await this.page.waitForFunction((name) => performance.getEntriesByName(name).length > 0, mark);

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::database;
 use super::flags::{Flags, is_special_to_shell};
 use super::messages::{self, Message, Subject};
+use super::{database, layout};
 use crate::host::disassemble::{Binary, Disassembly, Job, tool};
 use crate::host::text;
-use crate::isa::Target;
+use crate::isa::{Generation, Target};
 use crate::model::diagnostic::Severity;
 
 /// It has `cp.async` and every common `mma`, which the compiler's own default lacks.
@@ -138,7 +138,11 @@ impl Compilation {
             "it compiles to no kernel; a template needs an instance"
         );
         parts.iter_mut().for_each(|part| part.leave_out_elf());
-        binary.disassemble(&parts, request.tool_folder.as_deref(), job)
+        let mut disassembly = binary.disassemble(&parts, request.tool_folder.as_deref(), job)?;
+        if self.target.generation() == Some(Generation::Volta) {
+            disassembly.text = layout::compact(&disassembly.text);
+        }
+        Ok(disassembly)
     }
 }
 

@@ -3,6 +3,7 @@
 mod compiler;
 mod database;
 mod flags;
+mod layout;
 mod messages;
 
 pub use compiler::{Compilation, Request, compile};

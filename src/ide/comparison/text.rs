@@ -159,7 +159,7 @@ pub fn document(reports: &[KernelReport]) -> DerivedDocument {
             .chain(report.loops.iter().filter_map(describe_loop))
             .chain(counts(report))
             .chain(report.notes.iter().map(|note| format!("note: {note}")));
-        lines.extend(details.map(|detail| format!("  {detail}")));
+        lines.extend(details.flat_map(|detail| wrapped(&detail)));
     }
     lines.extend((reports.len() > 1).then(|| tally(reports)));
     let mut rows = Vec::new();
@@ -180,6 +180,22 @@ pub fn document(reports: &[KernelReport]) -> DerivedDocument {
     let mut document = DerivedDocument::new(DerivedLanguage::Diff, lines.join("\n") + "\n");
     document.map_lines(rows.into_iter());
     document
+}
+
+/// Indents a list, and breaks it after commas so that it fits beside a source file.
+fn wrapped(list: &str) -> Vec<String> {
+    const WIDTH: usize = 76;
+    let mut lines = vec!["  ".to_owned()];
+    for (position, part) in list.split_inclusive(", ").enumerate() {
+        let last = lines.len() - 1;
+        if position > 0 && lines[last].chars().count() + part.chars().count() > WIDTH {
+            lines[last].pop();
+            lines.push(format!("    {part}"));
+        } else {
+            lines[last] += part;
+        }
+    }
+    lines
 }
 
 /// The short name first, and then what tells it from its namesakes.

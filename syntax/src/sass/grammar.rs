@@ -46,7 +46,8 @@ fn line(p: &mut Parser, has_hidden_text: bool) {
         let is_loose = likeness == Likeness::Possible || is_lower_case || has_hidden_text;
         let kind = if is_loose { K::LooseInstruction } else { K::Instruction };
         p.node(kind, |p| instruction(p, likeness));
-        if !at_line_end(p) && Shape::of(p.upcoming()).is_none() {
+        // The second word may follow on the same line.
+        if !at_line_end(p) && !p.at(K::Encoding) && Shape::of(p.upcoming()).is_none() {
             p.node(K::OtherLine, skip_line);
         }
         return;

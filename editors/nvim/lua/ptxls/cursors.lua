@@ -60,13 +60,7 @@ function M.follow(buffers, source_map, stays)
     highlight(other, link[to])
   end
   for _, window in ipairs(links[1] and not stays and vim.fn.win_findbuf(other) or {}) do
-    local at = vim.api.nvim_win_get_cursor(window)[1] - 1
-    local is_there = vim.iter(links):any(function(link)
-      return link[to].first <= at and at <= link[to].last
-    end)
-    if not is_there then
-      M.place(window, links[1][to].first)
-    end
+    M.place(window, links[1][to].first)
   end
 end
 

@@ -40,6 +40,7 @@ local M = {}
 ---@field buffer integer
 ---@field content ptxls.Content
 ---@field cancel_refresh fun()?
+---@field followed string? The buffer and the line of the cursor that it last followed.
 
 local REFRESH_DELAY_MS = 200
 --- An anchor is a mark in the source that keeps a view's position on its line. Its id is the view's buffer.
@@ -59,6 +60,14 @@ end
 ---@param stays boolean? Whether the other side's cursor stays where it is.
 local function follow_cursor(view, stays)
   cursors.follow({ source = view.origin.buffer, view = view.buffer }, view.content.source_map or {}, stays)
+end
+
+--- While the cursor stays on its line, the other side stays where the reader has put it.
+---@param view ptxls.View
+local function cursor_moved(view)
+  local place = ('%d %d'):format(vim.api.nvim_get_current_buf(), vim.fn.line('.'))
+  follow_cursor(view, place == view.followed)
+  view.followed = place
 end
 
 -- Refreshing
@@ -216,7 +225,7 @@ local function create(kind, origin, name)
     })
   end
   if origin.buffer then
-    listen({ 'CursorMoved', 'CursorMovedI' }, origin.buffer, follow_cursor)
+    listen({ 'CursorMoved', 'CursorMovedI' }, origin.buffer, cursor_moved)
     local changes = origin.options and { 'BufWritePost' } or { 'TextChanged', 'TextChangedI' }
     listen({ 'BufReadPost', unpack(changes) }, origin.buffer, refresh)
   end
@@ -229,7 +238,7 @@ local function create(kind, origin, name)
       end,
     })
   end
-  listen({ 'CursorMoved' }, buffer, follow_cursor)
+  listen({ 'CursorMoved' }, buffer, cursor_moved)
   listen({ 'BufReadCmd' }, buffer, restore)
   listen({ 'BufUnload' }, buffer, cancel_refresh)
   listen({ 'BufWipeout' }, buffer, function()

@@ -1,10 +1,11 @@
 // Draws a control-flow graph, inside its panel. Text from the file is only ever set as `textContent`.
 
 import { type EdgeLabel, type GraphLabel, type NodeLabel, type Point, graphlib, layout } from "@dagrejs/dagre";
-import type { Block, Edge, Graph, Loop } from "../protocol";
-import type { FromPanel, ToPanel } from "./messages";
+import type { Block, Edge, Graph } from "../protocol";
+import type { FromPanel, PanelState, ToPanel } from "./messages";
+import { Viewport } from "./viewport";
 
-declare function acquireVsCodeApi(): { postMessage(message: FromPanel): void };
+declare function acquireVsCodeApi(): { postMessage(message: FromPanel): void; setState(state: PanelState): void };
 
 /** Past this, the layout takes minutes. */
 const MAX_BLOCKS = 1000;
@@ -15,9 +16,13 @@ const ZOOM_STEP = 1.25;
 
 const extension = acquireVsCodeApi();
 const toolbar = add(document.body, "header");
-const canvas = add(document.body, "main");
+const heading = add(toolbar, "h1");
+const canvas = add(add(document.body, "section"), "main");
+const viewport = new Viewport(canvas, toolbar);
 const boxes = new Map<number, HTMLElement>();
-let zoom = 1;
+/** The titles of the long blocks that show all their lines. */
+const expanded = new Set<string>();
+let current: number | undefined;
 
 function add<Tag extends keyof HTMLElementTagNameMap>(
   parent: Element,
@@ -37,16 +42,8 @@ function addShape(parent: Element, tag: string, attributes: Record<string, strin
   return shape;
 }
 
-function setZoom(factor: number): void {
-  zoom = Math.min(Math.max(factor, 0.05), 2);
-  canvas.style.setProperty("zoom", String(zoom));
-}
-
-function fitWidth(): void {
-  setZoom(Math.min(document.documentElement.clientWidth / parseFloat(canvas.style.width), 1));
-}
-
-function addBox({ id, title, lines }: Block, loop?: Loop): void {
+function addBox(graph: Graph, { id, title, lines, loop: position }: Block): void {
+  const loop = graph.loops[position ?? -1];
   const box = add(canvas, "button");
   if (loop) {
     box.classList.add("in-loop");
@@ -54,10 +51,18 @@ function addBox({ id, title, lines }: Block, loop?: Loop): void {
     add(box, "em", loop.header === id ? [loop.title, ...loop.figures].join("\n") : `in the ${loop.title}`);
   }
   const hidden = lines.length - MAX_LINES + 1;
-  // The last line is the branch, so it always shows.
-  const shown = hidden > 1 ? [...lines.slice(0, MAX_LINES - 2), `… ${hidden} more`, ...lines.slice(-1)] : lines;
+  const isShortened = hidden > 1 && !expanded.has(title);
   add(box, "strong", title);
-  add(box, "pre", shown.join("\n"));
+  add(box, "pre", (hidden > 1 ? lines.slice(0, MAX_LINES - 2) : lines).join("\n"));
+  if (hidden > 1) {
+    add(box, "a", isShortened ? `▸ ${hidden} more` : "▾ fewer").onclick = (click) => {
+      click.stopPropagation();
+      expanded[isShortened ? "add" : "delete"](title);
+      redraw(graph, id);
+    };
+    // The last line is the branch, so it always shows.
+    add(box, "pre", lines.slice(isShortened ? -1 : MAX_LINES - 2).join("\n"));
+  }
   box.onclick = () => {
     extension.postMessage({ kind: "open", block: id });
   };
@@ -88,9 +93,10 @@ function loopOf({ x = 0, y = 0, width, height }: NodeLabel): Point[] {
   ];
 }
 
-function draw({ blocks, edges, loops }: Graph): void {
+function draw(graph: Graph): void {
+  const { blocks, edges } = graph;
   for (const block of blocks) {
-    addBox(block, block.loop === undefined ? undefined : loops[block.loop]);
+    addBox(graph, block);
   }
   const picture = new graphlib.Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
   picture.setGraph({ marginx: LOOP_WIDTH + 8, marginy: 16, nodesep: 2 * LOOP_WIDTH, ranksep: 36 });
@@ -103,8 +109,7 @@ function draw({ blocks, edges, loops }: Graph): void {
   layout(picture);
 
   const { width = 0, height = 0 } = picture.graph();
-  canvas.style.width = `${width}px`;
-  canvas.style.height = `${height}px`;
+  viewport.resize(width, height);
   boxes.forEach((box, id) => {
     const { x = 0, y = 0, width, height } = picture.node(String(id));
     box.style.left = `${x - width / 2}px`;
@@ -117,39 +122,63 @@ function draw({ blocks, edges, loops }: Graph): void {
       from === to ? loopOf(picture.node(String(from))) : picture.edge(String(from), String(to), String(index)).points;
     addArrow(svg, route ?? [], edge);
   });
-  fitWidth();
-  setZoom(Math.max(zoom, 0.6));
 }
 
-function show(graph: Graph): void {
-  add(toolbar, "h1", graph.function);
-  add(toolbar, "button", "Open as DOT").onclick = () => {
-    extension.postMessage({ kind: "dot" });
-  };
-  if (graph.blocks.length > MAX_BLOCKS) {
-    add(
-      canvas,
-      "p",
-      `${graph.blocks.length} blocks are too many to draw here; the limit is ${MAX_BLOCKS}. Graphviz can draw the DOT.`,
-    );
-    return;
-  }
-  add(toolbar, "button", "Fit").onclick = fitWidth;
-  add(toolbar, "button", "−").onclick = () => {
-    setZoom(zoom / ZOOM_STEP);
-  };
-  add(toolbar, "button", "+").onclick = () => {
-    setZoom(zoom * ZOOM_STEP);
-  };
+/** Draws it afresh. The block that the reader is looking at stays where it is on the screen. */
+function redraw(graph: Graph, kept = viewport.nearestToMiddle(boxes)): void {
+  const before = boxes.get(kept ?? -1)?.getBoundingClientRect();
+  canvas.replaceChildren();
+  boxes.clear();
   draw(graph);
+  markCurrent(current);
+  const after = boxes.get(kept ?? -1)?.getBoundingClientRect();
+  if (before && after) {
+    window.scrollBy(after.left - before.left, after.top - before.top);
+  } else {
+    viewport.openAt(boxes.get(current ?? 0));
+  }
+}
+
+function markCurrent(block?: number): void {
+  current = block;
+  boxes.forEach((box, id) => box.classList.toggle("current", id === block));
+}
+
+function show(graph: Graph, block?: number): void {
+  const isTooLarge = graph.blocks.length > MAX_BLOCKS;
+  const limit = `${graph.blocks.length} blocks are too many to draw here; the limit is ${MAX_BLOCKS}. Graphviz can draw the DOT.`;
+  heading.textContent = isTooLarge ? limit : graph.name;
+  heading.title = graph.function;
+  current = block;
+  if (isTooLarge) {
+    canvas.replaceChildren();
+    boxes.clear();
+  } else {
+    redraw(graph);
+  }
+}
+
+add(toolbar, "button", "Open as DOT").onclick = () => {
+  extension.postMessage({ kind: "dot" });
+};
+add(toolbar, "button", "Fit").onclick = () => {
+  viewport.fit();
+};
+for (const [label, factor] of Object.entries({ "−": 1 / ZOOM_STEP, "+": ZOOM_STEP })) {
+  add(toolbar, "button", label).onclick = () => {
+    viewport.zoomBy(factor);
+  };
 }
 
 window.addEventListener("message", ({ data: message }: MessageEvent<ToPanel>) => {
   if (message.kind === "graph") {
-    show(message.graph);
-    return;
+    extension.setState({ place: message.place });
+    show(message.graph, message.block);
+  } else if (message.kind === "failure") {
+    heading.textContent = `Out of date: ${message.message}`;
+  } else if (message.block !== current) {
+    markCurrent(message.block);
+    canvas.querySelector(".current")?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
-  boxes.forEach((box, id) => box.classList.toggle("current", id === message.block));
-  canvas.querySelector(".current")?.scrollIntoView({ block: "nearest", inline: "nearest" });
 });
 extension.postMessage({ kind: "ready" });

@@ -1,0 +1,144 @@
+// "Show SASS": a source file's SASS and what its last save changed, each a view, and their state in the status bar.
+
+import * as vscode from "vscode";
+import { editorsOf, plain } from "./editors";
+import type { Compiled } from "./protocol";
+import type { Server } from "./server";
+import { type Origin, type ViewKind, sourceOf, viewUri } from "./viewKind";
+import type { Views } from "./views";
+
+/** Saving one of these may change what any source compiles to. */
+const INCLUDED = /(\.(h|hh|hpp|hxx|cuh|inc|inl)|\/compile_commands\.json)$/;
+const LONGEST_STATUS = 80;
+
+export class Compiler {
+  /** The latest outcome for each source's URI. */
+  private readonly outcomes = new Map<string, Omit<Compiled, "text" | "links" | "moves">>();
+  private readonly status = vscode.window.createStatusBarItem("compiled", vscode.StatusBarAlignment.Left);
+
+  readonly sassView: ViewKind = {
+    scheme: "ptxls-sass",
+    extension: "nvsass",
+    source: "file",
+    hidden: (view) => void this.server.execute("hideSass", view, []).catch(() => undefined),
+    derive: async (origin, token) => {
+      const { text, links, moves, ...outcome } = await this.compile(origin, token);
+      this.outcomes.set(origin.uri.toString(), outcome);
+      this.showStatus();
+      void tell(origin.uri, outcome);
+      return { text, sourceMap: links, moves };
+    },
+  };
+
+  /** Its source is the view of the SASS, so it is made afresh when that is. */
+  readonly changesView: ViewKind = {
+    scheme: "ptxls-changes",
+    extension: "diff",
+    source: "text",
+    coversSource: true,
+    stem: (_, name) => name.replace(/\.nvsass$/, ""),
+    derive: async ({ uri }, token) => {
+      const { text, links } = await this.server.execute("showChanges", uri, [], token);
+      return { text, sourceMap: links };
+    },
+  };
+
+  constructor(private readonly server: Server) {}
+
+  private async compile({ uri, options }: Origin, token?: vscode.CancellationToken): Promise<Compiled> {
+    if (!vscode.workspace.isTrusted) {
+      throw new Error("Show SASS runs a compiler, so it needs a workspace that you trust.");
+    } else if (!options) {
+      throw new Error("Run PTX: Show SASS to compile this file.");
+    }
+    return this.server.execute("showSass", uri, [{ ...options, view: viewUri(this.sassView, uri).toString() }], token);
+  }
+
+  follow(views: Views): vscode.Disposable {
+    return vscode.Disposable.from(
+      this.status,
+      vscode.workspace.onDidSaveTextDocument(({ uri }) => {
+        views.refreshCompiled((source) => source.toString() === uri.toString() || INCLUDED.test(uri.path));
+      }),
+      vscode.workspace.onDidChangeConfiguration((change) => {
+        const names = ["compileFlags", "cudaPath", "arch"];
+        views.refreshCompiled(() => names.some((name) => change.affectsConfiguration(`ptxls.${name}`)));
+      }),
+      vscode.window.onDidChangeVisibleTextEditors(() => {
+        this.showStatus();
+      }),
+    );
+  }
+
+  /** The commands work from the source and from both its views. */
+  private sourceBehind(uri: vscode.Uri): vscode.Uri {
+    const isView = [this.sassView.scheme, this.changesView.scheme].includes(uri.scheme);
+    return isView ? this.sourceBehind(sourceOf(uri)) : uri;
+  }
+
+  async showSass(views: Views, uri: vscode.Uri, options?: Origin["options"]): Promise<void> {
+    const source = this.sourceBehind(uri);
+    if (source.scheme !== "file") {
+      throw new Error("Save the file first, since the compiler reads it from disk.");
+    }
+    await views.show(this.sassView, {
+      uri: source,
+      options: options ?? views.originOf(this.sassView, source).options ?? {},
+    });
+    if (editorsOf(source)[0]?.document.isDirty) {
+      void vscode.window.showInformationMessage("This is the SASS of the saved file. Save it to see your changes.");
+    }
+  }
+
+  async chooseOptions(views: Views, uri: vscode.Uri): Promise<void> {
+    const source = this.sourceBehind(uri);
+    const { options } = views.originOf(this.sassView, source);
+    const targets = await this.server.execute("listCompileTargets", source, []);
+    const items = [options?.target, undefined, ...targets]
+      .filter((target, index, all) => all.indexOf(target) === index)
+      .map((target) => ({ target, label: target ?? "As the flags or the file say" }));
+    const chosen = await vscode.window.showQuickPick(items, { placeHolder: "Target to compile for" });
+    const flags =
+      chosen &&
+      (await vscode.window.showInputBox({
+        prompt: "Flags for this file, after those of compile_commands.json and of ptxls.compileFlags",
+        placeHolder: "Flags, such as -DN=4 -use_fast_math",
+        value: options?.flags,
+      }));
+    if (chosen && flags !== undefined) {
+      await this.showSass(views, source, { target: chosen.target, flags });
+    }
+  }
+
+  showChanges(views: Views, uri: vscode.Uri): Promise<void> {
+    return views.show(this.changesView, { uri: viewUri(this.sassView, this.sourceBehind(uri)) });
+  }
+
+  /** It is that of a view on screen, whose first lines may have scrolled away. */
+  private showStatus(): void {
+    const shown = vscode.window.visibleTextEditors.map(({ document }) => document.uri);
+    const source = shown.filter((uri) => this.sourceBehind(uri) !== uri).map((uri) => this.sourceBehind(uri))[0];
+    const outcome = source && this.outcomes.get(source.toString());
+    if (!outcome) {
+      this.status.hide();
+      return;
+    }
+    const { target, summary, error } = outcome;
+    const words = error ? "the SASS is stale" : summary.replaceAll("$(", "$\u200b(");
+    const text = words.length > LONGEST_STATUS ? `${words.slice(0, LONGEST_STATUS)}…` : words;
+    this.status.text = `$(${error ? "warning" : "chip"}) ${target}: ${text}`;
+    this.status.tooltip = error ?? summary;
+    this.status.backgroundColor = error ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
+    const command = error ? "workbench.actions.view.problems" : "ptxls.showChanges";
+    this.status.command = { title: "", command, arguments: error ? [] : [source] };
+    this.status.show();
+  }
+}
+
+async function tell(source: vscode.Uri, outcome: Pick<Compiled, "summary" | "hasChanged" | "error">): Promise<void> {
+  if (outcome.error) {
+    await vscode.window.showErrorMessage(plain(outcome.error));
+  } else if (outcome.hasChanged && (await vscode.window.showInformationMessage(plain(outcome.summary), "Show diff"))) {
+    await vscode.commands.executeCommand("ptxls.showChanges", source);
+  }
+}
