@@ -9,7 +9,7 @@ import type { Views } from "./views";
 
 /** Saving one of these may change what any source compiles to. */
 const INCLUDED = /(\.(h|hh|hpp|hxx|cuh|inc|inl)|\/compile_commands\.json)$/;
-const LONGEST_STATUS = 80;
+const LONGEST_STATUS = 60;
 
 export class Compiler {
   /** The latest outcome for each source's URI. */
