@@ -5,6 +5,7 @@ mod queries;
 mod sass;
 mod shared_memory;
 mod strays;
+mod sync;
 #[cfg(test)]
 pub mod tests;
 mod unread;

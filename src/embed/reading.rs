@@ -227,6 +227,12 @@ impl Reader<'_> {
                 Code::UndeclaredName => {
                     self.program.has_holes || is_operand(&self.program.ptx.text[range])
                 }
+                // An earlier statement may set it, which `asm-carry` looks into.
+                Code::SyncCarry => true,
+                _ if code.is_for_sync() => {
+                    let Program { has_holes, unknown_integers, .. } = self.program;
+                    *has_holes || !unknown_integers.is_empty() || !self.reading.exported.is_empty()
+                }
                 _ => false,
             };
             // A syntax error may be noticed only at the text that follows the template.

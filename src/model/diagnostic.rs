@@ -91,6 +91,22 @@ codes! {
     RegisterLimit = "register-limit", Error;
     Ignored = "ignored", Warning;
     NonAscii = "non-ascii", Hint;
+    SyncInFlight = "sync-in-flight", Warning;
+    SyncNoCommit = "sync-no-commit", Warning;
+    SyncWgmmaFence = "sync-wgmma-fence", Warning;
+    SyncProxyFence = "sync-proxy-fence", Warning;
+    SyncTensorMemory = "sync-tensor-memory", Warning;
+    SyncDivergent = "sync-divergent", Warning;
+    SyncBarrierCount = "sync-barrier-count", Warning;
+    SyncMask = "sync-mask", Warning;
+    SyncShuffleClamp = "sync-shuffle-clamp", Warning;
+    SyncMbarrierInit = "sync-mbarrier-init", Warning;
+    SyncMbarrierCount = "sync-mbarrier-count", Warning;
+    SyncIgnoredWait = "sync-ignored-wait", Warning;
+    SyncCarry = "sync-carry", Warning;
+    SyncRegisterCount = "sync-register-count", Warning;
+    SyncRace = "sync-race", Warning;
+    SyncScoreboard = "sync-scoreboard", Warning;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -136,6 +152,10 @@ impl Code {
     #[cfg(test)]
     pub fn is_for_asm(self) -> bool {
         self.name().starts_with("asm-")
+    }
+
+    pub fn is_for_sync(self) -> bool {
+        self.name().starts_with("sync-")
     }
 
     /// Whether an editor should fade the code instead of underlining it.

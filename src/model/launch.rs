@@ -95,21 +95,12 @@ impl Launch {
         let dynamic_use = stated.dynamic_use.unwrap_or(DynamicUse::Unknown);
         let given = settings(image.config(db), symbol, image.target(db).map(|it| it.number));
         let shapes = || given.iter().filter_map(|(own, origin)| Some((own.block?, *origin)));
-        let is_allowed = |shape: Shape| match stated.required {
-            Some(required) => shape == required,
-            None => stated.bound.is_none_or(|bound| shape.threads() <= bound.threads()),
-        };
-        let required = stated.required.map(|shape| (shape, Origin::Required));
-        let known = required.or_else(|| shapes().find(|&(shape, _)| is_allowed(shape)));
         let sizes = given.iter().filter_map(|(own, origin)| Some((own.dynamic_shared?, *origin)));
         // A setting for all kernels is meant only for those that can take it.
         let is_meant = |origin| origin != Origin::Config;
         Launch {
-            block: match known {
-                Some((shape, origin)) => Block::Known(shape, origin),
-                None => stated.bound.map_or(Block::Unknown, Block::AtMost),
-            },
-            refused_block: shapes().next().filter(|&(it, by)| is_meant(by) && !is_allowed(it)),
+            block: stated.block(shapes()),
+            refused_block: shapes().next().filter(|&(it, by)| is_meant(by) && !stated.allows(it)),
             dynamic_shared: { sizes }
                 .find(|&(_, origin)| is_meant(origin) || dynamic_use != DynamicUse::Unused),
             dynamic_use,
@@ -118,6 +109,19 @@ impl Launch {
 }
 
 impl Block {
+    /// For a kernel of PTX with these values of `.reqntid` and `.maxntid`. A shape for all kernels is left out.
+    pub fn of_kernel(
+        config: &Config,
+        symbol: &str,
+        target: Option<u16>,
+        [required, bound]: [Option<Shape>; 2],
+    ) -> Block {
+        let given =
+            settings(config, symbol, target).into_iter().filter(|it| it.1 != Origin::Config);
+        let stated = Stated { required, bound, dynamic_use: None };
+        stated.block(given.filter_map(|(own, origin)| Some((own.block?, origin))))
+    }
+
     /// The number of threads that figures are counted with: the block's, or its bound, or else an assumed one.
     pub fn counted_threads(self) -> u32 {
         match self {
@@ -164,6 +168,22 @@ fn settings(config: &Config, symbol: &str, target: Option<u16>) -> Vec<(LaunchSe
 }
 
 impl Stated {
+    fn allows(self, shape: Shape) -> bool {
+        match self.required {
+            Some(required) => shape == required,
+            None => self.bound.is_none_or(|bound| shape.threads() <= bound.threads()),
+        }
+    }
+
+    /// `given` are the user's shapes, the strongest first.
+    fn block(self, mut given: impl Iterator<Item = (Shape, Origin)>) -> Block {
+        let required = self.required.map(|shape| (shape, Origin::Required));
+        match required.or_else(|| given.find(|&(shape, _)| self.allows(shape))) {
+            Some((shape, origin)) => Block::Known(shape, origin),
+            None => self.bound.map_or(Block::Unknown, Block::AtMost),
+        }
+    }
+
     fn in_ptx(db: &dyn Db, ptx: Image, symbol: &str) -> Stated {
         let Some(function) = declared_function(db, ptx, symbol) else { return Stated::default() };
         let is_used = names_dynamic_shared(db, ptx, function);

@@ -19,6 +19,7 @@ mod paths;
 mod recurrence;
 mod special;
 mod steps;
+mod templates;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -26,8 +27,10 @@ mod wide;
 
 pub use formula::{Cause, Formula, Kind, NodeId, Scope, Store, ZERO};
 pub use found::{Formulas, formulas};
+pub use nest::Nest;
 pub use parameters::{GivenValues, parameter_name};
 pub use partial::{Binary, Partial, Sign, Unary};
 pub use special::{Role, Special};
+pub use templates::{Template, Templates};
 pub use trace::Address;
 pub use wide::Wide;

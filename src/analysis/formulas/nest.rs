@@ -6,7 +6,7 @@ use crate::ir::flow::{Graph, Loops};
 /// Closing a loop revisits all that is in it, so the time grows with the depth.
 const DEEPEST_NEST: usize = 24;
 
-pub(super) struct Nest {
+pub struct Nest {
     /// The reachable blocks. Each comes after its predecessors, except for the ends of its own loop.
     pub order: Vec<usize>,
     /// The innermost loop of each block.

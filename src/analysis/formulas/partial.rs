@@ -163,9 +163,7 @@ impl Partial {
 
     pub fn unary(self, operator: Unary) -> Partial {
         match (operator, self.exact()) {
-            (Unary::CountOnes, Some(value)) => Partial::exactly(value.count_ones()),
-            (Unary::CountLeadingZeros, Some(value)) => Partial::exactly(value.leading_zeros()),
-            (Unary::ReverseBits, Some(value)) => Partial::exactly(value.reverse_bits()),
+            (_, Some(value)) => Partial::exactly(operator.apply(value)),
             (Unary::ReverseBits, None) => {
                 Partial::unknown((operator, self), self.possible_bits().reverse_bits())
             }
@@ -268,6 +266,16 @@ impl Partial {
             .plus(share(self, left, right))
             .plus(share(other, right, left))
             .plus(Partial::exactly(certain))
+    }
+}
+
+impl Unary {
+    pub fn apply(self, value: u32) -> u32 {
+        match self {
+            Unary::CountOnes => value.count_ones(),
+            Unary::CountLeadingZeros => value.leading_zeros(),
+            Unary::ReverseBits => value.reverse_bits(),
+        }
     }
 }
 

@@ -9,13 +9,16 @@ use super::{
     availability, cta_groups, directives, functions, gpgpu_sim, header, instructions,
     launch_bounds, names, sections, spaces, text, triage, unneeded, unwritten,
 };
+use crate::analysis::sync::Setting;
+use crate::checks::sync;
 use crate::ir;
 use crate::isa::ptx::Placement;
 use crate::model::config::Config;
 use crate::model::diagnostic::{Code, Diagnostic, Severity};
+use crate::model::launch::Block;
 use crate::model::memory::block_in;
-use crate::model::poll_cancellation;
 use crate::model::ptx::{Body, ModuleScope, Place};
+use crate::model::{Instructions, poll_cancellation};
 
 /// Checks the item that stands at `position` among its image's.
 pub fn check_ptx(
@@ -113,15 +116,47 @@ fn check_function(checker: &mut Checker, function: &ast::Function) {
     if function.body.is_none() || is_broken {
         return;
     }
+    let mut registers = None;
     if body.is_kernel && !checker.module.is_ptxplus {
-        launch_bounds::check(checker, function, &body);
+        registers = launch_bounds::check(checker, function, &body);
         cta_groups::check(checker, &body);
+    }
+    // The module around an `asm` statement has no target, which changes nothing in its body.
+    let is_misread =
+        checker.shown().any(|it| it.severity == Severity::Error && it.code != Code::Header);
+    if !is_misread && !checker.module.is_ptxplus {
+        check_synchronisation(checker, function, &body, registers);
     }
     let (is_needed, count) =
         (triage::needs_data_flow(checker.module, &body), checker.diagnostics.len());
     if is_needed || cfg!(debug_assertions) {
         check_data_flow(checker, function, &body, gives_advice);
         debug_assert!(is_needed || checker.diagnostics.len() == count, "triage hides a finding");
+    }
+}
+
+/// `registers` are those that each thread starts with.
+fn check_synchronisation(
+    checker: &mut Checker,
+    function: &ast::Function,
+    body: &Body,
+    registers: Option<u32>,
+) {
+    let stated = [".reqntid", ".maxntid"].map(|keyword| block_in(function, keyword));
+    let target = checker.module.platform.target.map(|target| target.number);
+    let block = match body.is_kernel {
+        true => Block::of_kernel(checker.config, &body.name, target, stated),
+        false => Block::Unknown,
+    };
+    if sync::may_have_faults(body, block) {
+        let (function, instructions) = (&ir::lower(body, checker.module), Instructions::Ptx(body));
+        let setting = Setting { function, instructions, block, registers };
+        let mut found = sync::check(setting, checker.text, checker.config);
+        // The check of launch bounds may have said so already.
+        found.retain(|own| {
+            own.code != Code::SyncRegisterCount || checker.shown().all(|it| it.range != own.range)
+        });
+        checker.diagnostics.extend(found);
     }
 }
 

@@ -30,10 +30,11 @@ struct Bounds {
     is_alone: bool,
 }
 
-pub(super) fn check(checker: &mut Checker, function: &Function, body: &Body) {
-    let Some(bounds) = read_bounds(checker, function) else { return };
+/// The result is the count of registers that `setmaxnreg` starts from, if the directives fix it.
+pub(super) fn check(checker: &mut Checker, function: &Function, body: &Body) -> Option<u32> {
+    let bounds = read_bounds(checker, function)?;
     check_setmaxnreg(checker, body, &bounds);
-    let Some(limit) = bounds.register_limit() else { return };
+    let limit = bounds.register_limit()?;
     let instructions = body.instructions.iter().filter(|own| own.is_available);
     let demands = instructions.filter_map(|own| Some((own, registers_needed(body, own)?)));
     if let Some((instruction, needed)) = demands.rev().max_by_key(|&(_, needed)| needed)
@@ -44,6 +45,7 @@ pub(super) fn check(checker: &mut Checker, function: &Function, body: &Body) {
         );
         checker.report(Code::RegisterLimit, instruction.mnemonic_range, message);
     }
+    bounds.registers.or(bounds.blocks).map(|_| (limit - limit % REGISTER_GROUP) as u32)
 }
 
 /// Reports the directives that ptxas drops. The result is `None` where nothing is known of the target.

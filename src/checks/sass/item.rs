@@ -4,11 +4,13 @@ use ptxls_syntax::ItemKind;
 
 use super::checker::Checker;
 use super::{addresses, registers};
-use crate::checks::unread;
+use crate::analysis::sync::Setting;
+use crate::checks::{sync, unread};
 use crate::ir;
 use crate::model::diagnostic::Diagnostic;
+use crate::model::launch::Launch;
 use crate::model::memory::Layout;
-use crate::model::{self, Db, Item};
+use crate::model::{self, Db, Instructions, Item};
 
 pub fn check_sass(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
     let (tree, image) = (model::parse(db, item), item.image(db));
@@ -23,7 +25,11 @@ pub fn check_sass(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
         addresses::check(&mut checker);
         registers::check(&mut checker);
         super::gpgpu_sim::check(&mut checker, image.config(db));
+        let (function, instructions) = (checker.function, Instructions::Sass(listing));
+        let block = Launch::of_listing(db, image, listing).block;
+        let setting = Setting { function, instructions, block, registers: None };
         diagnostics = checker.diagnostics;
+        diagnostics.extend(sync::check(setting, item.text(db), image.config(db)));
     } else {
         diagnostics.extend(unread::check_text(item.kind(db), item.text(db)));
     }

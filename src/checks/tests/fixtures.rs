@@ -91,7 +91,7 @@ pub fn annotate_with(module: &str, diagnose: impl Fn(&str, &str) -> Vec<Diagnost
     annotated
 }
 
-pub(super) fn apply(module: &str, fix: &Fix) -> String {
+pub fn apply(module: &str, fix: &Fix) -> String {
     let locate = |edit: &Edit| match edit {
         Edit::Replace(range, text) => (*range, text.clone()),
         Edit::Rename { old, new } => {

@@ -7,7 +7,7 @@ use super::place::{instruction_on_line, registers_at};
 use super::{scheduling, targets};
 use crate::ide::markdown::{Markdown, code, prose};
 use crate::ide::tensor;
-use crate::ide::{Cursor, Hover, ItemInFile, addresses, costs, lines, tuning};
+use crate::ide::{Cursor, Hover, ItemInFile, addresses, costs, lines, tuning, waits};
 use crate::ir::{self, Fidelity};
 use crate::isa::sass::{self, Opcode, tesla};
 use crate::model::sass::Listing;
@@ -38,6 +38,7 @@ pub fn hover(Cursor { item, offset }: Cursor) -> Option<Hover> {
         [addresses::sass::explain(item, index, offset), targets::explain(item, index)].concat(),
     );
     costs::add_to_sass_hover(&mut markdown, Cursor { item, offset }, index);
+    waits::explain(&mut markdown, tuning::Code::of_sass(item), index);
     let pointed = registers_at(item, index, offset).and_then(|mention| mention.first);
     tensor::explain_sass(&mut markdown, item, index, pointed);
     if listing.is_tesla() {

@@ -68,6 +68,16 @@ impl Descriptor {
         })
     }
 
+    /// The address in shared memory at which a matrix starts, from its descriptor's low word.
+    pub fn start(low: u32) -> u32 {
+        (low & 0x3fff) * UNIT as u32
+    }
+
+    /// The N of the product that an instruction descriptor stands for.
+    pub fn product_columns(word: u32) -> u32 {
+        (word >> 17 & 0x3f) * 8
+    }
+
     pub fn read(self, bits: KnownBits, target: Option<Target>) -> Reading {
         let mut reading = Reading { bits, ..Reading::default() };
         match self {

@@ -1,5 +1,6 @@
 //! What an instruction does besides writing its results, which a compiler cannot see in an `asm` string.
 
+use super::duties::CARRY_READERS;
 use super::{Mnemonic, Signature, SpecialRegister};
 use crate::isa::Space;
 
@@ -18,7 +19,7 @@ pub enum Effect {
 
 /// Each name stands for itself and for every opcode that adds words to it.
 const BY_OPCODE: [(Effect, &[&str]); 3] = [
-    (Effect::ReadsCarry, &["addc", "subc", "madc"]),
+    (Effect::ReadsCarry, &CARRY_READERS),
     (Effect::Polls, &["atom", "mbarrier.test_wait", "mbarrier.try_wait"]),
     (
         Effect::Synchronises,
@@ -51,12 +52,7 @@ const CLOCKS: [&str; 3] = ["%clock", "%globaltimer", "%pm"];
 impl Mnemonic {
     /// In the order in which they happen.
     pub fn effects(&self, signature: &Signature) -> Vec<Effect> {
-        let is_named = |name: &&str| {
-            self.opcode
-                .name
-                .strip_prefix(name)
-                .is_some_and(|it| it.is_empty() || it.starts_with('.'))
-        };
+        let is_named = |name: &&str| self.opcode.is_named(name);
         let listed = BY_OPCODE.iter().filter(|(_, names)| names.iter().any(is_named));
         let mut effects: Vec<Effect> = listed.map(|&(effect, _)| effect).collect();
         effects.extend(self.has("cc").then_some(Effect::SetsCarry));

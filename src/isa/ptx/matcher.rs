@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
+use super::duties::Traits;
 use super::operand::Bindings;
 use super::{Form, Opcode, OperandSpec, Platform, Requirement, Type, is_modifier};
 use crate::isa::Space;
@@ -25,6 +26,7 @@ pub struct Mnemonic {
     pub has_unknown_modifier: bool,
     /// Each word after the first.
     words: Vec<Box<str>>,
+    pub traits: Traits,
 }
 
 #[derive(Debug)]
@@ -120,6 +122,7 @@ impl Mnemonic {
             lists.map(move |operands| Signature::new(form, words, operands))
         });
         let signatures = signatures.collect();
+        let traits = Traits::new(opcode, words);
         let has_unknown_modifier = !words.iter().all(|word| is_modifier(word));
         let words = text.split('.').skip(1).take(MOST_MODIFIERS).map(Box::from).collect();
         Mnemonic {
@@ -130,6 +133,7 @@ impl Mnemonic {
             signatures,
             has_unknown_modifier,
             words,
+            traits,
         }
     }
 

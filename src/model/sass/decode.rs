@@ -349,6 +349,15 @@ impl<'t> Reader<'t> {
             Some((last, evidence)) if has_two_words && evidence.second_word.is_none() => {
                 (evidence.second_word, last.range) = (Some(word), last.range.cover(range))
             }
+            // Where a scheduling word parts two instructions that issue together, old releases
+            // print it in the place of the second's encoding, and that below.
+            Some((last, evidence))
+                if last.syntax.address.is_some_and(|address| address % 32 == 8)
+                    && evidence.word_above.is_some_and(|(_, since)| since == 3) =>
+            {
+                evidence.word_above = last.encoding.replace(word).map(|it| (it, 0));
+                self.scheduling_word = evidence.word_above.map(|(it, _)| (it, 1));
+            }
             _ => self.scheduling_word = Some((word, 0)),
         }
     }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::remarks::Remark;
-use super::scheduling::Scheduling;
+use super::scheduling::{BARRIER_COUNT, Scheduling};
 use crate::isa::sass::{Flow, Opcode, tesla};
 use crate::isa::{Generation, Target};
 use crate::model::origin::Origin;
@@ -80,6 +80,18 @@ impl Callee {
 }
 
 impl Listed {
+    /// For a `DEPBAR`: a scoreboard with how many instructions may still hold it, and a set that must be free.
+    pub fn counted_wait(&self) -> (Option<(u8, u8)>, u8) {
+        let operands = || self.syntax.operands.iter();
+        let named = operands().find_map(|it| it.word()?.strip_prefix("SB")?.parse().ok());
+        let allowed = operands().find_map(|it| u8::try_from(it.integer()?).ok());
+        let emptied = operands().find_map(|it| match it.kind {
+            OperandKind::Set(set) => Some(set as u8),
+            _ => None,
+        });
+        (named.filter(|&it| it < BARRIER_COUNT).zip(allowed), emptied.unwrap_or(0))
+    }
+
     /// Whether a guard, or a jump's own condition, can keep it from taking effect.
     pub fn is_conditional(&self) -> bool {
         let syntax = &self.syntax;

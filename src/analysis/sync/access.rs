@@ -1,0 +1,190 @@
+//! The bytes of shared memory that an operation accesses.
+
+use super::clock::{Agent, Moment};
+use super::evaluate::SHARED_WINDOW;
+use super::fault::Place;
+use super::shadow::{Route, Touch};
+use super::stage::{Act, Stage};
+use super::values::{Held, Taint};
+use crate::analysis::lanes::lanes_in;
+use crate::analysis::pointers::WINDOW_BITS;
+use crate::ir::{Operator, Ordering};
+use crate::isa::Space;
+use crate::isa::ptx::Queue;
+use crate::isa::ptx::descriptors::Descriptor;
+
+/// Only a tensor map or a descriptor's layout says how far an access goes, but it has at least these bytes.
+const LEAST_BYTES: u32 = 16;
+/// No block has more shared memory.
+const MOST_BYTES: u32 = 1 << 18;
+
+impl Stage<'_> {
+    /// An operand's address, and the lanes in which it lies in this block's shared memory.
+    pub fn shared_address(&mut self, act: Act, position: usize, space: Space) -> (Held, u32) {
+        let [low, high] = self.wide_operand(act, position);
+        let lanes = match space {
+            Space::Shared => act.lanes,
+            Space::Generic => high.lanes_where(|it| it == SHARED_WINDOW) & act.lanes,
+            _ => 0,
+        };
+        let is_own = |it: u32| it >> WINDOW_BITS == 0 || !self.script.is_whole;
+        let lanes = lanes & low.lanes_where(is_own) & !low.taint.lost;
+        (low, lanes)
+    }
+
+    /// The lanes in which an address rests on no guess. Outside a kernel, the guesses are far apart.
+    fn sure_lanes(&self, address: &Held) -> u32 {
+        let Taint { argument, data, lost, .. } = address.taint;
+        !(data | lost | if self.script.is_whole { argument } else { 0 })
+    }
+
+    pub fn new_touch(&mut self, act: Act, route: Route, end: Moment) -> u32 {
+        let warp = &self.warps[act.warp];
+        let products = warp.work[Queue::Product as usize].count();
+        self.touches.push(Touch {
+            step: act.step,
+            warp: act.warp,
+            route,
+            end,
+            next_product: Agent::queue(act.warp, Queue::Product).at(products + 1),
+            steps_run: warp.steps_run,
+            acquires: warp.acquires,
+        });
+        self.touches.len() as u32 - 1
+    }
+
+    /// An ordinary load, store or atomic operation.
+    pub fn access_plainly(&mut self, act: Act) {
+        let operator = &self.script.operation(act.step).operator;
+        let is_strong = match operator {
+            Operator::Load(access) | Operator::Store(access) => {
+                access.ordering.is_some_and(|it| it != Ordering::Weak)
+            }
+            _ => operator.access().is_some(),
+        };
+        // Threads that signal through memory order their accesses in ways that are not followed.
+        let is_read = matches!(operator, Operator::Load(_) | Operator::Atomic(..));
+        if is_strong && is_read && self.script.cues[act.step].is_needed {
+            self.follows_warps = false;
+        }
+        if self.script.cues[act.step].may_access_shared {
+            let now = self.warps[act.warp].now();
+            let touch = (!is_strong).then(|| self.new_touch(act, Route::Plain, now));
+            self.access_operands(act, touch);
+            self.remember_store(act);
+        }
+    }
+
+    /// Without a touch, the accesses only make the contents unknown.
+    pub fn access_operands(&mut self, act: Act, touch: Option<u32>) {
+        let (script, operation) = (self.script, self.script.operation(act.step));
+        let mbarrier = script.position(act.step, "mbarrier");
+        for position in
+            (0..script.function.operands(operation).len()).filter(|&it| Some(it) != mbarrier)
+        {
+            let Some(reach) = script.function.reach(operation, position) else { continue };
+            if !matches!(reach.space, Space::Shared | Space::Generic) {
+                continue;
+            }
+            let (address, lanes) = self.shared_address(act, position, reach.space);
+            let lanes = lanes & self.addressing_lanes(act.step);
+            let size = self.named(act, "size").filter(|it| it.is_exact(act.lanes));
+            let bytes = reach.bytes.or(size.map(|it| it.first(act.lanes))).unwrap_or(LEAST_BYTES);
+            let sure = if act.is_doubtful { 0 } else { self.sure_lanes(&address) };
+            let mut previous = None;
+            for lane in lanes_in(lanes) {
+                let (start, touch) = (address.lane(lane), touch.filter(|_| sure >> lane & 1 == 1));
+                if previous.replace(start) != Some(start) {
+                    self.access_range(
+                        act,
+                        touch,
+                        lane,
+                        start,
+                        bytes.min(MOST_BYTES),
+                        reach.is_written,
+                    );
+                }
+            }
+        }
+    }
+
+    /// The matrices that a tensor core's descriptors name.
+    pub fn access_matrices(&mut self, act: Act, touch: u32) {
+        let Operator::Generic(mnemonic) = &self.script.operation(act.step).operator else { return };
+        for name in ["a", "b", "descriptor"] {
+            let is_matrix = Descriptor::of(mnemonic, name)
+                .is_some_and(|it| !matches!(it, Descriptor::Instruction(_)));
+            let position = self.script.position(act.step, name).filter(|&position| {
+                let operands = self.script.function.operands(self.script.operation(act.step));
+                is_matrix && !operands[position].is_address()
+            });
+            let Some(descriptor) = position.map(|it| self.operand(act, it)) else { continue };
+            if descriptor.is_exact(act.lanes) && !act.is_doubtful {
+                let (lane, start) =
+                    (act.lanes.trailing_zeros(), Descriptor::start(descriptor.first(act.lanes)));
+                self.access_range(act, Some(touch), lane as usize, start, LEAST_BYTES, false);
+            }
+        }
+    }
+
+    /// Eight lanes give the rows of each matrix that `ldmatrix` or `stmatrix` moves.
+    fn addressing_lanes(&self, step: usize) -> u32 {
+        match (self.script.has_word(step, "x1"), self.script.has_word(step, "x2")) {
+            (true, _) => 0xff,
+            (_, true) => 0xffff,
+            _ => u32::MAX,
+        }
+    }
+
+    fn access_range(
+        &mut self,
+        act: Act,
+        touch: Option<u32>,
+        lane: usize,
+        start: u32,
+        bytes: u32,
+        is_write: bool,
+    ) {
+        let end = start.saturating_add(bytes);
+        if touch.is_some() && !self.script.variables.is_empty() {
+            self.has_overrun |= matches!(self.place(start), Place::Shared(None, _));
+        }
+        // A long copy costs as much as many steps.
+        self.warps[act.warp].steps_run += bytes / 256;
+        for word in start / 4..end.div_ceil(4) {
+            let (from, to) = (start.max(word * 4) - word * 4, (end - word * 4).min(4));
+            let bytes = ((1u8 << to) - 1) >> from << from;
+            if is_write {
+                self.shared.cell(word).known &= !bytes;
+            }
+            if let Some(touch) = touch {
+                self.touch_shared(touch, lane as u8, word, bytes, is_write);
+            }
+        }
+    }
+
+    fn remember_store(&mut self, act: Act) {
+        let Operator::Store(access) = self.script.operation(act.step).operator else { return };
+        if !self.script.cues[act.step].is_needed || act.is_doubtful {
+            return;
+        }
+        let (address, lanes) = self.shared_address(act, 0, access.space());
+        let (size, template) = (access.ty.bytes(), self.template(act.step));
+        let words = (0..).zip(&template.stored).flat_map(|(index, element)| {
+            let words = element.iter().flat_map(|wide| [(0, wide.low), (4, wide.high)]);
+            words
+                .filter(|&(within, _)| within < size)
+                .map(move |(within, it)| (index * size + within, it))
+        });
+        for (offset, formula) in words {
+            let value = self.evaluate(act, formula);
+            // What is not followed, such as a float, is as good as any data.
+            for lane in lanes_in(lanes & !value.taint.lost) {
+                let at = address.lane(lane).wrapping_add(offset);
+                let bytes = ((1u8 << size.min(4)) - 1) << (at % 4) & 15;
+                let taint = (value.taint | address.taint).within(1 << lane);
+                self.shared.cell(at / 4).store(bytes, value.lane(lane), taint);
+            }
+        }
+    }
+}

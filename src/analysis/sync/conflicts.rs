@@ -1,0 +1,206 @@
+//! Holds each access against the earlier ones to the same word.
+
+use super::fault::{Fault, Finding, Lapse, Place};
+use super::shadow::{Cell, Mark, Route, Touch};
+use super::stage::Stage;
+use crate::isa::WARP_SIZE;
+use crate::isa::ptx::Queue;
+
+/// One end of a conflict.
+#[derive(Clone, Copy)]
+struct End {
+    touch: Touch,
+    lane: u8,
+    is_write: bool,
+}
+
+impl End {
+    fn thread(self) -> u32 {
+        self.touch.warp as u32 * WARP_SIZE + u32::from(self.lane)
+    }
+}
+
+impl Stage<'_> {
+    pub fn touch_shared(&mut self, touch: u32, lane: u8, word: u32, bytes: u8, is_write: bool) {
+        let cell = *self.shared.cell(word);
+        let place = |stage: &Stage| stage.place(word * 4 + bytes.trailing_zeros());
+        *self.shared.cell(word) =
+            self.touch_cell(cell, Mark { touch, lane, bytes }, is_write, place);
+    }
+
+    /// `band` is a run of 16 lanes of tensor memory.
+    pub fn touch_tensor(&mut self, touch: u32, band: u32, column: u32, is_write: bool) {
+        let word = band << 16 | column;
+        let (cell, mark) = (*self.tensor.shadow.cell(word), Mark { touch, lane: 0, bytes: 15 });
+        *self.tensor.shadow.cell(word) =
+            self.touch_cell(cell, mark, is_write, |_| Place::Tensor(column));
+    }
+
+    fn touch_cell(
+        &mut self,
+        mut cell: Cell,
+        mark: Mark,
+        is_write: bool,
+        place: impl Fn(&Stage) -> Place,
+    ) -> Cell {
+        let end = |stage: &Stage, it: Mark, is_write| End {
+            touch: stage.touches[it.touch as usize],
+            lane: it.lane,
+            is_write,
+        };
+        let later = end(self, mark, is_write);
+        let write = (cell.write.bytes & mark.bytes != 0).then(|| end(self, cell.write, true));
+        if is_write {
+            let twin = write.filter(|it| it.touch.step == later.touch.step);
+            cell.is_rewritten = twin
+                .is_some_and(|it| cell.is_rewritten || !self.is_over(it.touch, later.touch.warp));
+        }
+        let reads = cell.reads.into_iter().filter(|it| is_write && it.bytes & mark.bytes != 0);
+        let reads: [Option<End>; 2] = {
+            let mut reads = reads.map(|it| end(self, it, false));
+            [reads.next(), reads.next()]
+        };
+        // A write that has been read is as good as that read.
+        let was_read = cell.reads[0].bytes != 0 && cell.reads[0].touch > cell.write.touch;
+        for earlier in write.into_iter().chain(reads.into_iter().flatten()) {
+            let is_plain = [earlier, later].iter().all(|it| it.touch.route == Route::Plain);
+            if !self.is_over(earlier.touch, later.touch.warp) {
+                if !(is_plain && (cell.is_rewritten || self.script.may_poll)) {
+                    self.report_unordered(earlier, later, place(self));
+                }
+            } else if earlier.touch.route.is_ordinary()
+                && !later.touch.route.is_ordinary()
+                && !(earlier.is_write && is_write && was_read)
+            {
+                self.check_proxy_fence(earlier, later, &place);
+            }
+        }
+        if is_write {
+            cell.write = mark;
+        } else {
+            let newest = cell.reads[0];
+            if newest.bytes != 0 && self.touches[newest.touch as usize].warp != later.touch.warp {
+                cell.reads[1] = newest;
+            }
+            cell.reads[0] = mark;
+        }
+        cell
+    }
+
+    /// Whether a warp knows that an access has ended.
+    fn is_over(&self, touch: Touch, warp: usize) -> bool {
+        let clock = &self.warps[warp].clock;
+        clock.has_seen(touch.end)
+            || (touch.route == Route::Plain && clock.has_seen(touch.next_product))
+    }
+
+    /// Whether two ends meet in every launch, and all that could order them is followed.
+    fn is_comparable(&self, earlier: End, later: End) -> bool {
+        let is_by_lane = |it: End| it.touch.route.is_ordinary();
+        let is_one_thread =
+            earlier.lane == later.lane || !is_by_lane(earlier) || !is_by_lane(later);
+        match earlier.touch.warp == later.touch.warp {
+            true => is_one_thread || self.script.is_sized(),
+            false => self.follows_warps,
+        }
+    }
+
+    fn report_unordered(&mut self, earlier: End, later: End, place: Place) {
+        let (first, second) = (earlier.touch, later.touch);
+        let is_by_phase = match first.route {
+            Route::Queued(Queue::Copy) => self.has_copy_arrivals,
+            route => matches!(route, Route::Delivered | Route::Queued(Queue::TensorCore)),
+        };
+        // Writes of one kind often overlap on purpose, and a tensor core keeps its own work in order.
+        let is_alike = first.route == second.route
+            && ((earlier.is_write && later.is_write)
+                || first.route == Route::Queued(Queue::TensorCore));
+        if is_alike || !self.is_comparable(earlier, later) || (is_by_phase && !self.follows_phases)
+        {
+            return;
+        }
+        let queue = match first.route {
+            Route::Queued(queue) => Some(queue),
+            Route::Delivered => None,
+            Route::Plain => {
+                let (read, write) =
+                    if earlier.is_write { (later, earlier) } else { (earlier, later) };
+                let is_read_first = read.touch.steps_run < write.touch.steps_run;
+                let gap = Some(if is_read_first { write.touch.step } else { read.touch.step });
+                let fault = Fault::Race { place, is_read_first, gap };
+                if !read.is_write {
+                    self.report_between(read, write, fault);
+                }
+                return;
+            }
+        };
+        let lapse = match queue {
+            Some(queue) if !is_by_phase => {
+                self.lapse(first.warp, queue, first.end.time, (second.warp, second.step))
+            }
+            _ => Lapse::Phase,
+        };
+        self.report_between(
+            later,
+            earlier,
+            Fault::InFlight { place, is_write: later.is_write, queue, lapse },
+        );
+    }
+
+    /// Pipelines refill a buffer that was read, with only a barrier between, so that is taken as enough.
+    fn check_proxy_fence(&mut self, earlier: End, later: End, place: &impl Fn(&Stage) -> Place) {
+        let (first, second) = (earlier.touch, later.touch);
+        let is_needed = match earlier.is_write {
+            true => self.follows_phases && (self.follows_warps || !self.script.is_sized()),
+            false => first.warp == second.warp && first.acquires == second.acquires,
+        };
+        let is_fenced = self.warps[second.warp].clock.has_fenced(first.end);
+        let is_seen = self.warps[second.warp].clock.has_seen(first.end);
+        if is_needed && is_seen && !is_fenced && self.is_comparable(earlier, later) {
+            let fault = Fault::ProxyFence { place: place(self), is_after_read: !earlier.is_write };
+            self.report_between(later, earlier, fault);
+        }
+    }
+
+    fn report_between(&mut self, own: End, other: End, fault: Fault) {
+        let threads = Some([own.thread(), other.thread()]);
+        let finding = Finding { threads, ..Finding::new(own.touch.step, other.touch.step, fault) };
+        match other.touch.route {
+            Route::Queued(queue) => {
+                self.report_about(other.touch.warp, queue, other.touch.end.time, finding)
+            }
+            _ => self.report(finding),
+        }
+    }
+
+    /// Why a piece of `owner`'s work is still in flight at an access.
+    pub fn lapse(
+        &self,
+        owner: usize,
+        queue: Queue,
+        piece: u32,
+        (warp, step): (usize, usize),
+    ) -> Lapse {
+        let work = &self.warps[owner].work[queue as usize];
+        match &work.last_wait {
+            _ if piece <= work.ended => Lapse::Unordered,
+            Some((wait, started, groups)) if piece <= *started => {
+                match groups.iter().position(|&last| last >= piece) {
+                    Some(own) => {
+                        Lapse::Allowed { wait: *wait, newer: (groups.len() - 1 - own) as u32 }
+                    }
+                    None => Lapse::Uncommitted { wait: *wait },
+                }
+            }
+            _ if owner != warp => Lapse::Unordered,
+            _ => {
+                // Other warps need the copy too, so its wait belongs before the barrier.
+                let barrier = self.warps[owner].last_barrier.filter(|(_, started)| {
+                    matches!(queue, Queue::Copy | Queue::Bulk) && piece <= started[queue as usize]
+                });
+                let before = barrier.map_or(step, |(barrier, _)| barrier);
+                Lapse::NoWait { before, is_committed: piece <= work.committed }
+            }
+        }
+    }
+}

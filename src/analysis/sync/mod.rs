@@ -1,0 +1,40 @@
+//! Faults of synchronisation, found by rehearsing one block of a kernel.
+//!
+//! A **rehearsal** runs the block's warps in turn, on the few values that decide where threads go and
+//! which shared memory they touch. What the text leaves open, such as a parameter, gets a **guess**,
+//! so the path is one that a real launch can take. Each value remembers whether a guess went into it,
+//! and nothing is reported about an address or a set of lanes that rests on one.
+//!
+//! Two accesses are ordered only if barriers and waits make them so, which [`clock`] tracks. A fault
+//! thus shows whatever order the warps happen to be run in.
+
+mod access;
+mod barriers;
+mod clock;
+mod company;
+mod compute;
+mod conflicts;
+mod control;
+mod evaluate;
+mod fault;
+mod mbarriers;
+mod queues;
+mod registers;
+mod rehearsal;
+mod schedule;
+mod scoreboard;
+mod script;
+mod shadow;
+mod shuffles;
+mod stage;
+mod tensor_memory;
+mod unused;
+mod values;
+mod verdict;
+mod warp;
+
+pub use fault::{Fault, Finding, Lapse, Place};
+pub use rehearsal::{coverage, rehearse};
+pub use scoreboard::{Hazard, hazards};
+pub use script::{Setting, duty_of};
+pub use unused::unset_carries;

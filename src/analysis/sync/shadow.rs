@@ -1,0 +1,97 @@
+//! Who last accessed each word of shared and tensor memory.
+
+use rustc_hash::FxHashMap;
+
+use super::clock::Moment;
+use super::values::Taint;
+use crate::isa::ptx::Queue;
+
+const PAGE_WORDS: u32 = 256;
+
+/// How an access reaches memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Route {
+    Plain,
+    Queued(Queue),
+    /// It reports to an mbarrier.
+    Delivered,
+}
+
+/// One warp's run of an operation that accesses memory.
+#[derive(Clone, Copy)]
+pub(super) struct Touch {
+    pub step: usize,
+    pub warp: usize,
+    pub route: Route,
+    /// Whoever has seen this knows that the access is over.
+    pub end: Moment,
+    /// The warp's next `wgmma`, which cannot end before this access has.
+    pub next_product: Moment,
+    /// The warp's counts at the time.
+    pub steps_run: u32,
+    pub acquires: u32,
+}
+
+/// A touch's part in one word. It has no bytes if there is none.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mark {
+    pub touch: u32,
+    pub lane: u8,
+    pub bytes: u8,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cell {
+    pub write: Mark,
+    /// The latest read, and the latest by another warp.
+    pub reads: [Mark; 2],
+    /// Several warps have written it from one instruction, most likely with one value.
+    pub is_rewritten: bool,
+    /// The bytes of `value` that are followed.
+    pub known: u8,
+    pub value: u32,
+    /// A bit for each field of a [`Taint`].
+    taint: u8,
+}
+
+#[derive(Default)]
+pub(super) struct Shadow {
+    pages: FxHashMap<u32, Box<[Cell]>>,
+}
+
+impl Route {
+    /// Whether it needs no proxy fence after an ordinary access.
+    pub fn is_ordinary(self) -> bool {
+        match self {
+            Route::Plain => true,
+            Route::Queued(queue) => queue.is_ordinary(),
+            Route::Delivered => false,
+        }
+    }
+}
+
+impl Cell {
+    /// Stores the low bytes of `value`, moved to the places that `bytes` has.
+    pub fn store(&mut self, bytes: u8, value: u32, taint: Taint) {
+        let bits =
+            (0..4).fold(0, |bits, byte| bits | (u32::from(bytes >> byte & 1) * 0xff) << (8 * byte));
+        self.value = self.value & !bits | value << (8 * bytes.trailing_zeros()) & bits;
+        let fields = [taint.argument, taint.data, taint.lost, taint.varies];
+        let flags = fields.into_iter().rfold(0, |flags, set| flags << 1 | u8::from(set != 0));
+        self.taint = if self.known & !bytes == 0 { flags } else { self.taint | flags };
+        self.known |= bytes;
+    }
+
+    /// The value's taint, for the given lanes.
+    pub fn taint(&self, lanes: u32) -> Taint {
+        let field = |bit: u8| if self.taint >> bit & 1 == 1 { lanes } else { 0 };
+        Taint { argument: field(0), data: field(1), lost: field(2), varies: field(3) }
+    }
+}
+
+impl Shadow {
+    pub fn cell(&mut self, word: u32) -> &mut Cell {
+        let fresh = || vec![Cell::default(); PAGE_WORDS as usize].into_boxed_slice();
+        &mut self.pages.entry(word / PAGE_WORDS).or_insert_with(fresh)[(word % PAGE_WORDS) as usize]
+    }
+}

@@ -1,0 +1,174 @@
+//! The faults that show only once no warp can go on, and the findings that the whole run takes back.
+
+use super::clock::GROUP_WARPS;
+use super::fault::{Fault, Finding, Lapse};
+use super::stage::{CLUSTER_BARRIER, Stage};
+use crate::isa::WARP_SIZE;
+use crate::isa::ptx::{Company, Duty, Queue};
+use crate::model::launch::Block;
+
+impl Stage<'_> {
+    /// Whether every operation with such a duty has run.
+    fn has_run_all(&self, is_meant: impl Fn(Duty) -> bool) -> bool {
+        let mut steps = self.script.cues.iter().zip(&self.visitors);
+        steps.all(|(cue, &visitors)| visitors != 0 || !cue.duty.is_some_and(&is_meant))
+    }
+
+    /// Every warp that has not exited waits. That is reported if no other launch or guess would differ.
+    pub fn report_hang(&mut self) {
+        if !self.follows_phases || self.script.is_clustered || self.is_uneven() {
+            return;
+        }
+        let is_signal = |duty| {
+            matches!(
+                duty,
+                Duty::Arrive { .. } | Duty::ArriveAfter(_) | Duty::Deliver | Duty::CompleteBytes
+            )
+        };
+        let is_any_path = !self.has_guessed();
+        // A warp that a guess has sent past its work explains any lack.
+        let is_nobody_ahead = self
+            .warps
+            .iter()
+            .all(|it| !it.has_guessed.get() || !(it.has_exited() || it.barrier.is_some()));
+        let has_run_all = self.has_run_all(is_signal);
+        let mut hangs = Vec::new();
+        for (number, _, step) in self.polls() {
+            let own = &self.mbarriers[number];
+            let (place, count, arrived) =
+                (self.place(own.address), own.count, own.count.saturating_sub(own.pending));
+            let (expected, delivered) = (own.expected_bytes, own.delivered_bytes);
+            let is_sure = is_any_path || is_nobody_ahead || (own.phase == 0 && has_run_all);
+            match own.init {
+                _ if own.is_guessed || !is_sure => {}
+                _ if own.pending == 0 && (self.follows_warps || has_run_all) => {
+                    hangs.push((
+                        0,
+                        Finding::new(
+                            own.expecter.unwrap_or(step),
+                            step,
+                            Fault::Bytes { place, expected, delivered },
+                        ),
+                    ));
+                }
+                Some((init, _)) if self.follows_warps => {
+                    let fault = Fault::TooFewArrivals { place, phase: own.phase, arrived, count };
+                    hangs.push((if arrived > 0 { 1 } else { 3 }, Finding::new(step, init, fault)));
+                }
+                _ => {}
+            }
+        }
+        let waiters = || self.warps.iter().filter_map(|it| it.barrier);
+        for (number, step) in waiters().filter(|it| it.0 != CLUSTER_BARRIER) {
+            let barrier = &self.barriers[number];
+            let (arrived, all) =
+                (barrier.arrivals.len() as u32 * WARP_SIZE, self.warps.len() as u32 * WARP_SIZE);
+            let other = waiters().find(|it| it.0 != number).map(|it| it.1);
+            if self.follows_warps && self.polls().is_empty() && (is_any_path || barrier.rounds == 0)
+            {
+                let fault = Fault::StuckBarrier { arrived, count: barrier.count.unwrap_or(all) };
+                hangs.push((2, Finding::new(step, other, fault)));
+            }
+        }
+        // One warp's hang makes others wait, so only the likeliest cause is named.
+        if let Some((_, finding)) = hangs.into_iter().min_by_key(|it| it.0) {
+            self.report(finding);
+        }
+    }
+
+    pub fn conclude(&mut self) {
+        if self.warps.iter().all(|it| it.has_exited())
+            && self.script.is_whole
+            && self.follows_phases
+        {
+            self.check_groups();
+            let is_sure =
+                self.script.is_sized() || self.script.steps_with(Duty::Free).next().is_none();
+            let held = self
+                .tensor
+                .held
+                .last()
+                .filter(|_| is_sure && !self.tensor.is_lost && !self.is_uneven());
+            let is_shared = self.script.is_clustered && !self.has_run_all(|it| it == Duty::Free);
+            if let Some(&(columns, step)) = held.filter(|_| !is_shared) {
+                self.report(Finding::new(step, None, Fault::Leaked { columns }));
+            }
+        }
+        let mut findings = std::mem::take(&mut self.findings);
+        findings.retain(|finding| self.stands(finding));
+        let everyone = !u32::MAX.unbounded_shl(self.warps.len() as u32);
+        for finding in &mut findings {
+            match &mut finding.fault {
+                Fault::Race { gap, .. } => {
+                    *gap = gap.filter(|&it| self.visitors[it] == everyone && !self.is_partial[it])
+                }
+                &mut Fault::Uninitialised { place } if finding.other.is_some() => {
+                    finding.fault = Fault::EarlyUse { place }
+                }
+                _ => {}
+            }
+        }
+        self.findings = findings;
+    }
+
+    /// Finds a warp that never runs what the others of its group must run with it.
+    fn check_groups(&mut self) {
+        let (script, count) = (self.script, self.warps.len());
+        let is_product = |duty| matches!(duty, Duty::Start(Queue::Product));
+        let is_resize = |duty| matches!(duty, Duty::RaiseRegisters | Duty::LowerRegisters);
+        if !script.is_sized() || self.is_uneven() {
+            return;
+        }
+        let existing = !u32::MAX.unbounded_shl(count as u32);
+        let mut kinds: [Vec<usize>; 2] = Default::default();
+        for (step, cue) in
+            script.cues.iter().enumerate().filter(|it| it.1.company == Some(Company::WarpGroup))
+        {
+            kinds[0].extend(cue.duty.is_some_and(is_product).then_some(step));
+            kinds[1].extend(cue.duty.is_some_and(is_resize).then_some(step));
+        }
+        for (steps, needed) in kinds.iter().zip([u32::MAX, existing]) {
+            let visitors = steps.iter().fold(0, |all, &step| all | self.visitors[step]);
+            for group in (0..count).step_by(GROUP_WARPS).map(|first| 0xf << first) {
+                let (present, absent) = (group & visitors, group & needed & !visitors);
+                if let Some(&step) =
+                    steps.iter().find(|&&it| absent != 0 && self.visitors[it] & group != 0)
+                {
+                    self.report(Finding::new(step, None, Fault::AbsentWarps { present, absent }));
+                }
+            }
+        }
+    }
+
+    /// Whether a finding holds in every launch that the kernel allows.
+    fn stands(&self, finding: &Finding) -> bool {
+        let is_between_warps =
+            finding.threads.is_some_and(|[own, other]| own / WARP_SIZE != other / WARP_SIZE);
+        let (is_sized, is_known) =
+            (self.script.is_sized(), matches!(self.script.block, Block::Known(..)));
+        match finding.fault {
+            _ if is_between_warps && self.has_overrun && !is_known => false,
+            Fault::Uninitialised { .. } if finding.other.is_some() => is_sized,
+            Fault::Uninitialised { .. } => {
+                let has_none = self.script.steps_with(Duty::Initialise).next().is_none();
+                let is_followed = !self.has_guessed() && self.warps.iter().all(|it| !it.is_stopped);
+                has_none
+                    || (is_sized && (is_followed || self.has_run_all(|it| it == Duty::Initialise)))
+            }
+            Fault::TooManyArrivals { .. } => {
+                is_known || self.visitors[finding.at] >> (self.warps.len() - 1) == 0
+            }
+            // A warp that this block lacks may do what is missing.
+            Fault::ProxyFence { .. } => is_sized || self.has_run_all(|it| it == Duty::ProxyFence),
+            Fault::InFlight { lapse: Lapse::Phase, .. }
+            | Fault::Released { queue: Queue::TensorCore } => {
+                is_sized || self.has_run_all(|it| it == Duty::Test)
+            }
+            // The wait that lacks its commit is reported itself.
+            Fault::InFlight { lapse: Lapse::Uncommitted { .. }, queue: Some(queue), .. } => {
+                self.script.steps_with(Duty::Commit(queue)).next().is_some()
+            }
+            _ => true,
+        }
+    }
+}

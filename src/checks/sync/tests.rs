@@ -1,0 +1,161 @@
+//! Correct kernels, which must get no warning, and the faults that one changed line makes of them.
+//!
+//! In `kernels.ptx`, a comment `//~ code` says what deleting its line causes, and `//~ old => new: code`
+//! what replacing a part of it does.
+
+use expect_test::{Expect, expect};
+
+use crate::checks::tests::diagnose;
+use crate::checks::tests::fixtures::{annotate_with, apply};
+use crate::model::diagnostic::{Diagnostic, Severity};
+
+const KERNELS: &str = include_str!("kernels.ptx");
+
+fn warnings(text: &str, config: &str) -> Vec<Diagnostic> {
+    let mut found = diagnose(text, config);
+    found.retain(|it| it.code.is_for_sync() || it.severity == Severity::Error);
+    found
+}
+
+fn codes(text: &str, config: &str) -> Vec<&'static str> {
+    warnings(text, config).iter().map(|it| it.code.name()).collect()
+}
+
+/// Each kernel, in a module of its own.
+fn modules() -> impl Iterator<Item = String> {
+    let (header, kernels) = KERNELS.split_once("// ---\n").unwrap();
+    kernels.split("// ---\n").map(move |kernel| {
+        let target = if kernel.contains("tcgen05") { "sm_100a" } else { "sm_90a" };
+        header.replace("sm_90a", target) + kernel
+    })
+}
+
+#[test]
+fn correct_kernels_get_no_warning() {
+    for module in modules() {
+        assert_eq!(warnings(&module, ""), [], "{module}");
+    }
+}
+
+#[test]
+fn each_changed_line_is_caught_and_its_fix_helps() {
+    let (mut count, mut misses) = (0, String::new());
+    for module in modules() {
+        for (code, marks) in module.lines().filter_map(|line| line.split_once("//~")) {
+            for mark in marks.split("//~").map(str::trim) {
+                let (change, expected) = mark.rsplit_once(": ").unwrap_or(("", mark));
+                let changed = change
+                    .split_once(" => ")
+                    .map_or(String::new(), |(old, new)| code.replace(old, new));
+                let faulty = module.replacen(&format!("{code}//~{marks}"), &changed, 1);
+                let found = warnings(&faulty, "");
+                count += 1;
+                let Some(own) =
+                    found.iter().find(|it| it.code.name() == format!("sync-{expected}"))
+                else {
+                    misses += &format!("{code}{mark}: got {:?}\n", codes(&faulty, ""));
+                    continue;
+                };
+                for fix in &own.fixes {
+                    if warnings(&apply(&faulty, fix), "").iter().any(|it| it.message == own.message)
+                    {
+                        misses += &format!("{code}{mark}: `{}` leaves it\n", fix.title);
+                    }
+                }
+            }
+        }
+    }
+    assert!(count > 40 && misses.is_empty(), "{misses}");
+}
+
+#[test]
+fn a_race_needs_a_block_that_is_stated_for_its_kernel() {
+    let racy = ".version 8.0\n.target sm_80\n.address_size 64\n.entry k() {\n.reg .b32 a, b;\n\
+        .shared .align 4 .b8 s[1024];\nmov.u32 a, %tid.x; mov.u32 b, s; mad.lo.u32 a, a, 4, b;\n\
+        st.shared.u32 [a], b; ld.shared.u32 b, [s];\n}";
+    assert!(codes(racy, "").is_empty());
+    assert!(codes(racy, "block = 64").is_empty());
+    assert!(codes(racy, "[kernels.k]\nblock = 32").is_empty());
+    assert_eq!(codes(racy, "[kernels.k]\nblock = 64"), ["sync-race"]);
+}
+
+#[test]
+fn a_fix_keeps_the_line_ends_of_its_file() {
+    let module =
+        modules().next().unwrap().replacen("cp.async.wait_group 1;", "", 1).replace('\n', "\r\n");
+    let fixed = apply(&module, &warnings(&module, "")[0].fixes[0]);
+    assert_eq!(fixed.matches('\n').count(), fixed.matches("\r\n").count());
+    assert!(codes(&fixed, "").is_empty());
+}
+
+fn check_listing(lines: &str, expected: Expect) {
+    let code = lines.lines().zip(0..).map(|(line, index)| {
+        let (bits, instruction) = line.trim().split_once(' ').unwrap();
+        format!("[{bits}:-:S01] /*{:04x}*/ {instruction} ;\n", index * 16)
+    });
+    let listing = format!("code for sm_80\nFunction : k\n{}", code.collect::<String>());
+    let annotated = annotate_with(&listing, warnings);
+    let notes = annotated.lines().filter_map(|line| line.strip_prefix("//"));
+    expected.assert_eq(
+        &notes.map(|it| it.trim_start_matches([' ', '^']).to_owned() + "\n").collect::<String>(),
+    );
+}
+
+#[test]
+fn a_register_is_owned_until_its_scoreboard_is_awaited() {
+    check_listing(
+        "B------:R0:W1 LDG.E.64 R4, [R2.64]
+         B------:R-:W- MOV R2, RZ
+         B------:R-:W- @P0 BRA 0x40
+         B-1----:R-:W- NOP
+         B------:R-:W- FADD R0, R5, R5
+         B------:R-:W- LDS R6, [R0]
+         B------:R-:W- FADD R0, R6, R6
+         B------:R-:W- EXIT",
+        expect![[r#"
+            warning[sync-scoreboard]: `R2` is overwritten before the `LDG` at 0x0 has read it: nothing on the way waits for barrier 0
+            = Wait for barrier 0: [B0-----:R-:W-:-:S01] /*0010*/ MOV R2, RZ ;
+            warning[sync-scoreboard]: `R5` is read before the `LDG` at 0x0 has written it: nothing on the way waits for barrier 1
+            = Wait for barrier 1: [B-1----:R-:W-:-:S01] /*0040*/ FADD R0, R5, R5 ;
+            warning[sync-scoreboard]: `R6` is read before the `LDS` at 0x50 has written it: that sets no barrier to wait for
+        "#]],
+    );
+}
+
+#[test]
+fn order_and_guards_can_stand_in_for_a_wait() {
+    check_listing(
+        "B------:R-:W- LDS R4, [R0]
+         B------:R-:W0 LDS R5, [R0+0x4]
+         B0-----:R-:W- FADD R4, R4, R5
+         B------:R-:W1 @P0 LDG.E R6, [R2.64]
+         B------:R-:W- @!P0 MOV R6, RZ
+         B------:R-:W1 LDG.E R7, [R2.64+0x4]
+         B------:R-:W- DEPBAR.LE SB1, 0x1
+         B------:R2:W- STG.E [R2.64], R6
+         B------:R-:W3 LDS R6, [R0]
+         B------:R-:W- EXIT",
+        expect![""],
+    );
+}
+
+#[test]
+fn lifted_copies_need_their_wait() {
+    let listing = |pending| {
+        format!(
+            "B------:R-:W- MOV R0, RZ
+             B------:R-:W- LDGSTS.E.BYPASS.128 [R0], [R2.64]
+             B------:R-:W0 LDGDEPBAR
+             B------:R-:W- DEPBAR.LE SB0, {pending}
+             B------:R-:W1 LDS R4, [R0]
+             B------:R-:W- EXIT"
+        )
+    };
+    check_listing(&listing("0x0"), expect![""]);
+    check_listing(
+        &listing("0x1"),
+        expect![[r#"
+        warning[sync-in-flight]: shared memory at 0x0 is read while the `LDGSTS` at 0x10 is in flight: the `DEPBAR` at 0x30 leaves its group pending
+    "#]],
+    );
+}
