@@ -162,14 +162,12 @@ impl Partial {
     }
 
     pub fn unary(self, operator: Unary) -> Partial {
-        match (operator, self.exact()) {
-            (_, Some(value)) => Partial::exactly(operator.apply(value)),
+        match (operator, self.exact().and_then(|value| operator.apply(value))) {
+            (_, Some(result)) => Partial::exactly(result),
             (Unary::ReverseBits, None) => {
                 Partial::unknown((operator, self), self.possible_bits().reverse_bits())
             }
-            (Unary::EstimateReciprocal, value) => value
-                .and_then(estimated_reciprocal)
-                .map_or_else(|| Partial::unknown((operator, self), u32::MAX), Partial::exactly),
+            (Unary::EstimateReciprocal, None) => Partial::unknown((operator, self), u32::MAX),
             (_, None) => Partial::unknown((operator, self), 63),
         }
     }
@@ -270,11 +268,12 @@ impl Partial {
 }
 
 impl Unary {
-    pub fn apply(self, value: u32) -> u32 {
+    pub fn apply(self, value: u32) -> Option<u32> {
         match self {
-            Unary::CountOnes => value.count_ones(),
-            Unary::CountLeadingZeros => value.leading_zeros(),
-            Unary::ReverseBits => value.reverse_bits(),
+            Unary::CountOnes => Some(value.count_ones()),
+            Unary::CountLeadingZeros => Some(value.leading_zeros()),
+            Unary::ReverseBits => Some(value.reverse_bits()),
+            Unary::EstimateReciprocal => estimated_reciprocal(value),
         }
     }
 }

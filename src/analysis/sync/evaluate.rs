@@ -83,7 +83,7 @@ impl Stage<'_> {
             Kind::Sum => {
                 inputs().reduce(|sum, it| sum.zip(&it, u32::wrapping_add)).unwrap_or(Held::LOST)
             }
-            Kind::Unary(operator) => input(0).map(|it| operator.apply(it)),
+            Kind::Unary(operator) => input(0).map(|it| operator.apply(it).unwrap_or(0)),
             Kind::Binary(operator) => {
                 binary(operator, &input(0), &input(1), node.summary.possible_bits())
             }
