@@ -69,8 +69,11 @@ impl Stage<'_> {
         }
         if self.script.cues[act.step].may_access_shared {
             let now = self.warps[act.warp].now();
-            let touch = (!is_strong).then(|| self.new_touch(act, Route::Plain, now));
-            self.access_operands(act, touch);
+            let touch = (!is_strong && !self.script.is_about_lanes)
+                .then(|| self.new_touch(act, Route::Plain, now));
+            if touch.is_some() || !matches!(operator, Operator::Load(_)) {
+                self.access_operands(act, touch);
+            }
             self.remember_store(act);
         }
     }

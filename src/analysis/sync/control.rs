@@ -12,6 +12,8 @@ use crate::isa::ptx::{Duty, Queue};
 /// Callees that take no part in synchronisation.
 const HARMLESS_CALLEES: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
 const DEEPEST_CALL: usize = 16;
+/// Every step looks at each open doubt.
+const MOST_DOUBTS: usize = 256;
 
 impl Stage<'_> {
     /// Runs a strand's step. The strand is out of its warp meanwhile, and what remains of it is put back.
@@ -86,6 +88,10 @@ impl Stage<'_> {
     /// Notes what a choice of way rests on. The result is false if the rehearsal cannot make it.
     fn decide(&mut self, act: Act, lanes: u32, taint: Taint) -> bool {
         if taint.inexact() == 0 {
+            if taint.varies != 0 && !self.script.is_sized() {
+                let seen = self.roles.entry(act.step).or_default();
+                *seen = [seen[0] || act.lanes != 0, seen[1] || act.lanes != lanes];
+            }
             return true;
         }
         let (script, operation) = (self.script, self.script.operation(act.step));
@@ -117,7 +123,7 @@ impl Stage<'_> {
                 None => warp.doubts.push(Doubt { until, lanes, is_of_data }),
             }
         }
-        true
+        warp.doubts.len() <= MOST_DOUBTS
     }
 
     /// Does what an operation does, apart from its transfer of control. The result is why it cannot yet.
@@ -278,6 +284,7 @@ impl Stage<'_> {
         let own = &mut self.warps[warp];
         own.live &= !strand.lanes;
         own.last_store = strand.last_store;
+        own.doubts.iter_mut().for_each(|doubt| doubt.lanes &= !strand.lanes);
         if own.has_exited() {
             (0..self.barriers.len()).for_each(|number| _ = self.open_if_full(number, false));
         }

@@ -51,7 +51,7 @@ impl Stage<'_> {
             && work.count() > work.ended
             && (self.script.is_whole || allowed == 0)
         {
-            let is_alone = self.script.steps_with(Duty::Commit(queue)).next().is_none();
+            let is_alone = !self.script.has(Duty::Commit(queue));
             if is_alone && self.follows_phases && !self.has_copy_arrivals {
                 self.report(Finding::new(
                     act.step,

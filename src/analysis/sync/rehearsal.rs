@@ -86,7 +86,9 @@ fn run_all(setting: Setting, structure: &Structure, notes: &mut Notes) -> Vec<Fi
             .extend(stage.findings.drain(..).filter(|it| is_new(it) && !known.contains(&it.at)));
         has_run.iter_mut().zip(&stage.visitors).for_each(|(own, &visitors)| *own |= visitors != 0);
         if guess == USUAL_GUESS && stage.has_guessed() {
-            guesses.extend(has_unturned_loop(&stage).then_some(LARGE_GUESS));
+            guesses.extend(
+                (!script.is_about_lanes && has_unturned_loop(&stage)).then_some(LARGE_GUESS),
+            );
             guesses.extend(SMALL_GUESSES);
         }
         if guesses.front() != Some(&LARGE_GUESS) && !has_more(&script, &has_run) {
@@ -112,6 +114,11 @@ fn has_unturned_loop(stage: &Stage) -> bool {
 fn has_more(script: &Script, has_run: &[bool]) -> bool {
     script.cues.iter().zip(has_run).any(|(cue, &has_run)| match cue.duty {
         Some(Duty::Allocate) => !script.is_machine_code(),
-        duty => !has_run && (duty.is_some() || cue.company.is_some() || cue.may_access_shared),
+        duty => {
+            !has_run
+                && (duty.is_some()
+                    || cue.company.is_some()
+                    || (cue.may_access_shared && !script.is_about_lanes))
+        }
     })
 }

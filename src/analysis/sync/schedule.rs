@@ -96,8 +96,11 @@ impl Stage<'_> {
 
     /// The mbarriers that warps poll: each with the warp and its step.
     pub fn polls(&self) -> Vec<(usize, usize, usize)> {
-        let strands =
-            self.warps.iter().flat_map(|warp| warp.strands.iter().map(|it| (warp.number, it)));
+        let strands = self
+            .warps
+            .iter()
+            .filter(|warp| !warp.is_stopped)
+            .flat_map(|warp| warp.strands.iter().map(|it| (warp.number, it)));
         let polls = strands.filter_map(|(warp, strand)| match strand.pause? {
             Pause::ForPhase { mbarrier, .. } => Some((mbarrier, warp, strand.step)),
             _ => None,

@@ -60,7 +60,9 @@ pub fn hazards(listing: &Listing, function: &Function, graph: &Graph) -> Vec<Haz
         if !search.is_exact(owner) {
             continue;
         }
-        if write_barrier.is_some() || listed.opcode.is_some_and(Opcode::needs_scoreboard) {
+        if write_barrier.is_some()
+            || (listed.opcode.is_some_and(Opcode::needs_scoreboard) && !is_uniform_twin(listed))
+        {
             search.follow(owner, true, write_barrier);
         }
         if read_barrier.is_some() {
@@ -82,6 +84,10 @@ fn are_in_order(one: &Listed, other: &Listed, is_result: bool) -> bool {
         Some(listed.opcode?.pipe()?).map(|it| if is_result { it } else { it.entrance() })
     };
     one.opcode == other.opcode || pipe(one).is_some_and(|it| pipe(other) == Some(it))
+}
+
+fn is_uniform_twin(listed: &Listed) -> bool {
+    listed.opcode.is_some_and(|it| it.row().name != listed.syntax.opcode())
 }
 
 fn overlap(one: &Mention, other: &Mention) -> Option<Register> {
@@ -191,13 +197,17 @@ impl Search<'_> {
     fn pass(&self, owner: usize, at: usize, is_result: bool, path: &mut Path) {
         let (own, other) = (&self.listing.instructions[owner], &self.listing.instructions[at]);
         let Scheduling { write_barrier, read_barrier, .. } = other.scheduling.unwrap_or_default();
+        // One that sets no scoreboard relies on a later instruction's.
+        let has_own = own
+            .scheduling
+            .is_some_and(|it| if is_result { it.write_barrier } else { it.read_barrier }.is_some());
 
         for (scoreboard, is_enough) in [(write_barrier, true), (read_barrier, !is_result)] {
             let Some(scoreboard) = scoreboard else { continue };
             if path.covers >> scoreboard & 1 == 1 {
                 let later = &mut path.later[usize::from(scoreboard)];
                 *later = later.saturating_add(1);
-            } else if is_enough && are_in_order(own, other, is_result) {
+            } else if is_enough && !has_own && are_in_order(own, other, is_result) {
                 path.covers |= 1 << scoreboard;
             }
         }

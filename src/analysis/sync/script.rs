@@ -14,10 +14,13 @@ use crate::model::ptx;
 
 /// Where no launch is known, one group of warps is rehearsed.
 const ASSUMED_BLOCK: Shape = Shape([128, 1, 1]);
+const ONE_WARP: Shape = Shape([WARP_SIZE, 1, 1]);
 /// The variables of shared memory lie at least this far apart, so that an overrun shows.
 const VARIABLE_GAP: u64 = 1024;
 /// A search up the post-dominators gives up after this many.
 const FARTHEST_MEETING: usize = 64;
+/// All warps together hold no more values than this.
+const MOST_VALUES: usize = 1 << 20;
 /// A loop of at most this many operations may be a poll of a flag.
 const LONGEST_POLL: usize = 24;
 
@@ -61,7 +64,11 @@ pub(super) struct Script<'a> {
     pub is_whole: bool,
     /// Whether each lane's thread index is that of a real launch.
     pub knows_lanes: bool,
+    /// Whether accesses need no record, since nothing could be said about them.
+    pub is_about_lanes: bool,
     pub is_clustered: bool,
+    /// Each duty that some operation has.
+    duties: Vec<Duty>,
     /// Machine code does not mark a volatile load of shared memory, but a poll shows by its loop.
     pub may_poll: bool,
     /// Each variable of shared memory with its addresses, in order. A dynamic array has no end.
@@ -107,9 +114,11 @@ impl<'a> Script<'a> {
                 Instructions::Sass(listing) => listing.name.is_some(),
                 Instructions::Ptx(_) => true,
             };
-        let is_planar = reads_second_index(function);
+        let (is_planar, cues) = (reads_second_index(function), cues(function, structure)?);
+        let has_work =
+            cues.iter().any(|cue| cue.duty.is_some_and(|it| !matches!(it, Duty::Barrier { .. })));
         let (shape, block) = match setting.block {
-            _ if !is_whole => (Shape([WARP_SIZE, 1, 1]), Block::Unknown),
+            _ if !is_whole => (ONE_WARP, Block::Unknown),
             // A shape that is set for all kernels is good enough for costs, but not for a warning.
             Block::Known(shape, Origin::Config) => (shape, Block::Unknown),
             Block::AtMost(shape) if is_planar && shape.0[0] == shape.threads() => {
@@ -118,28 +127,39 @@ impl<'a> Script<'a> {
             block @ (Block::Known(shape, _) | Block::AtMost(shape)) => (shape, block),
             Block::Unknown => (ASSUMED_BLOCK, Block::Unknown),
         };
+        // Without a block or work in flight, only the first warp's lanes can show a fault.
+        let is_about_lanes = block == Block::Unknown && !has_work;
+        let shape = if is_about_lanes { ONE_WARP } else { shape };
         let mut script = Script {
             function,
             instructions,
             structure,
-            cues: cues(function, structure)?,
+            cues,
             slots: Vec::new(),
             slot_count: 0,
             shape,
             block,
             registers,
             is_whole,
+            is_about_lanes,
             knows_lanes: block != Block::Unknown || !is_planar,
             is_clustered: function.operations().iter().any(|operation| {
                 matches!(operation.operator, Operator::MapToBlock(..))
                     || mnemonic_of(operation).is_some_and(|it| it.traits.involves_cluster)
             }),
+            duties: Vec::new(),
             may_poll: false,
             variables: lay_out(function, instructions),
         };
         script.may_poll = function.source.is_machine_code() && script.has_polling_loop();
+        for duty in script.cues.iter().filter_map(|cue| cue.duty) {
+            if !script.duties.contains(&duty) {
+                script.duties.push(duty);
+            }
+        }
         script.mark_needed();
-        Some(script)
+        (script.slot_count * shape.threads().div_ceil(WARP_SIZE) as usize <= MOST_VALUES)
+            .then_some(script)
     }
 
     pub fn operation(&self, step: usize) -> &'a Operation {
@@ -167,6 +187,10 @@ impl<'a> Script<'a> {
 
     pub fn lanes_of(&self, warp: usize) -> u32 {
         !ALL.unbounded_shl(self.shape.threads() - warp as u32 * WARP_SIZE)
+    }
+
+    pub fn has(&self, duty: Duty) -> bool {
+        self.duties.contains(&duty)
     }
 
     pub fn steps_with(&self, duty: Duty) -> impl Iterator<Item = usize> {

@@ -19,6 +19,9 @@ use crate::isa::ptx::{Duty, Queue};
 /// The block's sixteen barriers come first.
 pub(super) const CLUSTER_BARRIER: usize = 16;
 
+/// More findings than this, in one rehearsal, would tell nothing new.
+const MOST_FINDINGS: usize = 100;
+
 /// One run of an operation by some lanes of a warp.
 #[derive(Clone, Copy)]
 pub(super) struct Act {
@@ -101,6 +104,8 @@ pub(super) struct Stage<'a> {
     pub is_partial: Vec<bool>,
     /// For each branch that a guess and the thread's index decide, whether it was taken and was not.
     pub outcomes: FxHashMap<usize, [bool; 2]>,
+    /// The same for those that the index alone decides, if the block is only assumed.
+    pub roles: FxHashMap<usize, [bool; 2]>,
     pub shared: Shadow,
     pub tensor: TensorMemory,
     pub touches: Vec<Touch>,
@@ -135,7 +140,7 @@ impl Act {
 
 impl<'a> Stage<'a> {
     pub fn new(script: &'a Script<'a>, notes: &'a mut Notes, guess: u32) -> Stage<'a> {
-        let has = |duty| script.steps_with(duty).next().is_some();
+        let has = |duty| script.has(duty);
         let warp_count = script.shape.threads().div_ceil(WARP_SIZE) as usize;
         let stretches = script.cues.iter().scan(0, |count, cue| {
             *count += u32::from(matches!(
@@ -155,6 +160,7 @@ impl<'a> Stage<'a> {
             is_repeated: vec![false; script.cues.len()],
             is_partial: vec![false; script.cues.len()],
             outcomes: FxHashMap::default(),
+            roles: FxHashMap::default(),
             shared: Shadow::default(),
             tensor: TensorMemory::default(),
             touches: Vec::new(),
@@ -183,7 +189,7 @@ impl<'a> Stage<'a> {
             _ => None,
         };
         let key = (discriminant(&finding.fault), self.stretches[finding.at], variable);
-        if self.reported.insert(key) {
+        if self.findings.len() < MOST_FINDINGS && self.reported.insert(key) {
             finding.guess = self.has_guessed().then_some(self.guess);
             self.findings.push(finding);
         }

@@ -82,8 +82,7 @@ impl Stage<'_> {
             && self.follows_phases
         {
             self.check_groups();
-            let is_sure =
-                self.script.is_sized() || self.script.steps_with(Duty::Free).next().is_none();
+            let is_sure = self.script.is_sized() || !self.script.has(Duty::Free);
             let held = self
                 .tensor
                 .held
@@ -146,11 +145,12 @@ impl Stage<'_> {
             finding.threads.is_some_and(|[own, other]| own / WARP_SIZE != other / WARP_SIZE);
         let (is_sized, is_known) =
             (self.script.is_sized(), matches!(self.script.block, Block::Known(..)));
+        let has_all_roles = is_sized || self.roles.values().all(|&seen| seen == [true; 2]);
         match finding.fault {
             _ if is_between_warps && self.has_overrun && !is_known => false,
             Fault::Uninitialised { .. } if finding.other.is_some() => is_sized,
             Fault::Uninitialised { .. } => {
-                let has_none = self.script.steps_with(Duty::Initialise).next().is_none();
+                let has_none = !self.script.has(Duty::Initialise);
                 let is_followed = !self.has_guessed() && self.warps.iter().all(|it| !it.is_stopped);
                 has_none
                     || (is_sized && (is_followed || self.has_run_all(|it| it == Duty::Initialise)))
@@ -159,14 +159,16 @@ impl Stage<'_> {
                 is_known || self.visitors[finding.at] >> (self.warps.len() - 1) == 0
             }
             // A warp that this block lacks may do what is missing.
-            Fault::ProxyFence { .. } => is_sized || self.has_run_all(|it| it == Duty::ProxyFence),
+            Fault::ProxyFence { .. } => {
+                has_all_roles || self.has_run_all(|it| it == Duty::ProxyFence)
+            }
             Fault::InFlight { lapse: Lapse::Phase, .. }
             | Fault::Released { queue: Queue::TensorCore } => {
-                is_sized || self.has_run_all(|it| it == Duty::Test)
+                has_all_roles || self.has_run_all(|it| it == Duty::Test)
             }
             // The wait that lacks its commit is reported itself.
             Fault::InFlight { lapse: Lapse::Uncommitted { .. }, queue: Some(queue), .. } => {
-                self.script.steps_with(Duty::Commit(queue)).next().is_some()
+                self.script.has(Duty::Commit(queue))
             }
             _ => true,
         }

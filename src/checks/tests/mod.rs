@@ -12,7 +12,7 @@ use ptxls_syntax::ItemKind;
 use crate::checks::diagnostics;
 use crate::model::Workspace;
 use crate::model::config::Config;
-use crate::model::diagnostic::{Diagnostic, Edit, Severity};
+use crate::model::diagnostic::{Code, Diagnostic, Edit, Severity};
 
 /// The diagnostics of a file, at offsets in the whole text.
 pub fn diagnose(text: &str, config: &str) -> Vec<Diagnostic> {
@@ -38,8 +38,13 @@ pub fn diagnose(text: &str, config: &str) -> Vec<Diagnostic> {
 /// Each error's line, counted from 1, and its message.
 fn errors(text: &str) -> Vec<(usize, String)> {
     let index = line_index::LineIndex::new(text);
-    let errors =
-        diagnose(text, "").into_iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+    // A rehearsal gives only warnings, and would double the time of thousands of mutants.
+    let off =
+        Code::all().filter(|it| it.is_for_sync()).map(|it| format!("{} = \"off\"\n", it.name()));
+    let config = format!("[levels]\n{}", off.collect::<String>());
+    let errors = diagnose(text, &config)
+        .into_iter()
+        .filter(|diagnostic| diagnostic.severity == Severity::Error);
     errors
         .map(|error| (index.line_col(error.range.start()).line as usize + 1, error.message))
         .collect()

@@ -7,6 +7,7 @@ use super::Opcode::{self, *};
 pub enum Pipe {
     Shared,
     Global,
+    Copy,
     Texture,
     Transcendental,
     Double,
@@ -24,7 +25,8 @@ impl Opcode {
     pub fn pipe(self) -> Option<Pipe> {
         Some(match self {
             LDS | STS | LDSM | STSM | ATOMS | SHFL | MOVM | SYNCS => Pipe::Shared,
-            LD | ST | LDG | STG | LDL | STL | ATOM | ATOMG | RED | REDG | LDGSTS => Pipe::Global,
+            LD | ST | LDG | STG | LDL | STL | ATOM | ATOMG | RED | REDG => Pipe::Global,
+            LDGSTS => Pipe::Copy,
             TEX | TEXS | TLD | TLDS | TLD4 | TLD4S | TXD | TMML | TXQ => Pipe::Texture,
             MUFU | F2F | F2I | I2F | I2I | FRND | POPC | FLO | BREV => Pipe::Transcendental,
             DADD | DMUL | DFMA | DMNMX | DSET | DSETP | DMMA => Pipe::Double,
@@ -35,9 +37,7 @@ impl Opcode {
 
     /// Whether its result is late on every chip, so that only a scoreboard can guard it.
     pub fn needs_scoreboard(self) -> bool {
-        matches!(
-            self,
-            LD | LDG | LDL | LDS | LDSM | ATOM | ATOMG | ATOMS | SHFL | MUFU | S2R | LDTM
-        )
+        matches!(self, LD | LDG | LDL | LDS | LDSM | LDC | LDTM | ATOM | ATOMG | ATOMS)
+            || matches!(self, SHFL | S2R | S2UR | MUFU | F2F | F2I | I2F | FRND | POPC | FLO | BREV)
     }
 }
