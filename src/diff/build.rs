@@ -10,7 +10,7 @@ use super::wiring::Wiring;
 use crate::ir::{self, Function, Structure};
 use crate::isa::sass::{Flow, Opcode};
 use crate::model::memory::Layout;
-use crate::model::sass::{Listing, Remark, RemarkKind};
+use crate::model::sass::{Listed, Listing, Remark, RemarkKind};
 use crate::model::{self, Db, Image, Item};
 
 pub struct Build<'db> {
@@ -66,6 +66,21 @@ impl<'db> Build<'db> {
     pub(super) fn wiring(&self) -> Option<&Wiring> {
         let wire = || Wiring::new(&self.listing, self.function(), &self.spellings);
         self.wiring.get_or_init(wire).as_ref()
+    }
+
+    /// It is false only if control never goes back, but for the jump to itself that ends every function.
+    pub fn may_loop(&self) -> bool {
+        let goes_back = |(index, listed): (usize, &Listed)| match listed.flow {
+            Flow::Next | Flow::Exit | Flow::Push(_) => false,
+            Flow::Jump => self.spellings[index].target.is_none_or(|target| target <= index),
+            _ => true,
+        };
+        let but_last = self.size().saturating_sub(1);
+        let closes = self.spellings.last().is_some_and(|last| last.target == Some(but_last));
+        self.listing.instructions[..if closes { but_last } else { self.size() }]
+            .iter()
+            .enumerate()
+            .any(goes_back)
     }
 
     /// The number of instructions, without the padding at the end.

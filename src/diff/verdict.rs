@@ -92,6 +92,14 @@ fn compare_code(old: &Build, new: &Build) -> Comparison {
             if is_identical { Verdict::Identical } else { Verdict::Renamed },
         );
     }
+    // Where only a few literals or modifiers differ, every instruction is still in its place.
+    const FEW: usize = 4;
+    let is_edited = |&index: &usize| {
+        old.spellings[index] != new.spellings[index]
+            || old.bits[index].has_other_data(&new.bits[index])
+    };
+    let edited: Vec<usize> = (0..old.size().min(new.size())).filter(is_edited).collect();
+    let keeps_names = |&index: &usize| old.spellings[index].names == new.spellings[index].names;
     let sorted = |build: &Build, with_names: bool| {
         let spellings = build.spellings.iter();
         let mut keys: Vec<_> =
@@ -100,7 +108,13 @@ fn compare_code(old: &Build, new: &Build) -> Comparison {
         keys
     };
     if old.size() != new.size() || sorted(old, false) != sorted(new, false) {
-        return changed(old, new, Vec::new());
+        return match old.size() == new.size()
+            && edited.len() <= FEW
+            && edited.iter().all(keeps_names)
+        {
+            true => changed_in_place(old, new, &edited, Vec::new()),
+            false => changed(old, new, Vec::new()),
+        };
     }
     let has_same_lines = sorted(old, true) == sorted(new, true);
     let has_same_order = old.spellings.iter().zip(&new.spellings).all(|(a, b)| a.shape == b.shape);
@@ -131,8 +145,6 @@ fn compare_code(old: &Build, new: &Build) -> Comparison {
         return changed(old, new, note.into_iter().collect());
     }
     // A changed result shows up as faults in all its readers, so the text is often the shorter account.
-    let edited: Vec<usize> =
-        (0..old.size()).filter(|&it| old.spellings[it] != new.spellings[it]).collect();
     let faults = faults.filter(|faults| !faults.is_empty() && 2 * faults.len() + 8 < edited.len());
     changed_in_place(old, new, &faults.unwrap_or(edited), note.into_iter().collect())
 }

@@ -6,9 +6,11 @@ use std::ops::RangeInclusive;
 use ptxls_syntax::ItemKind;
 use rustc_hash::FxHashSet;
 
+use super::costs::shared_arrays;
 use super::tuning::Code;
 use super::{InliningChain, ItemInFile, SourceLine, diagnostics, lines};
-use crate::analysis::costs::{Memory, kernel_costs};
+use crate::analysis::costs::{Cost, SharedAccesses, kernel_costs};
+use crate::analysis::formulas::formulas;
 use crate::checks::plural;
 use crate::isa::InstructionKind as Kind;
 use crate::model::diagnostic::{Diagnostic, Severity};
@@ -192,13 +194,6 @@ impl<'a> Compiled<'a> {
         let spilling =
             (0..listing.instructions.len()).filter(|&it| listing.instructions[it].is_spill);
         spilling.filter_map(line_of).for_each(|line| *spills.entry(line).or_default() += 1);
-        let mut conflicts: BTreeMap<u32, Vec<_>> = BTreeMap::new();
-        let costs = kernel_costs(item.db, item.id(), 0).into_iter().flat_map(|it| &it.costs);
-        for cost in costs.filter(|cost| cost.has_conflict()) {
-            if let Some((line, request)) = line_of(cost.site.instruction).zip(cost.dearest()) {
-                conflicts.entry(line).or_default().push(request.count);
-            }
-        }
         // Spills fall on almost every line, and marking them all would bury the other findings.
         const MOST_SPILLING_LINES: usize = 3;
         let mut spills = Vec::from_iter(spills);
@@ -213,18 +208,39 @@ impl<'a> Compiled<'a> {
                 ),
             )
         });
-        let conflicts = conflicts.into_iter().filter_map(|(line, counts)| {
-            let worst =
-                cost::amount(Memory::Shared, *counts.iter().max_by_key(|count| count.most)?);
-            Some(note(
+        let conflicts = self.conflicts(code).unwrap_or_default().into_iter();
+        conflicts
+            .map(|(line, message)| note(line, "bank-conflict", message))
+            .chain(spills)
+            .collect()
+    }
+
+    /// For each source line with bank conflicts, what the worst one costs and what would remove it.
+    fn conflicts(self, code: Code) -> Option<Vec<(u32, String)>> {
+        let (db, item) = (code.item.db, code.item.id());
+        let (costs, arrays) = (kernel_costs(db, item, 0)?, shared_arrays(code));
+        let mut by_line: BTreeMap<u32, Vec<&Cost>> = BTreeMap::new();
+        for cost in costs.costs.iter().filter(|cost| cost.has_conflict()) {
+            let line = self.lines_of(code, cost.site.instruction).into_iter().next();
+            line.into_iter().for_each(|line| by_line.entry(line).or_default().push(cost));
+        }
+        let setting = costs.setting(code.item.lifted(), formulas(db, item, 0)?);
+        let shared =
+            (!by_line.is_empty()).then(|| SharedAccesses::new(setting, &costs.costs, &arrays))?;
+        let describe = |(line, all): (u32, Vec<&Cost>)| {
+            let worst = all.iter().max_by_key(|cost| cost.dearest().map(|it| it.count.most))?;
+            let heading = format!(
+                "bank conflicts in {}: the worst takes {}",
+                plural(all.len(), "instruction"),
+                cost::brief(worst)?
+            );
+            let remedies = shared.remedies(worst.site.instruction).into_iter().map(cost::remedy);
+            let block = costs.block.is_assumed().then(|| cost::block(costs.block));
+            Some((
                 line,
-                "bank-conflict",
-                format!(
-                    "bank conflicts in {}: the worst takes {worst}",
-                    plural(counts.len(), "instruction")
-                ),
+                [heading].into_iter().chain(remedies).chain(block).collect::<Vec<_>>().join("\n"),
             ))
-        });
-        conflicts.chain(spills).collect()
+        };
+        Some(by_line.into_iter().filter_map(describe).collect())
     }
 }

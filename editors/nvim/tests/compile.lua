@@ -17,7 +17,7 @@ end
 
 test('spills and conflicts are found, removed, and seen to go in the diff', function(editor)
   editor:type(':edit gemm.cu<CR>:PtxSass -DPLAIN_ROWS -DBLOCKS_PER_SM=4<CR>')
-  editor:expect(findings, 'wavefronts <- load_matrices(a[i]')
+  assert(editor:expect(findings, '<- load_matrices(a[i]'):find('bank conflicts[^<]*<%- load_matrices%(a'))
   editor:expect(findings, 'bytes spill loads <- __global__')
   editor:find('multiply(sums')
   editor:expect(shown.highlighted, 'HMMA', 2)

@@ -15,7 +15,7 @@ use crate::model::{FileId, PlacedItem, Snapshot};
 
 /// The costs of accesses are counted in the changed kernels, in order, until they hold this much text.
 /// A library would otherwise take many times as long.
-const COSTED_BYTES: usize = 2 << 20;
+const COSTED_BYTES: usize = 1 << 20;
 
 /// The SASS functions of one build.
 pub struct Side<'a> {

@@ -121,6 +121,9 @@ impl Read<'_> {
     }
 
     fn loops(&self) -> Vec<Loop> {
+        if !self.build.may_loop() {
+            return Vec::new();
+        }
         loops::find(self.code().instructions, self.build.function(), self.build.structure())
     }
 }
