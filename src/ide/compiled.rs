@@ -15,7 +15,7 @@ use crate::checks::plural;
 use crate::isa::InstructionKind as Kind;
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::origin::path_parts;
-use crate::model::{self, FileId, Instructions, Snapshot};
+use crate::model::{self, FileId, Instructions, Snapshot, demangle};
 use crate::print::cost;
 
 /// A listing with its PTX below it, and the file that both were compiled from.
@@ -164,7 +164,11 @@ impl<'a> Compiled<'a> {
                 place: self.place_of(&chain),
                 severity: diagnostic.severity,
                 code: diagnostic.code.name(),
-                message: format!("{}{}", diagnostic.message, inlined.unwrap_or_default()),
+                message: format!(
+                    "{}{}",
+                    self.reworded(item, diagnostic),
+                    inlined.unwrap_or_default()
+                ),
                 related: related
                     .filter_map(|(range, text)| {
                         Some((self.place_of(&chain_at(*range)?), text.clone()))
@@ -178,6 +182,28 @@ impl<'a> Compiled<'a> {
             .filter(is_warning)
             .filter_map(finding)
             .collect()
+    }
+
+    /// A message on the PTX names symbols, and says that an instruction stands `3 lines above`. The
+    /// source's reader gets its own names and lines.
+    fn reworded(self, item: ItemInFile, diagnostic: &Diagnostic) -> String {
+        let own_line = item.line_of(diagnostic.range.start());
+        let placed = |prose: &str| {
+            let (count, rest) = prose.strip_prefix(' ')?.split_once(" line")?;
+            let (count, rest) = (count.parse::<u32>().ok()?, rest.trim_start_matches('s'));
+            let (line, rest) = match rest.strip_prefix(" above") {
+                Some(rest) => (own_line.checked_sub(count)?, rest),
+                None => (own_line.checked_add(count)?, rest.strip_prefix(" below")?),
+            };
+            let place = self.place_of(&lines::source_of_ptx(item, item.line(line)?.end())?);
+            Some(format!(" at {}:{}{rest}", path_parts(&place.path).next_back()?, place.line))
+        };
+        let reword = |piece: &str| {
+            let (symbol, offset) = piece.split_at(piece.find('+').unwrap_or(piece.len()));
+            let named = symbol.starts_with("_Z").then(|| demangle::short_name(symbol) + offset);
+            named.or_else(|| placed(piece)).unwrap_or_else(|| piece.to_owned())
+        };
+        diagnostic.message.split('`').map(reword).collect::<Vec<_>>().join("`")
     }
 
     fn costs(self, item: ItemInFile) -> Vec<Finding> {

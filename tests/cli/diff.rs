@@ -112,7 +112,7 @@ fn the_text_leads_with_figures_and_gives_source_lines() {
     expect![[r#"
         dot (sm_80): changed
           loop at dot.cu:16: float 1 → 0, double 0 → 1, live registers 7 → 8
-          instructions: 1 removed, 1 added
+          instructions: 1 changed
 
         @@ dot (sm_80) @@
         - 01c0  @!P1 FADD R4, R4, R5  dot.cu:18

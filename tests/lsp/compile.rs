@@ -155,12 +155,17 @@ fn oracle_each_build_is_linked_and_compared_with_the_last() {
 fn oracle_findings_on_the_generated_ptx_reach_the_source() {
     let folder = tempfile::tempdir().unwrap();
     let source = folder.path().join("a.cu");
-    let text = "__global__ void k(int *out) {\n  __shared__ int cells[4];\n  int value;\n  \
-        asm volatile(\"ld.global.u32 %0, [%1];\" : \"=r\"(value) : \"l\"(__cvta_generic_to_shared(cells)));\n  *out = value;\n}\n";
+    let text = r#"__global__ void k(const int *in, int *out) {
+  __shared__ int cells[32];
+  unsigned cell = __cvta_generic_to_shared(cells + threadIdx.x);
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" :: "r"(cell), "l"(in) : "memory");
+  *out = cells[threadIdx.x];
+}"#;
     fs::write(&source, text).unwrap();
     let mut client = client_with(json!({}));
     let (_, findings) = show(&mut client, &source, Value::Null, true);
-    assert!(findings.starts_with("4 ptxls: ") && findings.contains("shared"), "{findings}");
+    let expected = "5 ptxls: `cells` is read while the `cp.async` at a.cu:4 is in flight";
+    assert!(findings.starts_with(expected), "{findings}");
     client.finish();
 }
 
