@@ -149,7 +149,7 @@ pub(super) const BLACKWELL: Bank0 = Bank0 {
     constant_window: Some([0x120, 0x124]),
     parameter_window: Some([0x348, 0x34c]),
     descriptor: Some([0x358, 0x35c]),
-    environment: None,
+    environment: Some(0x250),
     explicit_cluster: Some(0x36c),
     cluster_reciprocals: Some(0x2b0),
     specials: &[

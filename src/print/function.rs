@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use ptxls_syntax::TextRange;
+use smol_str::SmolStr;
 
 use super::needs::{Literals, Needs, Requirement};
 use super::options::Options;
@@ -26,6 +27,8 @@ pub(super) struct PrintedFunction {
     pub untranslated: usize,
     pub remarks: Vec<Remark>,
     pub requirements: Vec<Requirement>,
+    /// The other functions of its image that it calls, for the forms that are compiled.
+    pub callees: Vec<SmolStr>,
     /// How many instructions need something that the listing lacks, or that the form cannot say.
     pub unworkable: usize,
     /// The target that it needs, for the forms that are compiled.

@@ -40,11 +40,13 @@ pub(super) struct Globals<'a> {
 }
 
 impl<'a> Globals<'a> {
+    /// `is_part` says that only some of the image's functions are translated, and so only their variables are wanted.
     pub fn new(
         elf: &'a Elf,
         generation: Generation,
         requirements: &[Requirement],
         literals: Vec<Literals>,
+        is_part: bool,
     ) -> Globals<'a> {
         let callees = elf
             .symbols
@@ -110,12 +112,35 @@ impl<'a> Globals<'a> {
             globals.variables.push(Variable { name, space: Space::Const, alignment: 16, contents });
             globals.code_addresses.extend(labels);
         }
+        if is_part {
+            globals.drop_unused(requirements);
+        }
         globals.add_outsiders(elf, requirements);
         globals
     }
 
     pub fn code_address(&self, symbol: &str) -> Option<u64> {
         self.code_addresses.get(symbol).copied()
+    }
+
+    /// Constants all stay, since they must lie as they did.
+    fn drop_unused(&mut self, requirements: &[Requirement]) {
+        let named = requirements.iter().filter_map(|requirement| match requirement {
+            Requirement::Variable(name) => Some(name.clone()),
+            _ => None,
+        });
+        let constants = self.variables.iter().filter(|it| it.space != Space::Global);
+        let mut pending: Vec<SmolStr> = named.chain(constants.map(|it| it.name.clone())).collect();
+        let mut unused: FxHashMap<SmolStr, usize> =
+            self.variables.iter().enumerate().map(|(at, it)| (it.name.clone(), at)).collect();
+        while let Some(name) = pending.pop() {
+            if let Some(at) = unused.remove(&name)
+                && let Contents::Known(data) = self.variables[at].contents
+            {
+                pending.extend(data.relocations().iter().map(|it| identifier(&it.symbol)));
+            }
+        }
+        self.variables.retain(|variable| !unused.contains_key(&variable.name));
     }
 
     /// Adds what code or data names, and no variable here is.

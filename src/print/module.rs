@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use ptxls_syntax::{ItemKind, TextRange};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
 
 use super::function::{PrintedFunction, print_function, write_skipped};
 use super::globals::Globals;
@@ -103,11 +104,13 @@ fn print_in_form(
             "code for {target} translates only to PTXPlus; the other forms are for sm_50 and later"
         ));
     }
-    let printed =
-        Subject::new(printer, layout, source, around).and_then(|subject| match options.form {
-            Form::Cuda => cuda::print_function(&subject),
-            _ => Some(ptx::print_function(&subject)),
-        });
+    let printed = Subject::new(printer, layout, source, around).and_then(|subject| {
+        let printed = match options.form {
+            Form::Cuda => cuda::print_function(&subject)?,
+            _ => ptx::print_function(&subject),
+        };
+        Some(PrintedFunction { callees: subject.program.outside_callees, ..printed })
+    });
     let Some(mut printed) = printed else {
         return refusing(format!(
             "the control flow of `{name}` is too tangled for any form but PTXPlus"
@@ -148,17 +151,32 @@ fn note_on(kind: RemarkKind) -> Option<String> {
 impl Translation {
     fn add_module(&mut self, snapshot: &Snapshot, image: Image, items: &[Item], options: Options) {
         let db = snapshot.db();
-        let names = items.iter().flat_map(|item| item.summary(db).functions.iter().cloned());
+        let mut others: FxHashMap<SmolStr, Item> = (image
+            .items_of_kind(db, ItemKind::SassFunction))
+        .flat_map(|item| item.summary(db).functions.iter().map(move |it| (it.clone(), item)))
+        .collect();
         let source_lines = (options.form == Form::Ptx).then(|| &model::line_tables(db, image)[0]);
-        let around = Surroundings { options, defined: names.collect(), source_lines };
-        let mut functions = snapshot.map_in_parallel(items, |db, &item| {
+        let around =
+            Surroundings { options, defined: others.keys().cloned().collect(), source_lines };
+        let print = |db: &dyn Db, &item: &Item| {
             let listing = &model::decode(db, item);
             let layout = &Layout::of_listing(db, image, listing);
             let function = &ir::lift_in_style(listing, layout, options.style);
             let printed =
                 print_in_form(Printer { listing, function }, layout, item.text(db), &around);
             (item, (listing.target, listing.generation), printed)
-        });
+        };
+        let asked_for: FxHashSet<Item> = items.iter().copied().collect();
+        others.retain(|_, item| !asked_for.contains(item));
+        let is_part = !others.is_empty();
+        // What is compiled needs the functions that it calls, and those that they call.
+        let (mut functions, mut wanted) = (Vec::new(), items.to_vec());
+        while !wanted.is_empty() {
+            let printed = snapshot.map_in_parallel(&wanted, print);
+            let callees = printed.iter().flat_map(|(_, _, function)| &function.callees);
+            wanted = callees.filter_map(|name| others.remove(name)).collect();
+            functions.extend(printed);
+        }
         let Some(&(_, (target, generation), _)) = functions.first() else { return };
 
         if !self.text.is_empty() {
@@ -187,7 +205,8 @@ impl Translation {
             requirements.filter(|&name| seen.insert(name)).cloned().collect();
         let needed = functions.iter().filter_map(|(_, _, it)| it.target).max().unwrap_or(target);
         let literals = functions.iter_mut().filter_map(|(_, _, it)| it.literals.take()).collect();
-        let globals = || Globals::new(model::elf(db, image), generation, &requirements, literals);
+        let globals =
+            || Globals::new(model::elf(db, image), generation, &requirements, literals, is_part);
         self.push(&match (options.form, generation) {
             (Form::Cuda, _) => cuda::module_header(
                 &globals(),

@@ -41,6 +41,7 @@ fn statements(db: &dyn Db, item: Item) -> Option<Statements> {
         listing.generation,
         &printed.requirements,
         Vec::from_iter(printed.literals.take()),
+        true,
     );
     cuda::module_header(&globals, listing.target, vec![&mut printed]);
     let lines = printed

@@ -5,7 +5,7 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::needs::{Literals, Requirement};
 use super::options::Options;
-use super::program::{Action, Base, Id, Op, Program, Shape, is_available, recover};
+use super::program::{Action, Base, Id, Op, Program, Shape, convention, is_available, recover};
 use super::statement::{Printer, identifier};
 use crate::ir::{Computation, Function, SymbolKind};
 use crate::isa::ptx::lowest_version_for;
@@ -34,7 +34,7 @@ fn least_target(program: &Program, stated: Target) -> Target {
 /// What the functions of one module have in common.
 pub(super) struct Surroundings<'a> {
     pub options: Options,
-    /// The names of the functions that are translated.
+    /// The names of the image's functions.
     pub defined: FxHashSet<SmolStr>,
     pub source_lines: Option<&'a LineTable>,
 }
@@ -92,7 +92,8 @@ impl<'a> Subject<'a> {
     }
 
     pub fn name(&self) -> SmolStr {
-        self.printer().name()
+        let name = self.printer().name();
+        if self.function.is_kernel { name } else { convention::defined_name(name) }
     }
 
     pub fn uses(&self, base: Base) -> bool {

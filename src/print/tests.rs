@@ -403,3 +403,26 @@ fn the_halves_of_a_warp_move_tensor_memory_in_one_instruction() {
     assert!(both.unworkable == 0 && !both.text.contains("approximate"), "{}", both.text);
     assert_eq!(with(load("t16_t31", "0x60")).unworkable, 1);
 }
+
+#[test]
+fn ampere_multiplies_brain_floats_by_fusing() {
+    let code = format!("{START}HMUL2.BF16_V2 R4, R0, R1\nSTG.E [R2.64], R4\nEXIT");
+    let translation = translate("sm_80", &code, to(Form::Ptx));
+    assert!(translation.text.contains("fma.rn.bf16x2"), "{}", translation.text);
+    assert_eq!(translation.unworkable, 0);
+}
+
+#[test]
+fn an_address_in_another_block_is_not_converted_as_the_blocks_own() {
+    let code = "S2R R0, SR_CgaCtaId\nLOP3.LUT R0, R0, 0x1, RZ, 0x3c, !PT\nMOV R1, 0x400
+        PRMT R2, R0, 0x654, R1\nS2R R3, SR_SWINHI\nST.E [R2.64], RZ\nEXIT";
+    let text = translate("sm_90", code, to(Form::Cuda)).text;
+    assert!(text.contains("__cvta_shared_to_generic(0u)"), "{text}");
+    assert_eq!(text.matches("__cvta_shared_to_generic").count(), 1, "{text}");
+}
+
+#[test]
+fn a_small_dividends_product_is_a_division() {
+    let code = "IMAD R4, R1, 0x3334, RZ\nSHF.R.U32.HI R4, RZ, 0x10, R4\nSTG.E [R2.64], R4";
+    check(Form::Cuda, code, expect![[""]]);
+}

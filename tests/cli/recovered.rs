@@ -140,3 +140,26 @@ fn a_kernel_keeps_its_cluster_its_registers_and_one_group_of_blocks() {
         assert!(run.stdout.contains(wanted), "{wanted} is not in\n{}", run.stdout);
     }
 }
+
+#[test]
+fn a_function_comes_with_the_helpers_that_it_calls_under_names_of_their_own() {
+    let listing = "\
+\t.section\t.text.k,\"ax\",@progbits
+k:
+/*0000*/ CALL.ABS.NOINC `(__cuda_helper) ;
+/*0010*/ EXIT ;
+\t.section\t.text.__cuda_helper,\"ax\",@progbits
+__cuda_helper:
+/*0000*/ STG.E [R4.64], R6 ;
+/*0010*/ RET.ABS.NODEC R20 0x0 ;
+\t.section\t.text.other,\"ax\",@progbits
+other:
+/*0000*/ EXIT ;
+";
+    let arguments = ["translate", "-", "--arch", "sm_80", "--to", "ptx", "--function", "k"];
+    let run = ptxls_in(&examples(), &arguments, listing);
+    assert_eq!(run.status, 0, "{}{}", run.stdout, run.stderr);
+    // It is declared, called and defined.
+    assert_eq!(run.stdout.matches(" lifted__cuda_helper").count(), 3, "{}", run.stdout);
+    assert!(!run.stdout.contains("other"), "{}", run.stdout);
+}

@@ -4,7 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use ptxls_proof::generate::hostile_input;
 use ptxls_proof::interpret::{Argument, Launch, Module};
+use ptxls_proof::launch::{difference, run_standard};
 
 use crate::{committed, output_of, ptxls, read, run_kernels, translate_to};
 
@@ -57,13 +59,13 @@ fn oracle_ptx_gives_the_expected_results_when_assembled_for_another_target() {
 }
 
 /// A source of proof/kernels as nvcc's PTX, and as each translation of its machine code.
-fn every_form(name: &str, target: &str) -> [(&'static str, Module); 4] {
+fn every_form(name: &str, target: &str, ptxas_flags: &[&str]) -> [(&'static str, Module); 4] {
     let folder = tempfile::tempdir().unwrap();
     let source = folder.path().join(name);
     fs::copy(Path::new(env!("CARGO_MANIFEST_DIR")).join("proof/kernels").join(name), &source)
         .unwrap();
     let ptx = run_tool("nvcc", &["-ptx", "-arch", target], &source, "ptx");
-    let cubin = run_tool("ptxas", &["-arch", target], &ptx, "cubin");
+    let cubin = run_tool("ptxas", &[&["-arch", target], ptxas_flags].concat(), &ptx, "cubin");
     let forms = [
         ("the original", read(&ptx)),
         ("PTXPlus", translate_to("ptxplus", &cubin)),
@@ -90,7 +92,7 @@ fn oracle_a_pipelined_product_on_tensor_cores_is_right_in_every_form() {
             .sum::<f32>()
     };
     let expected: Vec<u8> = (0..SIZE * SIZE).flat_map(|at| (sum(at) + 0.0).to_le_bytes()).collect();
-    for (form, module) in every_form("gemm80.cu", "sm_80") {
+    for (form, module) in every_form("gemm80.cu", "sm_80", &[]) {
         let [mut a, mut b] = [0, 1].map(|matrix| {
             (0..SIZE * DEPTH)
                 .flat_map(|at| element(matrix, at).1.to_le_bytes())
@@ -117,7 +119,7 @@ fn oracle_a_bulk_copy_into_dynamic_shared_memory_is_right_in_every_form() {
     let word = |index: u32| index * index + 1;
     let expected: Vec<u8> =
         (0..128).flat_map(|index| (word(index ^ 63) + 5).to_le_bytes()).collect();
-    for (form, module) in every_form("bulk90.cu", "sm_90") {
+    for (form, module) in every_form("bulk90.cu", "sm_90", &[]) {
         let (mut input, mut output): (Vec<u8>, _) =
             ((0..128).flat_map(|index| word(index).to_le_bytes()).collect(), vec![0; 512]);
         let arguments =
@@ -125,5 +127,26 @@ fn oracle_a_bulk_copy_into_dynamic_shared_memory_is_right_in_every_form() {
         let launch = Launch { dynamic_shared_bytes: 256, ..Launch::new(2, 64) };
         module.run("bulk", launch, arguments).unwrap_or_else(|error| panic!("{form}: {error:#}"));
         assert_eq!(output, expected, "{form}");
+    }
+}
+
+#[test]
+#[ignore = "needs nvcc"]
+fn oracle_pointers_and_calls_are_right_before_and_after_linking() {
+    let input = hostile_input();
+    for (target, flags) in
+        [("sm_80", &[][..]), ("sm_80", &["-c"]), ("sm_90", &[]), ("sm_90", &["-c"])]
+    {
+        let [(_, original), translations @ ..] = every_form("pointers.cu", target, flags);
+        for kernel in original.kernel_names() {
+            let expected = run_standard(&original, kernel, &input).unwrap();
+            // PTXPlus cannot follow a call from one listing into another.
+            let is_alone = flags.is_empty() || kernel == "asks_for_the_space";
+            for (form, module) in translations.iter().filter(|it| is_alone || it.0 != "PTXPlus") {
+                let case = format!("{kernel} as {form}, from {target} {flags:?}");
+                let output = run_standard(module, kernel, &input).expect(&case);
+                assert_eq!(difference(&expected, &output), None, "{case}");
+            }
+        }
     }
 }

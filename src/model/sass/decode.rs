@@ -117,6 +117,11 @@ impl Listing {
         listing.finish_remarks(source);
         listing.read_annotations();
         listing.add_labelled_callees(&function_symbols);
+        // Only a function that was compiled on its own returns to an absolute address.
+        listing.is_kernel &= !listing
+            .instructions
+            .iter()
+            .any(|listed| listed.opcode == Some(Opcode::RET) && listed.syntax.has_modifier("ABS"));
         if let Some(info) = listing.name.as_ref().and_then(|name| elf.functions.get(name)) {
             listing.apply(info, !elf.symbols.is_empty() && listing.labels.is_empty());
         }

@@ -17,13 +17,18 @@ use super::tree::Statement;
 use super::typing::{Typing, variable_at};
 use super::writer::{Context, Writer};
 use crate::ir::Computation::*;
-use crate::isa::Space;
+use crate::isa::{Space, Target};
 use crate::model::demangle;
 use crate::print::function::PrintedFunction;
 use crate::print::needs::Requirement;
 use crate::print::page::{self, Line, as_comment};
-use crate::print::program::{Base, End, Id, Op, Program, Schedule, Treatment, Uses, Variables};
+use crate::print::program::{
+    Base, End, Id, Op, Program, Schedule, Treatment, Uses, Variables, is_available,
+};
 use crate::print::subject::Subject;
+
+/// nvcc has dropped the targets before this.
+pub(super) const OLDEST_TARGET: Target = Target::sm(75);
 
 /// An early return before no more statements than this reads better as an `if` round them.
 const SHORT_TAIL: usize = 4;
@@ -110,7 +115,17 @@ pub(in crate::print) fn print_function(subject: &Subject) -> Option<PrintedFunct
         lines.extend(context.body(routine, &incoming, &mut helpers)?);
         lines.push("}".to_owned().into());
     }
-    Some(PrintedFunction { helpers, ..page::finish(subject, &lines) })
+    let target = subject.target.max(OLDEST_TARGET);
+    let forms = program.live_nodes().filter_map(|id| Some(&program.instruction(id)?.mnemonic));
+    let lacking: BTreeSet<String> = forms
+        .filter(|form| !form.signatures.is_empty() && !is_available(form, target))
+        .map(|form| format!("PTX for {target} has no `{}`", form.text))
+        .collect();
+    Some(PrintedFunction {
+        helpers,
+        refusals: lacking.into_iter().collect(),
+        ..page::finish(subject, &lines)
+    })
 }
 
 /// `__device__ unsigned name(unsigned, unsigned &result1)`, from the widths of its arguments and results.

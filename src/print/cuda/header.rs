@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::ctype::{BYTE, CType, Class};
 use super::expression::Expression;
-use super::function::signature;
+use super::function::{OLDEST_TARGET, signature};
 use super::memory::VARIABLE_MARK;
 use super::names::c_name;
 use super::statements::outside_name;
@@ -22,9 +22,6 @@ const VALUES_PER_LINE: usize = 8;
 
 /// Every element before an address must be written out, so its offset in a variable is limited.
 const FARTHEST_ADDRESS: u64 = 1 << 24;
-
-/// nvcc has dropped the targets before this.
-const OLDEST_TARGET: Target = Target::sm(75);
 
 /// Whole lines, up to the first function. It also settles how the functions spell the module's variables.
 pub(in crate::print) fn module_header(
@@ -151,6 +148,10 @@ fn declare(
         String::new()
     };
     let _ = write!(text, "{space} {alignment}{}", ty.declare(name));
+    if let Some(string) = data.filter(|_| ty == BYTE).and_then(as_string) {
+        let _ = writeln!(text, "[{count}] = {string};");
+        return (ty, false);
+    }
     let rows: Vec<String> = values
         .chunks(VALUES_PER_LINE * if ty == BYTE { 2 } else { 1 })
         .map(|row| row.join(", "))
@@ -163,6 +164,16 @@ fn declare(
         _ => writeln!(text, "[{count}] = {{\n    {}\n}};", rows.join(",\n    ")),
     };
     (ty, count == 1)
+}
+
+/// A literal for contents that are plain text with one zero at the end, such as a format for `printf`.
+fn as_string(data: Data) -> Option<String> {
+    let bytes = data.bytes().strip_suffix(&[0]).unwrap_or(data.bytes());
+    let is_text = |byte: &u8| matches!(byte, b' '..=b'~' | b'\n' | b'\t');
+    let is_string =
+        bytes.len() > 1 && bytes.len() as u64 + 1 == data.size && bytes.iter().all(is_text);
+    // Two question marks could start a trigraph.
+    is_string.then(|| format!("\"{}\"", bytes.escape_ascii()).replace("??", "?\\?"))
 }
 
 /// An initialiser can give an address only as a whole element.

@@ -74,6 +74,9 @@ impl Machine<'_> {
                         "the listing lacks `{name}`, so its arguments are unknown"
                     ));
                 }
+                if self.graph().has_relative_generics {
+                    self.fault("a callee that was compiled on its own would look for shared memory where the listing's target has it");
+                }
                 let args =
                     convention::argument_registers().map(|it| self.read_register(it)).collect();
                 (args, (0..RESULT_WORDS).map(|word| registers_at(word, 32)).collect())
@@ -81,6 +84,9 @@ impl Machine<'_> {
         };
         let widths: Vec<u32> =
             results.iter().map(|it| 32 * it.registers().count() as u32).collect();
+        let callee = self.defined.contains(&name).then(|| name.clone());
+        let name = callee.clone().map_or(name, convention::defined_name);
+        self.program.outside_callees.extend(callee);
         let values = self.add_statement(Action::CallOut(name), Effect::Acts, &args, &widths);
         results.into_iter().zip(values).for_each(|(to, value)| self.write(to, value, false));
     }

@@ -20,6 +20,10 @@ pub struct Program {
     pub routines: Vec<Routine>,
     /// The array that stands for the parameters, if the code reads any that are not described.
     pub parameter_block: Option<SymbolId>,
+    /// The symbols of the image's other functions that it calls.
+    pub outside_callees: Vec<SmolStr>,
+    /// The statement whose effect is [`Effect::Reserves`].
+    pub reservation: Option<Id>,
     /// Which nodes anything depends on.
     pub is_live: Vec<bool>,
     /// The instructions without which the code cannot work, and why they are missing.
@@ -105,6 +109,8 @@ pub enum Effect {
     Observes,
     /// It only brings lanes together, which matters if something asks which lanes are active.
     Converges,
+    /// It only names the shared variables, which matters if generic addresses alone reach them.
+    Reserves,
     Acts,
 }
 

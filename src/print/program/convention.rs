@@ -1,5 +1,7 @@
 //! How machine code calls a function that was compiled on its own.
 
+use smol_str::{SmolStr, format_smolstr};
+
 use crate::ir::{File, Register};
 
 /// The widths of a function's arguments and of its result, in bits.
@@ -38,7 +40,12 @@ pub const FIRST_ARGUMENT: Register = Register::new(File::General, 4);
 /// A listing does not say what any other function takes and gives. So it gets the stack pointer and
 /// this many registers, and gives back [`RESULT_WORDS`].
 pub const ARGUMENT_WORDS: u32 = 12;
-pub const RESULT_WORDS: u32 = 4;
+pub const RESULT_WORDS: u32 = 12;
+
+/// The name under which a function that is no kernel is defined. Compilers keep `__` for their own helpers.
+pub fn defined_name(symbol: SmolStr) -> SmolStr {
+    if symbol.starts_with("__") { format_smolstr!("lifted{symbol}") } else { symbol }
+}
 
 pub fn prototype(name: &str) -> Option<&'static Prototype> {
     PROTOTYPES.iter().find(|prototype| prototype.name == name)

@@ -110,6 +110,8 @@ pub struct Graph {
     pub has_aligned_windows: bool,
     /// The bytes of shared memory that the system keeps below a kernel's variables.
     pub reserved_shared: u32,
+    /// Whether the code names its shared variables, as it does until it is linked.
+    pub names_shared_variables: bool,
     /// Whether the machine code's shared addresses are plain offsets from the kernel's first variable.
     pub counts_shared_from_zero: bool,
     /// Whether generic addresses keep those offsets too, though the target's variables start elsewhere.

@@ -45,6 +45,13 @@ impl Graph {
 
     /// `value >> count` as a division, where `value` is the high word of a product with a reciprocal.
     pub(super) fn unsigned_quotient(&mut self, value: Id, count: u32) -> Option<Id> {
+        // The whole product of a small dividend, such as a thread's index, fits in a word.
+        if let (Op::Bits(MultiplyLow), [dividend, factor, ..]) = self.parts(value) {
+            let (factor, largest) =
+                (u128::from(self.number(factor)?), self.possible_bits(dividend).into());
+            (self.bits(value) == 32 && count >= 16 && factor * largest < 1 << 32).then_some(())?;
+            return Some(self.quotient_by(dividend, divisor_for(factor, count, largest)?, false));
+        }
         let (dividend, factor, count) = match (self.high_product(value, false), self.parts(value)) {
             (Some((dividend, factor)), _) => (dividend, u128::from(factor), count),
             // A factor of 33 bits is applied as `((x - high) >> 1) + high`.
@@ -100,7 +107,7 @@ impl Graph {
         if let (Some(space), (Op::Extend { from: 32, is_signed: false }, [address, ..])) =
             (self.window(first), self.parts(second))
         {
-            return Some(self.generic_address(space, address));
+            return self.generic_in_block(space, address);
         }
         self.product_of_halves(first, second)
             .or_else(|| self.signed_quotient(first, self.shifted_right(second, false)?))

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::code::{Action, Effect};
-use super::forms::{effect_of, is_available, mnemonic_of};
+use super::forms::effect_of;
 use super::graph::{Id, Op};
 use super::half_warps::moves_half_a_warp;
 use super::machine::{Machine, width_of};
@@ -246,15 +246,7 @@ impl Machine<'_> {
                     .zip(values)
                     .for_each(|(result, value)| self.write(result, value, is_signed(ty)));
             }
-            // For older targets, PTX converts only one value at a time.
-            (&Operator::Convert(mode, F32), [result, high, low])
-                if mode.ty == Type::F16X2 && !is_available(&mnemonic_of(operator), self.target) =>
-            {
-                let [low, high] = [low, high]
-                    .map(|source| self.convert(Mode { ty: Type::F16, ..mode }, F32, source));
-                let both = self.graph().pack(low, high);
-                self.write_operand(result, both, false);
-            }
+            _ if self.run_substitute(operator, operands).is_some() => {}
             _ if moves_half_a_warp(operator) => self.run_half_warp(operation, effect),
             (Operator::Call, [callee]) => self.call(callee),
             (Operator::Opaque { .. }, _) => self.run_unknown(operation),
@@ -313,7 +305,7 @@ impl Machine<'_> {
     }
 
     /// An integer of fewer than 32 bits is kept in a word, extended.
-    fn convert(&mut self, mode: Mode, from: Type, source: &Operand) -> Id {
+    pub fn convert(&mut self, mode: Mode, from: Type, source: &Operand) -> Id {
         if let Operand::Value(Value::Register(register)) = *source
             && (mode.ty, from) == (Type::U32, Type::U64)
             && let Some(word) =

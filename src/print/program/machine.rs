@@ -3,6 +3,8 @@
 //! A guarded computation becomes a choice between the new value and the old. Guarded statements
 //! become a block of their own, a **region**, which goes on for as long as the guard stays the same.
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
@@ -29,6 +31,8 @@ pub(super) struct Machine<'a> {
     pub target: Target,
     /// Whether two blocks share their tensor cores.
     pub pairs_blocks: bool,
+    /// Whether a kernel may reach its shared variables without naming them.
+    pub needs_reservation: bool,
     pub program: Program,
     pub carries: Carries,
     /// The routine that is being run.
@@ -37,8 +41,8 @@ pub(super) struct Machine<'a> {
     pub parameter_words: FxHashMap<u32, Id>,
     /// Whether every lane of the warp that has not exited is known to run this code.
     pub is_converged: bool,
-    /// Whether a lane may read what another wrote, after no more than a `NOP`.
-    pub has_exchange_through_memory: bool,
+    /// The instructions among which a lane may read what another wrote, after no more than a `NOP`.
+    pub exchange_through_memory: Range<usize>,
     /// The last access to shared memory since a barrier: whether it wrote, and its address.
     pub last_shared: Option<(bool, (Id, i64))>,
     /// A predicate that is true wherever the current operation has an effect.
@@ -89,12 +93,13 @@ impl<'a> Machine<'a> {
             defined,
             target: listing.target,
             pairs_blocks: false,
+            needs_reservation: false,
             program: Program { traces, ..Program::default() },
             carries: Carries::default(),
             routine: 0,
             parameter_words: FxHashMap::default(),
             is_converged: false,
-            has_exchange_through_memory: false,
+            exchange_through_memory: 0..0,
             last_shared: None,
             assumed: None,
             values: vec![Id::NONE; count],

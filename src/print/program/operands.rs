@@ -3,6 +3,7 @@
 use super::graph::{Base, Id, Op};
 use super::machine::Machine;
 use super::types::{F32, F64, is_real, is_signed};
+use crate::analysis::pointers::WINDOW_BITS;
 use crate::ir::Computation::{Negate, Or, Xor};
 use crate::ir::{Mode, Operand, Side, SymbolId, SymbolKind, Value};
 use crate::isa::ptx::{Type, TypeClass};
@@ -114,8 +115,15 @@ impl Machine<'_> {
                 self.graph().address_in(Space::Param, parameter.offset as i64 + offset)
             }
             SymbolKind::Bank(bank) => self.graph().address_in(Space::Bank(bank), offset),
-            _ => {
-                let address = self.graph().intern(Op::Address(Base::Symbol(symbol)), &[], 64);
+            kind => {
+                let graph = self.graph();
+                let mut address = graph.intern(Op::Address(Base::Symbol(symbol)), &[], 64);
+                // The code puts its block's rank over a shared variable's address itself.
+                if matches!(kind, SymbolKind::Variable { space: None, .. })
+                    && graph.reserved_shared > 0
+                {
+                    address = graph.masked(address, (1 << WINDOW_BITS) - 1);
+                }
                 self.graph().add_number(address, offset)
             }
         }

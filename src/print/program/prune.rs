@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::code::{Action, Effect, End, Program};
-use super::graph::{Id, Op};
+use super::graph::{Base, Id, Op};
 use crate::ir::Operator;
+use crate::isa::Space;
 
 /// Removing a branch can free its condition, and so another branch. Real code needs two or three rounds.
 const MOST_ROUNDS: usize = 8;
@@ -228,6 +229,8 @@ struct Marker<'a> {
     /// The statements that only bring lanes together, in the routines that are entered.
     converging: Vec<Id>,
     asks_for_lanes: bool,
+    makes_generic_shared: bool,
+    names_shared: bool,
 }
 
 impl<'a> Marker<'a> {
@@ -242,6 +245,8 @@ impl<'a> Marker<'a> {
             calls: vec![Vec::new(); program.routines.len()],
             converging: Vec::new(),
             asks_for_lanes: false,
+            makes_generic_shared: false,
+            names_shared: false,
         }
     }
 
@@ -250,13 +255,13 @@ impl<'a> Marker<'a> {
         self.enter(0);
         (0..program.routines[0].result_count).for_each(|position| self.want_result(0, position));
         self.pending.extend(&program.routines[0].inputs);
-        while let Some(id) =
-            self.pending.pop().or_else(|| self.asks_for_lanes.then(|| self.converging.pop())?)
-        {
+        while let Some(id) = self.next() {
             if std::mem::replace(&mut self.wanted.nodes[id.index()], true) {
                 continue;
             }
             let node = &program.graph[id];
+            self.makes_generic_shared |= node.op == Op::ToGeneric(Space::Shared);
+            self.names_shared |= node.op == Op::Address(Base::Shared);
             match (
                 node.op,
                 program.statement(program.source_of(id).unwrap_or(id)).map(|it| &it.action),
@@ -299,6 +304,15 @@ impl<'a> Marker<'a> {
             }
         }
         self.wanted
+    }
+
+    fn next(&mut self) -> Option<Id> {
+        let is_unnamed = self.makes_generic_shared && !self.names_shared;
+        (self.pending.pop())
+            .or_else(|| self.asks_for_lanes.then(|| self.converging.pop())?)
+            .or_else(|| {
+                self.program.reservation.filter(|it| is_unnamed && !self.wanted.nodes[it.index()])
+            })
     }
 
     fn enter(&mut self, routine: usize) {

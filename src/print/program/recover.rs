@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 use super::code::Program;
 use super::machine::Machine;
 use super::outline::{Outlines, parameter_offset};
-use super::warp::has_exchange_through_memory;
+use super::warp::exchange_through_memory;
 use crate::ir::{Function, Operand, Operator, SymbolKind, Value};
 use crate::isa::{Space, Target};
 use crate::model::memory::Layout;
@@ -23,7 +23,7 @@ pub fn recover(
     let outlines = Outlines::new(listing, function);
     let mut machine = Machine::new(listing, layout, function, &outlines, defined);
     machine.target = target;
-    machine.has_exchange_through_memory = has_exchange_through_memory(function);
+    machine.exchange_through_memory = exchange_through_memory(function);
     machine.pairs_blocks = (function.operations().iter())
         .any(|it| matches!(&it.operator, Operator::Generic(form) if form.has("cta_group::2")));
 
@@ -46,17 +46,14 @@ pub fn recover(
     let reserved_shared =
         |target: Target| target.limits().map_or(0, |it| it.reserved_shared as u32);
     graph.reserved_shared = reserved_shared(listing.target);
-    // Code that is not linked yet names its shared variables.
-    let names_variables = function
-        .symbols
-        .iter()
+    graph.names_shared_variables = (function.symbols.iter())
         .any(|it| matches!(it.kind, SymbolKind::Variable { space: None, .. }));
-    graph.counts_shared_from_zero = graph.reserved_shared == 0 && !names_variables;
+    graph.counts_shared_from_zero = graph.reserved_shared == 0 && !graph.names_shared_variables;
     let mut operators = function.operations().iter().map(|it| &it.operator);
-    graph.has_relative_generics = graph.counts_shared_from_zero
-        && reserved_shared(target) > 0
+    let makes_bare_generics = graph.counts_shared_from_zero
         && operators
             .any(|it| matches!(it, Operator::ToGeneric(to, _) if to.space == Space::Shared));
+    graph.has_relative_generics = makes_bare_generics && reserved_shared(target) > 0;
     let parameters = function.parameters().filter(|_| parameter_block.is_none());
     graph
         .variable_starts
@@ -65,6 +62,9 @@ pub fn recover(
     let variables =
         layout.bank(bank).into_iter().flat_map(|section| layout.elf.symbols_in(section));
     graph.variable_starts.insert(Space::Bank(bank), variables.map(|it| it.offset as u32).collect());
+
+    machine.needs_reservation =
+        makes_bare_generics && function.is_kernel && listing.shared_size != Some(0);
 
     (0..outlines.routines.len()).for_each(|routine| machine.run_routine(routine));
     machine.program.prune();

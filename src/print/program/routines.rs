@@ -32,13 +32,21 @@ impl Machine<'_> {
         self.forget_registers();
         let first_block = self.start_block();
         let inputs = self.take_inputs(index);
+        if index == 0 && self.needs_reservation {
+            self.reserve_shared_memory();
+        }
         let mut entrances = vec![Entrance::default(); outline.stretches.len()];
         for (position, stretch) in outline.stretches.iter().enumerate() {
             poll_cancellation();
+            let only_follows = position > 0
+                && outline.stretches[position - 1].successors == [position]
+                && entrances[position].arrivals.len() == 1
+                && stretch.carried.is_none();
             if position > 0 {
                 self.enter(stretch, &mut entrances[position]);
             }
-            self.is_converged = stretch.is_run_by_all && index == 0 && self.function.is_kernel;
+            self.is_converged = (self.is_converged && only_follows)
+                || (stretch.is_run_by_all && index == 0 && self.function.is_kernel);
             stretch.instructions.clone().for_each(|instruction| self.run_instruction(instruction));
             self.close_region();
             self.leave(stretch, &mut entrances);

@@ -18,11 +18,17 @@ impl Graph {
                 let factor = self.constant(1 << count, 32);
                 self.multiply_wide(inner, factor, is_signed)
             }
-            ((Op::Special("%cluster_ctarank", _), _), Some(24)) if self.reserved_shared > 0 => {
+            ((Op::Special("%cluster_ctarank", _), _), Some(24))
+                if self.puts_rank_over_offsets() =>
+            {
                 self.own_shared_memory()
             }
             _ => self.intern(Op::Bits(ShiftLeft), &[value, count], bits),
         }
+    }
+
+    fn puts_rank_over_offsets(&self) -> bool {
+        self.reserved_shared > 0 && !self.names_shared_variables
     }
 
     /// A block's shared addresses have its rank in their top byte. Saying so by the address of its
@@ -125,7 +131,9 @@ impl Graph {
         let picks = [0, 4, 8, 12].map(|shift| selector >> shift & 15);
         if selector & 0xffff == 0x4210 || selector & 0xffff == 0x0654 {
             let [address, rank] = if picks[3] == 4 { sources } else { [sources[1], sources[0]] };
-            if self[rank].op == Op::Special("%cluster_ctarank", None) && self.reserved_shared > 0 {
+            if self[rank].op == Op::Special("%cluster_ctarank", None)
+                && self.puts_rank_over_offsets()
+            {
                 let (start, offset) = (self.own_shared_memory(), self.masked(address, 0xff_ffff));
                 return Some(self.add(start, offset));
             }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smol_str::format_smolstr;
+
 use super::code::{Action, Effect, Instruction, Slot};
 use super::forms::{is_available, mnemonic_of, signature_for};
 use super::graph::{Id, Op};
@@ -34,6 +36,9 @@ impl Machine<'_> {
         effect: Effect,
     ) {
         let mnemonic = self.usable(mnemonic_of(&operation.operator));
+        if Mnemonic::get(&mnemonic.text, false).is_none_or(|it| it.signatures.is_empty()) {
+            self.fault(format_smolstr!("PTX has no `{}`", mnemonic.text));
+        }
         let (signature, mut ports) = (
             signature_for(&mnemonic, operands),
             Ports {
@@ -163,23 +168,6 @@ impl Machine<'_> {
         }
     }
 
-    /// Moves a generic address to where the target has the kernel's variables, if it is a shared one.
-    fn generic_on_target(&mut self, relative: Id) -> Id {
-        let operator = Operator::IsIn(Space::Shared.into());
-        let operands = vec![
-            Slot::Write { result: 0, ty: Type::PRED },
-            Slot::Read { arg: 0, ty: Type::U64, takes_literal: false },
-        ];
-        let is_shared =
-            self.add_instruction(operator, operands, Effect::None, &[relative], &[1])[0];
-        let graph = self.graph();
-        let zero = graph.constant(0, 32);
-        let start = graph.shared_address(zero);
-        let distance = graph.select(is_shared, start, zero);
-        let distance = graph.widen(distance, 64, false);
-        graph.add(relative, distance)
-    }
-
     fn scalar_slot(
         &mut self,
         value: Value,
@@ -305,5 +293,13 @@ fn type_for(value: Value, spec: Option<&OperandSpec>) -> Type {
         Value::Pair(..) | Value::NegatedPair(..) | Value::Double(_) | Value::Symbol(..) => 64,
         _ => 32,
     };
-    spec.filter(|spec| !matches!(spec.shape, Shape::Any)).map_or(untyped(natural), |spec| spec.ty)
+    // An operand that may be wider than its type, as the address of `isspacep` may, is read whole.
+    let is_wide_source = |spec: &OperandSpec| {
+        spec.has(Flag::Wider)
+            && spec.role == Role::Read
+            && matches!(value, Value::Pair(..))
+            && spec.ty.bits() < 64
+    };
+    spec.filter(|spec| !matches!(spec.shape, Shape::Any) && !is_wide_source(spec))
+        .map_or(untyped(natural), |spec| spec.ty)
 }

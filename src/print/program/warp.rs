@@ -1,38 +1,72 @@
 //! Keeps a warp's lanes in the order on which the machine code relies.
 
+use std::ops::Range;
+
 use super::code::{Effect, Instruction, Slot};
 use super::forms::signature_for;
 use super::graph::Id;
 use super::machine::Machine;
-use crate::ir::{Function, Operation, Operator, Qualifier};
+use crate::ir::{Function, Operation, Operator, Qualifier, Transfer};
 use crate::isa::ptx::{self, Type};
 use crate::isa::sass::Opcode;
 use crate::isa::{Generation, Space};
 
-/// Whether a lane may read from memory what another lane has written.
-pub(super) fn has_exchange_through_memory(function: &Function) -> bool {
-    let (mut reads_global, mut writes_global) = (false, false);
+/// The instructions between which a lane may read from memory what another lane has written.
+pub(super) fn exchange_through_memory(function: &Function) -> Range<usize> {
+    let (mut shared, mut writes_shared) = (Vec::new(), false);
+    let (mut global_writes, mut global_reads) = (Vec::new(), Vec::new());
     for operation in function.operations() {
-        match (&operation.operator, operation.operator.access().map(|it| it.space())) {
-            (Operator::Load(access), Some(Space::Global | Space::Generic)) => {
-                reads_global |= !access.qualifiers.has(Qualifier::ReadOnly)
+        let (at, operator) = (operation.instruction as usize, &operation.operator);
+        let (reads, writes, space) = match (operator, operator.access()) {
+            (Operator::Load(_), Some(access)) => {
+                (!access.qualifiers.has(Qualifier::ReadOnly), false, access.space())
             }
-            (Operator::Load(_), _) | (_, Some(Space::Local)) => {}
-            (operator, Some(Space::Global)) => {
-                reads_global |= matches!(operator, Operator::Atomic(..));
-                writes_global = true;
+            (_, Some(access)) => (matches!(operator, Operator::Atomic(..)), true, access.space()),
+            (Operator::Generic(form), _) => {
+                let signature = signature_for(form, function.operands(operation));
+                let effects = signature.map(|it| form.effects(it)).unwrap_or_default();
+                let has = |effect| effects.contains(&effect);
+                (has(ptx::Effect::Loads), has(ptx::Effect::Stores), Space::Shared)
             }
-            (_, Some(_)) => return true,
-            (Operator::Generic(mnemonic), _)
-                if signature_for(mnemonic, function.operands(operation))
-                    .is_some_and(|it| mnemonic.effects(it).contains(&ptx::Effect::Stores)) =>
-            {
-                return true;
-            }
-            _ => {}
+            _ => continue,
+        };
+        if matches!(space, Space::Shared | Space::Generic) && (reads || writes) {
+            shared.push(at);
+            writes_shared |= writes;
+        }
+        if matches!(space, Space::Global | Space::Generic) {
+            global_reads.extend(reads.then_some(at));
+            global_writes.extend(writes.then_some(at));
         }
     }
-    reads_global && writes_global
+    let spans = [
+        span(function, shared.first().filter(|_| writes_shared), shared.last()),
+        span(function, global_writes.first(), global_reads.last()),
+    ];
+    let cover =
+        |all: Range<usize>, own: Range<usize>| all.start.min(own.start)..all.end.max(own.end);
+    spans.into_iter().flatten().reduce(cover).unwrap_or_default()
+}
+
+/// The instructions that may run after `first` and before `last`.
+fn span(function: &Function, first: Option<&usize>, last: Option<&usize>) -> Option<Range<usize>> {
+    let (mut start, mut end) = (*first?, *last?);
+    let jumps = function.operations().iter().filter(|it| it.operator.transfer().is_some());
+    let jumps: Vec<(usize, usize)> =
+        jumps.flat_map(|it| function.labels(it).map(|to| (it.instruction as usize, to))).collect();
+    // A callee lies after the kernel's code, whenever it runs.
+    let calls =
+        function.operations().iter().filter(|it| it.operator.transfer() == Some(Transfer::Call));
+    if calls.flat_map(|it| function.labels(it)).any(|callee| callee <= start.max(end)) {
+        return Some(0..function.instruction_count());
+    }
+    for &(from, to) in jumps.iter().rev() {
+        start = if (to..=from).contains(&start) { to } else { start };
+    }
+    for &(from, to) in &jumps {
+        end = if (to..=from).contains(&end) { from } else { end };
+    }
+    (start < end).then_some(start..end)
 }
 
 impl Machine<'_> {
@@ -40,7 +74,7 @@ impl Machine<'_> {
     /// compiler from moving one lane's load above another's store.
     pub fn orders_lanes(&self, operation: &Operation) -> bool {
         let listed = &self.listing.instructions[operation.instruction as usize];
-        self.has_exchange_through_memory
+        self.exchange_through_memory.contains(&(operation.instruction as usize))
             && listed.opcode == Some(Opcode::NOP)
             && self.listing.generation == Generation::Volta
     }

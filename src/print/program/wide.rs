@@ -117,6 +117,15 @@ impl Graph {
         self.intern(Op::ToGeneric(space), &[address], 64)
     }
 
+    /// The same, unless it may lie in another block of the cluster. A compiler takes the result of
+    /// a conversion for the block's own, so such an address must stay a sum.
+    pub(super) fn generic_in_block(&mut self, space: Space, address: Id) -> Option<Id> {
+        let may_be_remote = space == Space::Shared
+            && self.reserved_shared > 0
+            && self.variable_in(address, 3).is_none();
+        (!may_be_remote).then(|| self.generic_address(space, address))
+    }
+
     /// Before sm_90 a shared address is an offset from the kernel's first variable, and says so nowhere.
     pub fn shared_address(&mut self, address: Id) -> Id {
         if !self.counts_shared_from_zero {
@@ -209,7 +218,7 @@ impl Graph {
                     _ if self.number(start) == Some(0) => low,
                     _ => self.without_term(low, start, 3)?,
                 };
-                self.generic_address(space, address)
+                self.generic_in_block(space, address)?
             }
             _ => {
                 return (self.shifted(low, high, depth))

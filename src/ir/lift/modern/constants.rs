@@ -5,6 +5,7 @@ use ptxls_syntax::sass::{self, Address, BaseForm, OperandKind};
 use super::prelude::*;
 use crate::ir::symbol::{SymbolId, SymbolKind};
 use crate::isa::DriverWord;
+use crate::model::elf::Symbol;
 use crate::model::elf::{AddressPart, Relocation, Section};
 
 /// Below this offset, an index into bank 0 holds a parameter's whole address there.
@@ -245,10 +246,15 @@ impl<'a> Builder<'a, '_> {
         } else {
             self.word_of_pair(word)
         };
+        // The linker counts a shared variable's address from the end of what the system reserves.
+        let is_constant = |it: &Symbol| it.name == symbol && it.section.contains(".constant");
+        let is_shared = space.is_none() && !self.layout.elf.symbols.iter().any(is_constant);
+        let reserved =
+            listing.target.limits().filter(|_| is_shared).map_or(0, |it| it.reserved_shared);
         let address = self.lifter.symbol(
             symbol,
             SymbolKind::Variable { space, element_bytes: None },
-            addend as i64,
+            addend.wrapping_sub(reserved) as i64,
         );
         emit!(self, (Move, U64), whole, address);
         value

@@ -76,6 +76,14 @@ fn stack_size(listing: &Listing, layout: &Layout) -> u64 {
     // The ELF's figure can leave out callees that recurse or are called through a pointer. NVIDIA's
     // own callees do neither.
     let is_complete = listing.callees.iter().all(|callee| callee.name().starts_with("__cuda_"));
+    // Nor can it count a function outside the listing, before linking or where that recurses.
+    let is_counted = layout.info.is_some_and(|info| info.stack_size.is_some())
+        && layout.elf.code(layout.function).is_none_or(|code| code.relocations.is_empty());
+    let calls_out = listing.instructions.iter().any(|it| {
+        it.opcode == Some(Opcode::JCAL)
+            || it.opcode == Some(Opcode::CALL) && it.syntax.has_modifier("ABS")
+    });
+    let is_complete = is_complete && (is_counted || !calls_out);
     let stated = layout
         .info
         .and_then(|info| info.stack_size.or(info.frame_size).filter(|&size| size < 1 << 30));
