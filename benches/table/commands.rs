@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use wait4::Wait4;
 
-use crate::inputs::{Kind, Table, corpus, edited_listing, enlarged, table};
+use crate::inputs::{Kind, Table, corpus, edited_listing, enlarged, long_listing, table};
 use crate::programs;
 use crate::report::{megabytes, percentile, print_row, time};
 
@@ -138,6 +138,31 @@ pub fn translate() -> Result<()> {
         let ratio = cost.time.div_duration_f64(check.time);
         let measured = format!("{cost}: {ratio:.2} of the time of `check` on `ptx 20`");
         print_row(&format!("`translate`, `{kind} 20`"), &measured, "at most 1", ratio <= 1.0);
+    }
+    Ok(())
+}
+
+/// The peer is the translation of the same kernel to PTXPlus.
+pub fn compilable_forms() -> Result<()> {
+    let (short, long) = (long_listing(10_000)?, long_listing(100_000)?);
+    for form in ["ptx", "cuda"] {
+        let to = |form, input| {
+            let mut command = ptxls_on("translate", input);
+            command.args(["--to", form]);
+            command
+        };
+        let [small, large, peer] =
+            compare([to(form, &short), to(form, &long), to("ptxplus", &short)])?;
+        let growth = large.time.div_duration_f64(small.time);
+        print_row(
+            &format!("`translate --to {form}`, a kernel of 10,000 instructions"),
+            &format!(
+                "{small}: {:.1}× the time of PTXPlus. 100,000 take {growth:.1}× as long",
+                small.time.div_duration_f64(peer.time)
+            ),
+            "near 100 ms; at most 12×",
+            small.time <= Duration::from_millis(150) && growth <= 12.0,
+        );
     }
     Ok(())
 }

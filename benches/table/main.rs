@@ -24,13 +24,14 @@ const ROW_VARIABLE: &str = "PTXLS_BENCH_ROW";
 
 type Measure = fn() -> Result<()>;
 
-const ROWS: [(&str, Measure); 21] = [
+const ROWS: [(&str, Measure); 22] = [
     ("check-ptx", commands::check_ptx),
     ("check-kernel", commands::check_kernel),
     ("check-table", commands::check_table),
     ("parse", commands::parse),
     ("translate", commands::translate),
     ("diff", commands::diff),
+    ("forms", commands::compilable_forms),
     ("library", commands::library),
     ("stats", stats::against_cuxray),
     ("inline-check", inline_ptx::check),
