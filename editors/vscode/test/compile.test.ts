@@ -47,7 +47,10 @@ test("spills and conflicts are found, removed, and seen to go in the diff", need
   await replace("128, BLOCKS_PER_SM", "128");
   await keyboard.press("Control+s");
   await vscode.page.getByRole("button", { name: "Show diff" }).click();
-  await expectText(vscode.lines(1), /^gemm \(sm_80\): changed\s+registers 128 → \d+, spills \d+ → 0.*bank conflicts 16 → 0/s);
+  await expectText(
+    vscode.lines(1),
+    /^gemm \(sm_80\): changed\s+registers 128 → \d+, spills \d+ → 0.*bank conflicts 16 → 0/s,
+  );
 });
 
 test("a save shows the new SASS and its diff, a failure keeps them, and so does a reload", needsTools, async () => {
