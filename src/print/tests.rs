@@ -424,7 +424,11 @@ fn an_address_in_another_block_is_not_converted_as_the_blocks_own() {
 #[test]
 fn a_small_dividends_product_is_a_division() {
     let code = "IMAD R4, R1, 0x3334, RZ\nSHF.R.U32.HI R4, RZ, 0x10, R4\nSTG.E [R2.64], R4";
-    check(Form::Cuda, code, expect![[r#"
+    check(
+        Form::Cuda,
+        code,
+        expect![[r#"
         param0[0] = threadIdx.x / 5;
-    "#]]);
+    "#]],
+    );
 }
