@@ -66,7 +66,7 @@ impl Compilation {
         let name = if is_ptx { "ptxas" } else { "nvcc" };
         let mut folder = source.with_file_name("");
         // Later flags win, and so do their targets.
-        let mut all = vec![Flags::of_user(database::split(&request.flags)?)];
+        let mut all = vec![Flags::of_user(database::split(&request.flags)?)?];
         if is_ptx {
             let ptx = self.ptx.insert(text::decode(&text::read_bytes(source)?).into_owned());
             all.push(Flags {
@@ -79,7 +79,7 @@ impl Compilation {
                 !is_special_to_shell(&path) && !path.contains('"'),
                 "nvcc would let a shell interpret the path {path}"
             );
-            all.push(Flags::of_user(request.common_flags.iter().cloned()));
+            all.push(Flags::of_user(request.common_flags.iter().cloned())?);
             if let Some(recorded) = database::find(source)? {
                 all.push(recorded.flags);
                 folder = Some(recorded.folder).filter(|it| it.is_dir()).unwrap_or(folder);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 
 use super::flags::Flags;
@@ -77,7 +77,12 @@ fn with_options_files(words: Vec<String>, folder: &Path) -> Result<Vec<String>> 
                 .map(str::to_owned),
         };
         match file {
-            Some(file) => all.extend(split(&text::decode(&text::read_bytes(&folder.join(file))?))?),
+            Some(file) => {
+                // Reading a pipe could block for ever, or take the editor's messages.
+                let path = folder.join(file);
+                ensure!(path.is_file(), "the options in {} are no regular file", path.display());
+                all.extend(split(&text::decode(&text::read_bytes(&path)?))?)
+            }
             None => all.push(word),
         }
     }

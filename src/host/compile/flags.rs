@@ -1,5 +1,7 @@
 //! Sorts a compiler's flags: the target, those that shape device code, and the rest.
 
+use anyhow::{Context, Result};
+
 use crate::isa::Target;
 
 #[derive(Debug, Default, PartialEq)]
@@ -113,6 +115,8 @@ const KNOWN_TO_PTXAS: &[&str] = &[
     "--opt-level=",
     "-maxrregcount=",
     "--maxrregcount=",
+    "-fmad=",
+    "--fmad=",
     "-dlcm=",
     "--def-load-cache=",
     "-dscm=",
@@ -122,9 +126,9 @@ const KNOWN_TO_PTXAS: &[&str] = &[
     "--allow-expensive-optimizations=",
 ];
 
-/// nvcc hands its arguments to a shell, in double quotes, where these would start a command.
+/// nvcc hands its arguments to a shell, in double quotes, where these would start a command or end the quotes.
 pub fn is_special_to_shell(text: &str) -> bool {
-    text.contains(['$', '`', '\n']) || text.contains("\\\"")
+    text.contains(['$', '`', '\n']) || text.contains(if cfg!(windows) { "\\\"" } else { "\\" })
 }
 
 /// The flag's kind, its name, and its value if that is in the same word.
@@ -147,20 +151,36 @@ fn target_in(value: &str) -> Option<Target> {
     after("sm_").or_else(|| after("compute_"))
 }
 
+/// The flags in a list for ptxas, each with its value after an `=`.
+fn assembler_flags(list: &str) -> Vec<String> {
+    let mut flags: Vec<String> = Vec::new();
+    for word in list.split([',', ' ']).filter(|word| !word.is_empty()) {
+        match flags.last_mut().filter(|_| !word.starts_with('-')) {
+            Some(flag) => *flag = format!("{flag}={word}"),
+            None => flags.push(word.to_owned()),
+        }
+    }
+    flags
+}
+
 impl Flags {
     /// Keeps all but the targets, of which one build has only one.
-    pub fn of_user(words: impl IntoIterator<Item = String>) -> Flags {
+    pub fn of_user(words: impl IntoIterator<Item = String>) -> Result<Flags> {
         let (mut flags, mut words) = (Flags::default(), words.into_iter());
         while let Some(word) = words.next() {
             match classify(&word) {
-                Some((Kind::Target, _, value)) => {
-                    let value = value.map(str::to_owned).or_else(|| words.next());
-                    flags.target = flags.target.or(target_in(&value.unwrap_or_default()));
+                Some((Kind::Target, name, value)) => {
+                    let value =
+                        value.map(str::to_owned).or_else(|| words.next()).unwrap_or_default();
+                    let target = target_in(&value).with_context(|| {
+                        format!("`{name} {value}` names no one target; give one such as sm_90")
+                    })?;
+                    flags.target = flags.target.or(Some(target));
                 }
                 _ => flags.words.push(word),
             }
         }
-        flags
+        Ok(flags)
     }
 
     /// Keeps only what is known to shape device code. The error is a flag that cannot be passed on safely.
@@ -176,18 +196,16 @@ impl Flags {
             let next = || (kind != Kind::Switch).then(|| words.next()).flatten();
             let value = value.map(str::to_owned).or_else(next).unwrap_or_default();
             let is_plain =
-                |flag: &&str| flag.chars().all(|c| c.is_ascii_alphanumeric() || "-=".contains(c));
+                |flag: &str| flag.chars().all(|c| c.is_ascii_alphanumeric() || "-=".contains(c));
             let is_quoted = value.contains(['"', '\'']) && name != "-D" && name != "--define-macro";
             match kind {
                 Kind::Target => flags.target = flags.target.or(target_in(&value)),
                 Kind::Foreign => {}
                 Kind::Assembler => {
-                    let known = value
-                        .split([',', ' '])
-                        .filter(|it| KNOWN_TO_PTXAS.iter().any(|own| it.starts_with(own)));
-                    flags
-                        .words
-                        .extend(known.filter(is_plain).map(|flag| format!("-Xptxas={flag}")));
+                    let known = assembler_flags(&value).into_iter().filter(|flag| {
+                        KNOWN_TO_PTXAS.iter().any(|own| flag.starts_with(own)) && is_plain(flag)
+                    });
+                    flags.words.extend(known.map(|flag| format!("-Xptxas={flag}")));
                 }
                 Kind::Switch => flags.words.push(word),
                 _ if is_special_to_shell(&value) || is_quoted => {
@@ -224,11 +242,25 @@ mod tests {
         );
         assert_eq!(flags.target, "sm_90a".parse().ok());
         assert_eq!(Flags::of_project(words("nvcc '-DA=$(id)'")), Err("-D A=$(id)".to_owned()));
+        let flags = Flags::of_project(words("-Xptxas '-maxrregcount 64 -v' -Xptxas -fmad=false"));
+        assert_eq!(flags.unwrap().words, ["-Xptxas=-maxrregcount=64", "-Xptxas=-fmad=false"]);
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_backslash_could_take_back_nvccs_closing_quote() {
+        assert_eq!(Flags::of_project([r"-Ia\".to_owned()]), Err(r"-I a\".to_owned()));
+    }
+
+    #[test]
+    fn a_users_target_is_never_dropped() {
+        let error = Flags::of_user(words("-arch=native")).unwrap_err().to_string();
+        assert_eq!(error, "`-arch native` names no one target; give one such as sm_90");
     }
 
     #[test]
     fn the_user_may_give_any_flag() {
-        let flags = Flags::of_user(words("-ccbin g++-12 -arch compute_86 -DN"));
+        let flags = Flags::of_user(words("-ccbin g++-12 -arch compute_86 -DN")).unwrap();
         assert_eq!(
             flags,
             Flags { words: words("-ccbin g++-12 -DN"), target: Some(Target::sm(86)) }

@@ -49,7 +49,7 @@ impl Toolkit {
     }
 }
 
-/// A compiler. It runs in the project's folder, so its `PATH` has no relative part.
+/// A compiler. It runs in the project's folder, so its search paths have no relative part.
 pub fn tool(name: &str, tool_folder: Option<&Path>) -> Result<Command> {
     let Some(program) = find_in(&search_folders(tool_folder), name) else {
         bail!(
@@ -57,8 +57,14 @@ pub fn tool(name: &str, tool_folder: Option<&Path>) -> Result<Command> {
             HOW_TO_INSTALL.replace("install nvidia-", "install nvidia-cuda-nvcc nvidia-")
         );
     };
-    let (mut command, path) = (Command::new(program), env::var_os("PATH").unwrap_or_default());
-    command.env("PATH", env::join_paths(env::split_paths(&path).filter(|it| it.is_absolute()))?);
+    let mut command = Command::new(&program);
+    for variable in ["PATH", "LD_LIBRARY_PATH"] {
+        let path = env::var_os(variable).unwrap_or_default();
+        let absolute = env::split_paths(&path).filter(|it| it.is_absolute());
+        // nvcc puts its own folders before these, and an empty rest would stand for the working folder.
+        let last = program.parent().map(Path::to_owned);
+        command.env(variable, env::join_paths(absolute.chain(last))?);
+    }
     Ok(command)
 }
 
