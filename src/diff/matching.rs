@@ -84,7 +84,12 @@ impl<'a> Matching<'a> {
     fn compare(&mut self, old: usize, new: usize) -> Option<()> {
         let ([old_build, new_build], [before, after]) = (self.builds, self.wirings);
         let (old_bits, new_bits) = (&old_build.bits[old], &new_build.bits[new]);
-        let is_same = before.forms[old] == after.forms[new]
+        // The same text in the same place has one encoding, unless it names a place in the code.
+        let spelling = old_build.spellings[old];
+        let is_unmoved =
+            old == new && spelling == new_build.spellings[new] && spelling.target.is_none();
+        let is_same = !(is_unmoved && old_bits.has_other_encoding(new_bits))
+            && before.forms[old] == after.forms[new]
             && old_build.spellings[old].target == new_build.spellings[new].target
             && !old_bits.has_other_data(new_bits)
             && !old_bits.has_other_targets(new_bits)

@@ -51,6 +51,7 @@ const TANGLED: &str = "its control flow is too tangled to follow, so no renaming
 const FIXED_NAMES: &str =
     "code that ptxls cannot see or understand may use any register, so none counts as renamed";
 const REORDERED: &str = "instructions moved past a barrier, a branch, a value's use, or an access that they may overlap";
+const OTHER_SHARED: &str = "the code computes the same, but its shared variables take another size";
 const UNREAD: &str = "it was not fully read, so it cannot count as the same";
 
 pub fn compare(old: &Build, new: &Build) -> Comparison {
@@ -58,6 +59,11 @@ pub fn compare(old: &Build, new: &Build) -> Comparison {
     let has_schedule = |build: &Build| build.bits.iter().any(|bits| bits.has_schedule());
     if comparison.verdict.is_same() && has_schedule(old) != has_schedule(new) {
         comparison.notes.push(ONE_SCHEDULE);
+    }
+    let sizes = old.listing.static_shared_bytes().zip(new.listing.static_shared_bytes());
+    if comparison.verdict != Verdict::Changed && sizes.is_some_and(|(old, new)| old != new) {
+        comparison.verdict = Verdict::Changed;
+        comparison.notes.push(OTHER_SHARED);
     }
     if !(old.unread.is_empty() && new.unread.is_empty()) {
         comparison.verdict = Verdict::Changed;

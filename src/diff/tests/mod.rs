@@ -168,3 +168,23 @@ fn an_edit_is_shown_without_the_renaming_and_the_moves_around_it() {
     ];
     assert_eq!(rows, expected);
 }
+
+#[test]
+fn a_renaming_elsewhere_does_not_hide_another_encoding() {
+    let example = crate::testing::read(
+        &std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/dot.sass"),
+    );
+    let renamed = example.replace("P2", "P3");
+    assert_eq!(compare_texts(&example, &renamed).verdict, Renamed);
+    let reencoded = renamed.replace("0x0000000604049981", "0x0000000804049981");
+    assert_eq!(compare_texts(&example, &reencoded).verdict, Changed);
+}
+
+#[test]
+fn shared_variables_of_another_size_are_a_change() {
+    let with = |bytes: u32| {
+        format!("Resource usage:\n Function k:\n  REG:8 STACK:0 SHARED:{bytes}\n{}", kernel("EXIT"))
+    };
+    assert_eq!(compare_texts(&with(1024), &with(1024)).verdict, Identical);
+    assert_eq!(compare_texts(&with(1024), &with(256)).verdict, Changed);
+}
