@@ -122,3 +122,18 @@ fn a_tensor_map_is_aligned_in_the_bank() {
     "#]]
     .assert_eq(&translate("--elf", "tensor-map.cubin"));
 }
+
+#[test]
+fn unoptimised_code_needs_no_scoreboards() {
+    let warnings = |stall: &str| {
+        let listing = format!(
+            "code for sm_80\nFunction : k\n[B------:R-:W-:Y:{stall}] /*0000*/ S2R R0, SR_TID.X ;
+[B------:R-:W-:Y:{stall}] /*0010*/ STS [R0], R0 ;\n[B------:R-:W-:Y:{stall}] /*0020*/ EXIT ;\n"
+        );
+        crate::ptxls_in(&crate::examples(), &["check", "-"], &listing)
+            .stdout
+            .matches("sync-scoreboard")
+            .count()
+    };
+    assert_eq!([warnings("S00"), warnings("S04")], [0, 1]);
+}

@@ -57,7 +57,7 @@ pub fn hazards(listing: &Listing, function: &Function, graph: &Graph) -> Vec<Haz
         let Some(Scheduling { write_barrier, read_barrier, .. }) = listed.scheduling else {
             continue;
         };
-        if !search.is_exact(owner) {
+        if !search.is_exact(owner) || listed.scheduling.is_some_and(Scheduling::drains) {
             continue;
         }
         if write_barrier.is_some()

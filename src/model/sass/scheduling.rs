@@ -48,6 +48,12 @@ impl Scheduling {
         }
     }
 
+    /// Unoptimised code sets no barriers. It gives every instruction no stall and the yield flag,
+    /// which together hold the warp until the instruction is done.
+    pub fn drains(self) -> bool {
+        self.stall == 0 && self.yields
+    }
+
     fn from_bits(bits: u64) -> Scheduling {
         let field = |shift: u32, width: u32| (bits >> shift & ((1 << width) - 1)) as u8;
         let barrier = |shift| Some(field(shift, 3)).filter(|&barrier| barrier < BARRIER_COUNT);
