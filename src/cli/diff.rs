@@ -70,7 +70,12 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
 
 fn open_both(paths: [&Path; 2], arguments: &Arguments) -> Result<[Input; 2]> {
     let open = |path: &Path, function| -> Result<Input> {
-        let source = Source { file: path.to_owned(), arch: arguments.arch, ..Source::default() };
+        let source = Source {
+            file: path.to_owned(),
+            arch: arguments.arch,
+            shuns_neighbours: true,
+            ..Source::default()
+        };
         let mut input = source.open(Focus { function, ..Focus::default() })?;
         input.workspace.configure(input.file, Arc::new(host::config::load_for(path)?), source.arch);
         Ok(input)

@@ -13,7 +13,7 @@ use crate::host::disassemble::{Binary, Disassembly};
 use crate::host::{self, text};
 use crate::isa::Target;
 use crate::model::config::Config;
-use crate::model::links::{self, Role};
+use crate::model::links::{self, Provenance, Role};
 use crate::model::{Companion, Content, FileId, Image, Item, Workspace, elf};
 
 #[derive(clap::Args, Default)]
@@ -29,6 +29,9 @@ pub struct Source {
     /// Only the images for this target; also the target of lines that name none
     #[arg(long, value_name = "sm_NN")]
     pub arch: Option<Target>,
+    /// Whether to take no companion that has another stem, since that may be of another build.
+    #[arg(skip)]
+    pub shuns_neighbours: bool,
 }
 
 pub struct Input {
@@ -42,6 +45,7 @@ pub struct Input {
     pub is_in_focus: bool,
     /// Whether code is missing because a disassembler failed on it.
     pub is_incomplete: bool,
+    shuns_neighbours: bool,
 }
 
 impl Source {
@@ -67,6 +71,7 @@ impl Source {
         {
             bail!("{}: {}", self.file.display(), crate::checks::refusal(notation));
         }
+        input.shuns_neighbours = self.shuns_neighbours;
         input.add_companions(self.ptx.as_deref(), self.elf.as_deref())?;
         Ok(input)
     }
@@ -117,6 +122,7 @@ impl Input {
             companions: Vec::new(),
             is_in_focus: false,
             is_incomplete: false,
+            shuns_neighbours: false,
         }
     }
 
@@ -150,6 +156,9 @@ impl Input {
         let listing = self.paths[0].1.clone();
         if listing != Path::new("-") {
             for (found, loaded) in Search::default().run(&listing, wanted, |_| false) {
+                if self.shuns_neighbours && found.provenance == Provenance::Neighbour {
+                    continue;
+                }
                 let content = loaded.map(|loaded| Ok(self.open_companion(&found.path, loaded)));
                 let content = content.or(found.mismatch.clone().map(Err));
                 companions.extend(content.map(|content| found.companion(content)));

@@ -99,7 +99,7 @@ pub fn run_as_converter() -> Result<Outcome> {
     let ConverterArguments { ptx, sass, elf, out } = ConverterArguments::parse();
     let is_faithful =
         std::env::var_os("PTXLS_FAITHFUL").is_some_and(|value| !value.is_empty() && value != "0");
-    let source = Source { file: sass, ptx: Some(ptx), elf: Some(elf), arch: None };
+    let source = Source { file: sass, ptx: Some(ptx), elf: Some(elf), ..Source::default() };
     run(Arguments { source, compat: !is_faithful, output: Some(out), ..Arguments::default() })
 }
 

@@ -2,9 +2,12 @@
 //!
 //! A listing may lack any of these, so each is compared only where both builds have it.
 
+use std::cell::RefCell;
+
 use ptxls_syntax::TextRange;
 use ptxls_syntax::sass::OperandKind;
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 
 use super::shape::{digest, own_symbol};
 use crate::isa::Generation;
@@ -39,7 +42,8 @@ fn differ<T: PartialEq>(old: Option<T>, new: Option<T>) -> bool {
 impl Bits {
     /// Those of the first `count` instructions. `text` is the listing's.
     pub fn read(listing: &Listing, text: &str, elf: &Elf, count: usize) -> Vec<Bits> {
-        let mut data = Data { listing, elf, banks: FxHashMap::default() };
+        let mut data =
+            Data { listing, elf, banks: FxHashMap::default(), contents: RefCell::default() };
         let code = listing.name.as_ref().and_then(|name| elf.code(name));
         let of = |index: usize| {
             let listed = &listing.instructions[index];
@@ -111,17 +115,36 @@ fn encoding_word(text: &str) -> Option<u64> {
     u64::from_str_radix(rest.get(..16)?, 16).ok()
 }
 
+/// What a `__device__` variable or a string starts with, without the zeros at its end.
+fn initial_bytes<'a>(elf: &'a Elf, name: &str) -> &'a [u8] {
+    let find = || {
+        let section = elf.section(".nv.global.init")?;
+        let symbol = elf.symbols_in(section).find(|it| it.name == name)?;
+        let rest = section.bytes.get(symbol.offset as usize..)?;
+        let own = &rest[..rest.len().min(symbol.size as usize)];
+        Some(&own[..=own.iter().rposition(|&byte| byte != 0)?])
+    };
+    find().unwrap_or_default()
+}
+
 struct Data<'a> {
     listing: &'a Listing,
     elf: &'a Elf,
     /// Each bank that was asked for, with the digest of all of it once that is needed.
     banks: FxHashMap<u8, Option<(&'a Section, Option<u64>)>>,
+    /// The digest of each variable's initial bytes, once that is needed.
+    contents: RefCell<FxHashMap<SmolStr, u64>>,
 }
 
 impl Data<'_> {
     fn of(&mut self, index: usize, code: Option<&Section>) -> Option<u64> {
         let (listing, listed) = (self.listing, &self.listing.instructions[index]);
-        let linked = |it: &Relocation| (own_symbol(listing, &it.symbol), it.addend);
+        let (elf, contents) = (self.elf, &self.contents);
+        let linked = |it: &Relocation| {
+            let read = || digest(initial_bytes(elf, &it.symbol));
+            let bytes = *contents.borrow_mut().entry(it.symbol.clone()).or_insert_with(read);
+            (own_symbol(listing, &it.symbol), it.addend, bytes)
+        };
         if let Some(relocation) = code.and_then(|code| code.relocation_at(listed.address)) {
             // A symbol of its own is a return address, which the instruction's place decides.
             return (listing.name.as_ref() != Some(&relocation.symbol))

@@ -2,13 +2,14 @@
 
 use std::cell::OnceCell;
 
-use ptxls_syntax::{ItemKind, TextRange};
+use ptxls_syntax::{ItemKind, TextRange, TextSize};
 
 use super::bits::Bits;
 use super::shape::{Spelling, spell};
 use super::wiring::Wiring;
 use crate::ir::{self, Function, Structure};
 use crate::isa::sass::{Flow, Opcode};
+use crate::model::launch_settings::Shape;
 use crate::model::memory::Layout;
 use crate::model::sass::{Listed, Listing, Remark, RemarkKind};
 use crate::model::{self, Db, Image, Item};
@@ -39,6 +40,7 @@ impl<'db> Build<'db> {
         let unread = (errors.map(|error| (error.range, error.message.to_string())))
             .chain(remarks.map(|remark| (remark.range, remark.kind.message())))
             .chain(cut_short(&listing, spellings.len()))
+            .chain(cut_in_line(&listing, text))
             .collect();
         Build {
             bits: Bits::read(&listing, text, model::elf(db, image), spellings.len()),
@@ -83,6 +85,12 @@ impl<'db> Build<'db> {
             .any(goes_back)
     }
 
+    /// The block and the cluster that it must be launched with, and its largest block, if its ELF is known.
+    pub(super) fn launch_shapes(&self) -> Option<[Option<Shape>; 3]> {
+        let info = model::elf(self.db, self.image).functions.get(self.listing.name.as_ref()?)?;
+        Some([info.required_block, info.required_cluster, info.largest_block])
+    }
+
     /// The number of instructions, without the padding at the end.
     pub fn size(&self) -> usize {
         self.spellings.len()
@@ -99,6 +107,20 @@ fn cut_short(listing: &Listing, count: usize) -> Option<(TextRange, String)> {
         last.is_conditional() || last.flow == Flow::Next && last.opcode != Some(Opcode::BPT);
     (goes_on && listing.name.is_some() && listing.loaded_at.is_none() && !listing.is_tesla())
         .then(|| (last.range, "the listing ends in the middle of the function".to_owned()))
+}
+
+/// Whether the file ends within a line's address or its encoding, so that any number of functions may be lost.
+fn cut_in_line(listing: &Listing, text: &str) -> Option<(TextRange, String)> {
+    let line = text.rsplit('\n').next()?.trim();
+    let is_open =
+        line.rfind("/*") > line.rfind("*/") || line.ends_with('/') && !line.ends_with("*/");
+    let is_bare_address = line.starts_with("/*") && !line.contains([' ', '\t']);
+    (listing.name.is_some() && (is_open || is_bare_address)).then(|| {
+        (
+            TextRange::empty(TextSize::of(text)),
+            "the listing ends in the middle of a line".to_owned(),
+        )
+    })
 }
 
 /// The instructions in an item that is no function, which no comparison sees.

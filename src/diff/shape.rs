@@ -49,7 +49,14 @@ pub fn own_symbol(listing: &Listing, symbol: &str) -> u64 {
         part == name
             || name.strip_prefix("_Z").is_some_and(|it| part.strip_prefix("_Z") == Some(it))
     };
-    digest(symbol.split('$').map(|part| if is_own(part) { "" } else { part }).collect::<Vec<_>>())
+    // A name with internal linkage holds a hash of its file's path.
+    let is_internal =
+        ["_INTERNAL_", "_GLOBAL__N_", "__nv_static_"].iter().any(|it| symbol.contains(it));
+    let is_hash = |word: &&str| {
+        is_internal && word.len() == 8 && word.bytes().all(|it| it.is_ascii_hexdigit())
+    };
+    let parts = symbol.split('$').map(|part| if is_own(part) { "" } else { part });
+    digest(parts.flat_map(|part| part.split('_')).filter(|word| !is_hash(word)).collect::<Vec<_>>())
 }
 
 struct Writer<'a> {

@@ -52,6 +52,7 @@ const FIXED_NAMES: &str =
     "code that ptxls cannot see or understand may use any register, so none counts as renamed";
 const REORDERED: &str = "instructions moved past a barrier, a branch, a value's use, or an access that they may overlap";
 const OTHER_SHARED: &str = "the code computes the same, but its shared variables take another size";
+const OTHER_LAUNCH: &str = "its launch bounds, or the block or cluster that it requires, differ";
 const UNREAD: &str = "it was not fully read, so it cannot count as the same";
 
 pub fn compare(old: &Build, new: &Build) -> Comparison {
@@ -64,6 +65,16 @@ pub fn compare(old: &Build, new: &Build) -> Comparison {
     if comparison.verdict != Verdict::Changed && sizes.is_some_and(|(old, new)| old != new) {
         comparison.verdict = Verdict::Changed;
         comparison.notes.push(OTHER_SHARED);
+    }
+    if let Some((before, after)) = old.launch_shapes().zip(new.launch_shapes())
+        && comparison.verdict != Verdict::Changed
+        && before != after
+    {
+        comparison.notes.push(OTHER_LAUNCH);
+        // A bound only allows launches, where a required shape decides what the kernel sees.
+        if before[..2] != after[..2] {
+            comparison.verdict = Verdict::Changed;
+        }
     }
     if !(old.unread.is_empty() && new.unread.is_empty()) {
         comparison.verdict = Verdict::Changed;

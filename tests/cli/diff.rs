@@ -158,3 +158,29 @@ fn oracle_one_term_edits_show_a_tenth_of_a_text_diff() {
     }
     assert!(10 * all_shown < all_marked, "{all_shown} of {all_marked}");
 }
+
+#[test]
+#[ignore = "needs nvcc"]
+fn oracle_what_only_the_elf_holds_is_compared_with_the_right_elf() {
+    let folder = tempfile::tempdir().unwrap();
+    let tool = |name: &str, arguments: &[&str]| {
+        let output =
+            std::process::Command::new(name).current_dir(&folder).args(arguments).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        output.stdout
+    };
+    let source = "__device__ int table[2] = {1, ENTRY};\n__global__ void SHAPE k(int *p) { *p = table[*p]; }";
+    std::fs::write(folder.path().join("k.cu"), source).unwrap();
+    for (name, entry, shape) in [
+        ("a.cubin", "-DENTRY=2", "-DSHAPE="),
+        ("b.cubin", "-DENTRY=3", "-DSHAPE="),
+        ("c.cubin", "-DENTRY=2", "-DSHAPE=__cluster_dims__(2)"),
+    ] {
+        tool("nvcc", &["-arch=sm_90", "-cubin", "k.cu", entry, shape, "-o", name]);
+    }
+    std::fs::write(folder.path().join("dump.txt"), tool("cuobjdump", &["-sass", "b.cubin"]))
+        .unwrap();
+    let status = |old, new| crate::ptxls_in(folder.path(), &["diff", old, new], "").status;
+    assert_eq!([status("a.cubin", "b.cubin"), status("a.cubin", "c.cubin")], [1, 1]);
+    assert_eq!(status("dump.txt", "b.cubin"), 0);
+}

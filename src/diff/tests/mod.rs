@@ -188,3 +188,20 @@ fn shared_variables_of_another_size_are_a_change() {
     assert_eq!(compare_texts(&with(1024), &with(1024)).verdict, Identical);
     assert_eq!(compare_texts(&with(1024), &with(256)).verdict, Changed);
 }
+
+#[test]
+fn a_listing_that_ends_within_a_line_is_not_the_same_as_itself() {
+    for tail in ["/*0010*/ NOP; /", "/*0010*/ NOP; /* 0x00000", "/*0010*/   "] {
+        let text = kernel("EXIT") + tail;
+        assert_eq!(compare_texts(&text, &text).verdict, Changed, "{tail}");
+    }
+}
+
+#[test]
+fn the_hash_of_a_files_path_is_no_part_of_a_variables_name() {
+    let code = |hash, name| {
+        format!("MOV R0, 32@lo(_ZN32_INTERNAL_{hash}_4_s_cu1{name}E); STS [RZ], R0; EXIT")
+    };
+    check(&code("7e005611", "v"), &code("b55c85b4", "v"), Renamed);
+    check(&code("7e005611", "v"), &code("7e005611", "w"), Changed);
+}
