@@ -87,7 +87,7 @@ impl Evaluated {
 
 impl<'a> Launched<'a> {
     pub fn warp_count(self) -> u32 {
-        self.block.threads().div_ceil(WARP_SIZE)
+        self.block.warp_count()
     }
 
     pub fn warp(self, number: u32, moment: Moment) -> Warp<'a> {
@@ -98,8 +98,7 @@ impl<'a> Launched<'a> {
 impl Warp<'_> {
     /// A lane's `tid`.
     pub fn thread_index(&self, lane: usize) -> [u32; 3] {
-        let (thread, [x, y, _]) = (self.thread(lane), self.launched.block.0);
-        [thread % x, thread / x % y, thread / x / y]
+        self.launched.block.thread_index(self.thread(lane))
     }
 
     fn thread(&self, lane: usize) -> u32 {

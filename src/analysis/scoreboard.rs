@@ -7,16 +7,8 @@ use crate::model::{self, Db, Item};
 
 /// The barriers of its wait mask, and the one that a `DEPBAR` counts down.
 fn awaited_barriers(listed: &Listed) -> impl Iterator<Item = u8> {
-    let named = listed
-        .syntax
-        .operands
-        .iter()
-        .filter_map(|operand| operand.word()?.strip_prefix("SB")?.parse().ok());
-    listed
-        .scheduling
-        .unwrap_or_default()
-        .awaited()
-        .chain(named.filter(|&barrier| barrier < BARRIER_COUNT))
+    let named = listed.counted_wait().0.map(|(barrier, _)| barrier);
+    listed.scheduling.unwrap_or_default().awaited().chain(named)
 }
 
 /// Treats each barrier as a register. Setting it is a partial write, and waiting for it overwrites it.

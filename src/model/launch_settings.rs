@@ -71,6 +71,16 @@ impl Shape {
     pub fn threads(self) -> u32 {
         self.0.iter().product()
     }
+
+    pub fn warp_count(self) -> u32 {
+        self.threads().div_ceil(WARP_SIZE)
+    }
+
+    /// The `tid` of the thread with this number.
+    pub fn thread_index(self, thread: u32) -> [u32; 3] {
+        let [x, y, _] = self.0;
+        [thread % x, thread / x % y, thread / x / y]
+    }
 }
 
 impl TryFrom<WrittenShape> for Shape {

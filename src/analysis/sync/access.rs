@@ -45,6 +45,8 @@ impl Stage<'_> {
             step: act.step,
             warp: act.warp,
             route,
+            is_guessed: act.is_guessed,
+            conditions: warp.conditions.iter().fold(act.guard_sources, |all, it| all | it.sources),
             end,
             next_product: Agent::queue(act.warp, Queue::Product).at(products + 1),
             steps_run: warp.steps_run,
@@ -90,7 +92,7 @@ impl Stage<'_> {
                 continue;
             }
             let (address, lanes) = self.shared_address(act, position, reach.space);
-            let lanes = lanes & self.addressing_lanes(act.step);
+            let lanes = lanes & !script.traits(act.step).lanes_without_address;
             let size = self.named(act, "size").filter(|it| it.is_exact(act.lanes));
             let bytes = reach.bytes.or(size.map(|it| it.first(act.lanes))).unwrap_or(LEAST_BYTES);
             let sure = if act.is_doubtful { 0 } else { self.sure_lanes(&address) };
@@ -127,15 +129,6 @@ impl Stage<'_> {
                     (act.lanes.trailing_zeros(), Descriptor::start(descriptor.first(act.lanes)));
                 self.access_range(act, Some(touch), lane as usize, start, LEAST_BYTES, false);
             }
-        }
-    }
-
-    /// Eight lanes give the rows of each matrix that `ldmatrix` or `stmatrix` moves.
-    fn addressing_lanes(&self, step: usize) -> u32 {
-        match (self.script.has_word(step, "x1"), self.script.has_word(step, "x2")) {
-            (true, _) => 0xff,
-            (_, true) => 0xffff,
-            _ => u32::MAX,
         }
     }
 

@@ -47,6 +47,9 @@ impl Stage<'_> {
                 Fault::BarrierCount { count: stated, threads },
             ));
         }
+        if count.is_some_and(|it| it < threads) {
+            *self.partial_barriers.entry((act.step, number)).or_default() |= 1 << act.warp;
+        }
         let warp = &mut self.warps[act.warp];
         if waits {
             warp.barrier = Some((number, act.step));

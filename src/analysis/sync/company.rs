@@ -1,13 +1,22 @@
 //! Lanes that must run an instruction together wait for each other here.
 
-use std::mem::discriminant;
+use std::mem::{Discriminant, discriminant};
 
+use super::cues::mnemonic_of;
 use super::fault::{Fault, Finding};
-use super::script::mnemonic_of;
 use super::stage::{Act, Stage};
 use super::warp::{Pause, Strand};
 use crate::analysis::lanes::lanes_in;
+use crate::ir::Operator;
 use crate::isa::ptx::Company;
+
+/// What lanes at two instructions must both be running, if they are to meet.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Meeting {
+    Barrier,
+    /// An operation with a mask, by its operator and its opcode.
+    Masked(Discriminant<Operator>, Option<&'static str>),
+}
 
 impl Stage<'_> {
     /// The lanes that an act still lacks.
@@ -21,8 +30,8 @@ impl Stage<'_> {
         let (named, outside) = lanes.fold((0, 0u32), |(named, outside), lane| {
             (named | mask.lane(lane), outside | !mask.lane(lane) & 1 << lane)
         });
-        // Without a known block, one of fewer threads than a warp may be meant.
-        let is_known = self.script.is_sized()
+        // Unless the block is fixed, one of fewer threads than a warp may be meant.
+        let is_known = self.script.is_exactly_sized()
             || (self.script.is_whole && self.script.knows_lanes && outside & 1 == 1);
         if outside != 0 && is_known && !act.is_guessed {
             let fault = Fault::OutsideMask { lanes: outside, mask: mask.first(outside) };
@@ -55,11 +64,12 @@ impl Stage<'_> {
         };
         let kind = |step: usize| {
             let operation = script.operation(step);
-            let company = script.cues[step]
-                .company
-                .filter(|it| matches!(it, Company::Mask | Company::Lanes))?;
             let name = mnemonic_of(operation).map(|it| it.opcode.name);
-            Some((company == Company::Mask).then_some((discriminant(&operation.operator), name)))
+            match script.cues[step].company? {
+                Company::Lanes => Some(Meeting::Barrier),
+                Company::Mask => Some(Meeting::Masked(discriminant(&operation.operator), name)),
+                _ => None,
+            }
         };
         let own = kind(first.step);
         let is_wanted = |it: &Strand| it.lanes & (wanted | first.lanes) != 0;
@@ -70,7 +80,7 @@ impl Stage<'_> {
             self.report_absent(warp, (step, first.lanes), (other.step, other.lanes));
             self.lose_track();
             self.warps[warp].strands[0].pause = Some(Pause::Matched);
-        } else if own == Some(None) {
+        } else if own == Some(Meeting::Barrier) {
             // The warp arrives once at a barrier, wherever its lanes stand.
             let strands = &mut self.warps[warp].strands;
             strands[0].pause = Some(Pause::Matched);

@@ -3,13 +3,12 @@
 use smallvec::SmallVec;
 
 use super::evaluate::given;
-use super::script::mnemonic_of;
-use super::stage::{Act, Stage};
+use super::stage::{Act, Source, Stage};
 use super::values::{ALL, Held, Taint};
 use crate::analysis::pointers::WINDOW_BITS;
 use crate::ir::flow::RegisterId;
 use crate::ir::{Access, Operator, Value, Vote};
-use crate::isa::ptx::TypeClass;
+use crate::isa::ptx::{Traits, TypeClass};
 use crate::isa::{Space, Word};
 
 type Results = SmallVec<[(RegisterId, [Held; 2]); 2]>;
@@ -103,14 +102,14 @@ impl Stage<'_> {
                 };
                 Held::same(number, votes.taint.spread(act.lanes) | presence)
             }
-            _ => match mnemonic_of(operation).map_or("", |it| it.opcode.name) {
-                "elect" => {
+            _ => match self.script.traits(act.step) {
+                Traits { elects: true, .. } => {
                     let leader = act.lanes.trailing_zeros();
                     let is_leader = Held::each(Taint::NONE, |lane| (lane as u32 == leader).into());
                     return [Held::exact(leader), is_leader].into();
                 }
                 // No other block's work is taken over.
-                "clusterlaunchcontrol.query_cancel" => {
+                Traits { queries_cancel: true, .. } => {
                     return SmallVec::from_elem(Held::same(0, Taint::DATA), 4);
                 }
                 _ => return SmallVec::new(),
@@ -137,11 +136,14 @@ impl Stage<'_> {
             true => ((it << unused) as i32 >> unused) as u32,
             false => it << unused >> unused,
         };
-        let source = if access.space() == Space::Param { Taint::ARGUMENT } else { Taint::DATA };
         let mut word = |offset: u32, guess: u32| {
+            let source = match access.space() {
+                Space::Param => Source::Argument(address.lane(0).wrapping_add(offset)),
+                _ => Source::Load(act.step, offset),
+            };
             let guessed = match access.space() == Space::Param && !self.script.is_whole {
                 true if guess != 0 => given(address.lane(0).wrapping_add(offset)),
-                _ => Held::same(guess, source | address.taint),
+                _ => Held::same(guess, self.guess_for(source) | address.taint),
             };
             self.stored_value(&address, in_shared, offset, size.min(4), guessed).map(extend)
         };

@@ -1,6 +1,7 @@
 //! Holds each access against the earlier ones to the same word.
 
 use super::fault::{Fault, Finding, Lapse, Place};
+use super::readers::may_be_dropped;
 use super::shadow::{Cell, Mark, Route, Touch};
 use super::stage::Stage;
 use crate::isa::WARP_SIZE;
@@ -99,9 +100,11 @@ impl Stage<'_> {
         let is_by_lane = |it: End| it.touch.route.is_ordinary();
         let is_one_thread =
             earlier.lane == later.lane || !is_by_lane(earlier) || !is_by_lane(later);
+        // Another guess might leave out just the threads that meet.
+        let are_sure = !earlier.touch.is_guessed && !later.touch.is_guessed;
         match earlier.touch.warp == later.touch.warp {
-            true => is_one_thread || self.script.is_sized(),
-            false => self.follows_warps,
+            true => is_one_thread || (are_sure && self.script.is_sized()),
+            false => are_sure && self.follows_warps,
         }
     }
 
@@ -128,7 +131,10 @@ impl Stage<'_> {
                 let is_read_first = read.touch.steps_run < write.touch.steps_run;
                 let gap = Some(if is_read_first { write.touch.step } else { read.touch.step });
                 let fault = Fault::Race { place, is_read_first, gap };
-                if !read.is_write {
+                // Flags that are guessed alike may never be set together.
+                let may_exclude = first.conditions & !second.conditions != 0
+                    && second.conditions & !first.conditions != 0;
+                if !read.is_write && !may_exclude {
                     self.report_between(read, write, fault);
                 }
                 return;
@@ -162,7 +168,18 @@ impl Stage<'_> {
         }
     }
 
+    /// Code often loads without a condition, and then selects another value where the load was wrong.
+    fn is_speculative(&mut self, End { touch, is_write, .. }: End) -> bool {
+        let (script, known) = (self.script, &mut self.notes.droppable_loads);
+        !is_write
+            && touch.route == Route::Plain
+            && *known.entry(touch.step).or_insert_with(|| may_be_dropped(script, touch.step))
+    }
+
     fn report_between(&mut self, own: End, other: End, fault: Fault) {
+        if self.is_speculative(own) || self.is_speculative(other) {
+            return;
+        }
         let threads = Some([own.thread(), other.thread()]);
         let finding = Finding { threads, ..Finding::new(own.touch.step, other.touch.step, fault) };
         match other.touch.route {

@@ -1,9 +1,8 @@
 //! Runs one step of one strand.
 
-use super::script::mnemonic_of;
 use super::stage::{Act, Stage};
-use super::values::{Held, Taint};
-use super::warp::{Doubt, Pause, Strand};
+use super::values::{Held, Sources, Taint};
+use super::warp::{Condition, Doubt, Pause, Strand};
 use crate::analysis::lanes::lanes_in;
 use crate::ir::{Fidelity, Operator, Test, Transfer, Value};
 use crate::isa::Space;
@@ -12,7 +11,7 @@ use crate::isa::ptx::{Duty, Queue};
 /// Callees that take no part in synchronisation.
 const HARMLESS_CALLEES: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
 const DEEPEST_CALL: usize = 16;
-/// Every step looks at each open doubt.
+/// Every step looks at each open doubt and condition.
 const MOST_DOUBTS: usize = 256;
 
 impl Stage<'_> {
@@ -26,9 +25,11 @@ impl Stage<'_> {
             doubt.lanes &= if doubt.until == Some(step) { !strand.lanes } else { u32::MAX };
             doubt.lanes != 0
         });
+        own.conditions.retain(|it| it.until != Some(step));
         let [is_guessed, is_doubtful] =
             [false, true].map(|it| own.doubtful(it) & strand.lanes != 0);
-        let mut act = Act { warp, step, lanes: strand.lanes, is_guessed, is_doubtful };
+        let mut act =
+            Act { warp, step, lanes: strand.lanes, is_guessed, is_doubtful, guard_sources: 0 };
         self.wait_by_scoreboard(act);
         let mut guard = Taint::NONE;
         if operation.guard.is_some() {
@@ -37,11 +38,19 @@ impl Stage<'_> {
             act.lanes &= holds.lanes_where(|it| it != 0);
             act.is_guessed |= guard.inexact() & guard.varies != 0;
             act.is_doubtful |= (guard.data | guard.lost) & guard.varies != 0;
+            act.guard_sources = guard.sources;
             let decides = cue.duty.is_some()
                 || cue.company.is_some()
                 || operation.operator.transfer().is_some();
             if decides && !self.decide(act, strand.lanes, guard) {
                 return self.stop(warp, strand);
+            }
+            if operation.operator.transfer().is_some() && guard.sources != 0 {
+                self.open_condition(act, guard.sources);
+            }
+            if guard.inexact() != 0 && (cue.may_access_shared || !self.warps[warp].busy.is_empty())
+            {
+                self.warps[warp].has_guessed.set(true);
             }
             if act.lanes != strand.lanes && (decides || act.lanes == 0) {
                 let rest = Strand {
@@ -85,6 +94,15 @@ impl Stage<'_> {
         self.go_on(act, strand);
     }
 
+    fn open_condition(&mut self, act: Act, sources: Sources) {
+        let (until, warp) = (self.script.meeting_after(act.step), &mut self.warps[act.warp]);
+        match warp.conditions.iter_mut().find(|it| it.until == until) {
+            Some(condition) => condition.sources |= sources,
+            None => warp.conditions.push(Condition { until, sources }),
+        }
+        warp.is_stopped |= warp.conditions.len() > MOST_DOUBTS;
+    }
+
     /// Notes what a choice of way rests on. The result is false if the rehearsal cannot make it.
     fn decide(&mut self, act: Act, lanes: u32, taint: Taint) -> bool {
         if taint.inexact() == 0 {
@@ -115,6 +133,7 @@ impl Stage<'_> {
         if taint.inexact() & taint.varies != 0 {
             let seen = self.outcomes.entry(act.step).or_default();
             *seen = [seen[0] || act.lanes != 0, seen[1] || act.lanes != lanes];
+            self.has_parted |= *seen == [true; 2];
             warp.is_split_by_guess |= act.lanes != 0 && act.lanes != lanes;
             let is_of_data = taint.data | taint.lost != 0;
             match warp.doubts.iter_mut().find(|it| it.until == until && it.is_of_data == is_of_data)
@@ -145,7 +164,7 @@ impl Stage<'_> {
             if cue.may_access_shared || operation.operator.access().is_some() {
                 self.access_plainly(act);
             }
-            if mnemonic_of(operation).is_some_and(|it| it.opcode.name == "call") {
+            if self.script.traits(act.step).is_call {
                 self.call_unknown(act);
             }
             return cue.is_needed.then(|| self.compute(act, guard)).and(None);
@@ -263,6 +282,7 @@ impl Stage<'_> {
             return self.stop(act.warp, strand);
         }
         *self.warps[act.warp].has_guessed.get_mut() |= taint.inexact() != 0;
+        self.open_condition(act, taint.sources);
         for lane in lanes_in(act.lanes) {
             let chosen = keys.iter().position(|&key| key == Some(selector.lane(lane)));
             let step = function

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::stage::{Act, Stage};
-use super::values::{ALL, Held, Taint};
+use super::stage::{Act, Source, Stage};
+use super::values::{ALL, Held, Sources, Taint};
 use crate::analysis::formulas::{Binary, Cause, Formula, Kind, Role, Special, Template};
 use crate::ir::flow::RegisterId;
 use crate::ir::{Operator, SymbolId, SymbolKind, Test};
@@ -100,10 +100,15 @@ impl Stage<'_> {
             Kind::Parameter { symbol, offset, bytes } => {
                 let is_pair = matches!(self.script.function[symbol].kind, SymbolKind::Parameter(it) if it.size == 8);
                 let guess = if is_pair && offset == 4 { 0 } else { self.guess };
-                Held::same(guess & ALL >> (32 - 8 * bytes), Taint::ARGUMENT)
+                let source = Source::Argument(given(!symbol.0).lane(0).wrapping_add(offset));
+                Held::same(guess & ALL >> (32 - 8 * bytes), self.guess_for(source))
             }
             Kind::Constant { space: Space::Bank(0), .. } => {
-                Held::same(self.guess, Taint::ARGUMENT | input(0).taint)
+                let address = input(0);
+                Held::same(
+                    self.guess,
+                    self.guess_for(Source::Argument(address.lane(0))) | address.taint,
+                )
             }
             Kind::Address(symbol, Word::Low) => self.address_of(symbol),
             Kind::Window(Space::Shared, Word::High) => Held::exact(SHARED_WINDOW),
@@ -114,6 +119,17 @@ impl Stage<'_> {
             | Kind::Warp
             | Kind::Counter(_)
             | Kind::Shuffle => Held::LOST,
+        }
+    }
+
+    /// What the guess for a source rests on. Once the bits run out, sources share them.
+    pub fn guess_for(&self, source: Source) -> Taint {
+        let mut numbers = self.sources.borrow_mut();
+        let next = numbers.len() as u32 % Sources::BITS;
+        let sources = 1 << *numbers.entry(source).or_insert(next);
+        match source {
+            Source::Argument(_) => Taint { sources, ..Taint::ARGUMENT },
+            Source::Load(..) => Taint { sources, ..Taint::DATA },
         }
     }
 

@@ -2,6 +2,7 @@
 
 use crate::ir::SymbolId;
 use crate::ir::flow::RegisterId;
+use crate::isa::WARP_SIZE;
 use crate::isa::ptx::Queue;
 
 /// While a rehearsal runs, its places are steps. Afterwards they are instructions.
@@ -15,6 +16,8 @@ pub struct Finding {
     pub threads: Option<[u32; 2]>,
     /// The number that stood for parameters and loaded values, if that chose the path.
     pub guess: Option<u32>,
+    /// The number of threads that was tried, if that matters and the kernel only bounds it.
+    pub bound: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -148,7 +151,25 @@ pub enum Fault {
 
 impl Finding {
     pub(super) fn new(at: usize, other: impl Into<Option<usize>>, fault: Fault) -> Finding {
-        Finding { at, other: other.into(), fault, threads: None, guess: None }
+        Finding { at, other: other.into(), fault, threads: None, guess: None, bound: None }
+    }
+
+    pub(super) fn is_between_warps(&self) -> bool {
+        self.threads.is_some_and(|[own, other]| own / WARP_SIZE != other / WARP_SIZE)
+    }
+
+    /// Whether a smaller block might not show it.
+    pub(super) fn rests_on_size(&self) -> bool {
+        self.threads.is_some_and(|threads| threads.iter().any(|&it| it >= WARP_SIZE))
+            || matches!(
+                self.fault,
+                Fault::AbsentWarps { .. }
+                    | Fault::StuckBarrier { .. }
+                    | Fault::EarlyUse { .. }
+                    | Fault::TooFewArrivals { .. }
+                    | Fault::TooManyArrivals { .. }
+                    | Fault::Bytes { .. }
+            )
     }
 
     pub(super) fn renumber(&mut self, new: impl Fn(usize) -> usize) {

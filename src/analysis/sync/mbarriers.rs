@@ -157,7 +157,7 @@ impl Stage<'_> {
             self.check_signal(act);
         }
         // Without `.noinc`, the arrival for copies first raises the count that it then lowers.
-        let is_counted = after != Some(Queue::Copy) || self.script.has_word(act.step, "noinc");
+        let is_counted = after != Some(Queue::Copy) || self.script.traits(act.step).keeps_count;
         let count = self.named(act, "count").unwrap_or(Held::exact(is_counted.into()));
         let bytes = self.named(act, "bytes");
         for (number, act) in self.mbarriers_of(act) {
@@ -234,7 +234,7 @@ impl Stage<'_> {
             let was_guessed = self.mbarriers[number].is_guessed;
             self.add_bytes(number, act, &bytes, false);
             self.mbarriers[number].is_guessed = was_guessed || act.is_guessed;
-            let is_copy = self.script.has_word(act.step, "bulk");
+            let is_copy = self.script.traits(act.step).is_bulk;
             let touch =
                 is_copy.then(|| self.new_touch(act, Route::Delivered, self.phase_end(number)));
             self.access_operands(act, touch);
@@ -245,7 +245,7 @@ impl Stage<'_> {
 
     /// The result is the mbarrier that a poll must wait for. A first failure is only a look, and returns.
     pub fn test(&mut self, act: Act) -> Option<usize> {
-        let by_parity = self.script.has_word(act.step, "parity");
+        let by_parity = self.script.traits(act.step).tests_parity;
         let awaited =
             self.named(act, if by_parity { "parity" } else { "state" }).unwrap_or(Held::LOST);
         let (mut failed, mut open) = (0, None);

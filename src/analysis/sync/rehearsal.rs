@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, VecDeque};
 use rustc_hash::FxHashSet;
 
 use super::fault::{Fault, Finding};
+use super::readers::ignored_tests;
 use super::script::{Script, Setting};
 use super::stage::{Notes, Stage};
-use super::unused::ignored_tests;
 use crate::ir::{self, Structure};
 use crate::isa::ptx::Duty;
 use crate::isa::{Generation, MOST_BLOCK_THREADS};
@@ -44,7 +44,7 @@ pub fn coverage(db: &dyn Db, item: Item, position: usize) -> BTreeMap<usize, Cov
     let (function, block) =
         (ir::function_at(db, item, position), Launch::of(db, item.image(db), instructions).block);
     let mut notes = Notes { covered: Some(BTreeMap::new()), ..Notes::default() };
-    let setting = Setting { function, instructions, block, registers: None };
+    let setting = Setting::new(function, instructions, block);
     run_all(setting, ir::structure(db, item, position), &mut notes);
     let mut found = BTreeMap::<usize, Coverage>::new();
     for (wait, steps) in notes.covered.into_iter().flatten() {
@@ -75,6 +75,13 @@ fn run_all(setting: Setting, structure: &Structure, notes: &mut Notes) -> Vec<Fi
         }
         stage.run();
         stage.conclude();
+        if guess == LARGE_GUESS && unrun_duties(&script, &has_run).any(|it| stage.visitors[it] != 0)
+        {
+            // The first guess has skipped some synchronisation, which every real launch may run.
+            findings.retain(|it| {
+                !may_lack_code(it) || stage.findings.iter().any(|own| own.at == it.at)
+            });
+        }
         // A small guess may break what the kernel assumes, so it only speaks for code that is new.
         let is_new = |it: &Finding| {
             [Some(it.at), it.other].iter().flatten().any(|&step| !has_run[step])
@@ -86,9 +93,11 @@ fn run_all(setting: Setting, structure: &Structure, notes: &mut Notes) -> Vec<Fi
             .extend(stage.findings.drain(..).filter(|it| is_new(it) && !known.contains(&it.at)));
         has_run.iter_mut().zip(&stage.visitors).for_each(|(own, &visitors)| *own |= visitors != 0);
         if guess == USUAL_GUESS && stage.has_guessed() {
-            guesses.extend(
-                (!script.is_about_lanes && has_unturned_loop(&stage)).then_some(LARGE_GUESS),
-            );
+            let is_unsure = findings.iter().any(may_lack_code)
+                && unrun_duties(&script, &has_run).next().is_some();
+            if is_unsure || (!script.is_about_lanes && has_unturned_loop(&stage)) {
+                guesses.push_back(LARGE_GUESS);
+            }
             guesses.extend(SMALL_GUESSES);
         }
         if guesses.front() != Some(&LARGE_GUESS) && !has_more(&script, &has_run) {
@@ -96,6 +105,22 @@ fn run_all(setting: Setting, structure: &Structure, notes: &mut Notes) -> Vec<Fi
         }
     }
     findings
+}
+
+/// Whether a finding says that something is missing, on a path that a guess chose.
+fn may_lack_code(finding: &Finding) -> bool {
+    finding.guess.is_some()
+        && matches!(
+            finding.fault,
+            Fault::InFlight { .. }
+                | Fault::Race { .. }
+                | Fault::Released { .. }
+                | Fault::ProxyFence { .. }
+        )
+}
+
+fn unrun_duties(script: &Script, has_run: &[bool]) -> impl Iterator<Item = usize> {
+    (0..has_run.len()).filter(|&step| script.cues[step].duty.is_some() && !has_run[step])
 }
 
 /// Whether a loop has done its synchronisation only once, although nothing cut the rehearsal short.

@@ -35,7 +35,8 @@ impl Stage<'_> {
         let start = self.warps[warp].steps_run;
         loop {
             let own = &mut self.warps[warp];
-            own.is_stopped |= own.steps_run > allowed && !own.has_exited();
+            let is_spent = own.steps_run > allowed || self.shared.is_full();
+            own.is_stopped |= is_spent && !own.has_exited();
             let is_able = !own.is_stopped && own.barrier.is_none() && own.steps_run - start < TURN;
             match is_able.then(|| self.next_strand(warp)).flatten() {
                 Some(strand) => self.run_step(warp, strand),

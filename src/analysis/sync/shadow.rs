@@ -3,10 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::clock::Moment;
-use super::values::Taint;
+use super::values::{Sources, Taint};
 use crate::isa::ptx::Queue;
 
 const PAGE_WORDS: u32 = 256;
+/// Several times what a block has. Only guessed addresses, which lie far apart, need more.
+const MOST_PAGES: usize = 2048;
 
 /// How an access reaches memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,6 +25,10 @@ pub(super) struct Touch {
     pub step: usize,
     pub warp: usize,
     pub route: Route,
+    /// Whether a guess decides which lanes take part.
+    pub is_guessed: bool,
+    /// The guesses that decide whether it happens at all.
+    pub conditions: Sources,
     /// Whoever has seen this knows that the access is over.
     pub end: Moment,
     /// The warp's next `wgmma`, which cannot end before this access has.
@@ -57,6 +63,8 @@ pub(super) struct Cell {
 #[derive(Default)]
 pub(super) struct Shadow {
     pages: FxHashMap<u32, Box<[Cell]>>,
+    /// It stands in for every word that there is no room for.
+    spare: Cell,
 }
 
 impl Route {
@@ -85,12 +93,20 @@ impl Cell {
     /// The value's taint, for the given lanes.
     pub fn taint(&self, lanes: u32) -> Taint {
         let field = |bit: u8| if self.taint >> bit & 1 == 1 { lanes } else { 0 };
-        Taint { argument: field(0), data: field(1), lost: field(2), varies: field(3) }
+        Taint { argument: field(0), data: field(1), lost: field(2), varies: field(3), sources: 0 }
     }
 }
 
 impl Shadow {
+    pub fn is_full(&self) -> bool {
+        self.pages.len() >= MOST_PAGES
+    }
+
     pub fn cell(&mut self, word: u32) -> &mut Cell {
+        if self.is_full() && !self.pages.contains_key(&(word / PAGE_WORDS)) {
+            self.spare = Cell::default();
+            return &mut self.spare;
+        }
         let fresh = || vec![Cell::default(); PAGE_WORDS as usize].into_boxed_slice();
         &mut self.pages.entry(word / PAGE_WORDS).or_insert_with(fresh)[(word % PAGE_WORDS) as usize]
     }

@@ -86,7 +86,9 @@ impl Stage<'_> {
             for lane in lanes_in(act.lanes & !mask.taint.inexact()) {
                 let Some(source) = sources[lane] else { continue };
                 let is_in_mask = mask.lane(lane) >> source & 1 == 1;
-                if !is_in_mask || act.lanes >> source & 1 == 0 {
+                // A lane outside its own mask is another fault, or is not in the block.
+                let takes_part = mask.lane(lane) >> lane & 1 == 1;
+                if takes_part && (!is_in_mask || act.lanes >> source & 1 == 0) {
                     let first = Undefined {
                         lanes: 0,
                         shuffle: act.step,

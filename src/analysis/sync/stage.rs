@@ -1,5 +1,6 @@
 //! The state of one rehearsal, which the other files change.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::{Discriminant, discriminant};
 use std::rc::Rc;
@@ -10,6 +11,7 @@ use super::clock::{Clock, Moment};
 use super::fault::{Fault, Finding, Place};
 use super::script::Script;
 use super::shadow::{Shadow, Touch};
+use super::values::Sources;
 use super::warp::Warp;
 use crate::analysis::formulas::{Template, Templates};
 use crate::ir::SymbolId;
@@ -32,6 +34,17 @@ pub(super) struct Act {
     pub is_guessed: bool,
     /// Whether a guess for each thread's own data does.
     pub is_doubtful: bool,
+    /// The guesses that the operation's own guard rests on.
+    pub guard_sources: Sources,
+}
+
+/// What a guess stands for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Source {
+    /// A parameter, by its address.
+    Argument(u32),
+    /// The word that a step loads at an offset.
+    Load(usize, u32),
 }
 
 #[derive(Default)]
@@ -89,12 +102,16 @@ pub(super) struct Notes {
     pub covered: Option<Covered>,
     /// For each mbarrier, the steps whose work or arrival its open phase and its last one count.
     pub signals: FxHashMap<usize, [BTreeSet<usize>; 2]>,
+    /// For the loads that were in a conflict, whether a selection may drop what they read.
+    pub droppable_loads: FxHashMap<usize, bool>,
 }
 
 pub(super) struct Stage<'a> {
     pub script: &'a Script<'a>,
     pub notes: &'a mut Notes,
     pub guess: u32,
+    /// Each source's bit in [`Sources`].
+    pub sources: RefCell<FxHashMap<Source, u32>>,
     pub warps: Vec<Warp>,
     /// The warps that have run each step.
     pub visitors: Vec<u32>,
@@ -104,12 +121,16 @@ pub(super) struct Stage<'a> {
     pub is_partial: Vec<bool>,
     /// For each branch that a guess and the thread's index decide, whether it was taken and was not.
     pub outcomes: FxHashMap<usize, [bool; 2]>,
-    /// The same for those that the index alone decides, if the block is only assumed.
+    /// Whether one of those has gone both ways.
+    pub has_parted: bool,
+    /// The outcomes of the branches that the index alone decides, if the block is only assumed.
     pub roles: FxHashMap<usize, [bool; 2]>,
     pub shared: Shadow,
     pub tensor: TensorMemory,
     pub touches: Vec<Touch>,
     pub barriers: [BlockBarrier; CLUSTER_BARRIER + 1],
+    /// The warps that have come to each barrier that counts only part of the block, by its step and number.
+    pub partial_barriers: FxHashMap<(usize, usize), u32>,
     pub mbarriers: Vec<Mbarrier>,
     pub mbarrier_at: FxHashMap<u32, usize>,
     /// Counts what may let a poll succeed.
@@ -141,7 +162,7 @@ impl Act {
 impl<'a> Stage<'a> {
     pub fn new(script: &'a Script<'a>, notes: &'a mut Notes, guess: u32) -> Stage<'a> {
         let has = |duty| script.has(duty);
-        let warp_count = script.shape.threads().div_ceil(WARP_SIZE) as usize;
+        let warp_count = script.shape.warp_count() as usize;
         let stretches = script.cues.iter().scan(0, |count, cue| {
             *count += u32::from(matches!(
                 cue.duty,
@@ -155,16 +176,19 @@ impl<'a> Stage<'a> {
             script,
             notes,
             guess,
+            sources: RefCell::default(),
             warps: (0..warp_count).map(|number| Warp::new(script, number)).collect(),
             visitors: vec![0; script.cues.len()],
             is_repeated: vec![false; script.cues.len()],
             is_partial: vec![false; script.cues.len()],
             outcomes: FxHashMap::default(),
+            has_parted: false,
             roles: FxHashMap::default(),
             shared: Shadow::default(),
             tensor: TensorMemory::default(),
             touches: Vec::new(),
             barriers: Default::default(),
+            partial_barriers: FxHashMap::default(),
             mbarriers: Vec::new(),
             mbarrier_at: FxHashMap::default(),
             changes: 0,
@@ -210,7 +234,7 @@ impl<'a> Stage<'a> {
 
     /// Whether a guess has sent some threads one way and others another.
     pub fn is_uneven(&self) -> bool {
-        self.has_strayed || self.outcomes.values().any(|&seen| seen == [true; 2])
+        self.has_strayed || self.has_parted
     }
 
     pub fn lose_track(&mut self) {

@@ -4,11 +4,13 @@ use super::clock::{Agent, GROUP_WARPS};
 use super::fault::{Fault, Finding};
 use super::stage::{Act, Stage};
 use super::values::Taint;
-use crate::isa::ptx::Queue;
 use crate::isa::ptx::descriptors::Descriptor;
+use crate::isa::ptx::{Duty, Queue};
 use crate::isa::{Space, WARP_SIZE};
 
 const QUEUES: [Queue; 3] = [Queue::TensorLoad, Queue::TensorStore, Queue::TensorCore];
+/// Tensor memory has room for no more, so further ones are counted as one.
+const MOST_ALLOCATIONS: usize = 16;
 
 impl Stage<'_> {
     pub fn allocate(&mut self, act: Act) {
@@ -34,7 +36,10 @@ impl Stage<'_> {
             }
             _ => {}
         }
-        self.tensor.held.push((columns, act.step));
+        match self.tensor.held.get_mut(MOST_ALLOCATIONS) {
+            Some((rest, _)) => *rest = rest.saturating_add(columns),
+            None => self.tensor.held.push((columns, act.step)),
+        }
         (self.tensor.last_allocation, self.tensor.freed) = (Some((columns, act.step)), None);
         let (address, lanes) = self.shared_address(act, 0, self.space_of(act.step, 0));
         if lanes != 0 {
@@ -73,10 +78,15 @@ impl Stage<'_> {
         }
     }
 
-    /// Where no instruction shows what the signal is for, any access in flight may be what it releases.
+    /// A signal is taken to release tensor memory only if its receiver is out of sight, and nothing ever waits for the access.
     pub fn check_signal(&mut self, act: Act) {
-        if !self.has_tensor_core {
-            self.check_ended(act, act.warp, &QUEUES[..2]);
+        if self.has_tensor_core || (self.follows_warps && !self.script.is_clustered) {
+            return;
+        }
+        for queue in [Queue::TensorLoad, Queue::TensorStore] {
+            if !self.script.has(Duty::Drain(queue)) {
+                self.check_ended(act, act.warp, &[queue]);
+            }
         }
     }
 
@@ -133,11 +143,9 @@ impl Stage<'_> {
         if queue != Queue::TensorCore {
             let operands = script.function.operands(script.operation(step));
             let registers = operands.iter().map(|it| it.values().count() as u32).max().unwrap_or(1);
-            return if script.has_word(step, "32x32b") { registers } else { 1 };
+            return if script.traits(step).has_register_per_column { registers } else { 1 };
         }
-        let is_plain = script.has_word(step, "mma")
-            && script.has_word(step, "cta_group::1")
-            && !script.has_word(step, "ws");
+        let is_plain = script.traits(step).is_plain_product;
         let descriptor =
             self.named(act, "descriptor").filter(|it| is_plain && it.is_exact(act.lanes));
         descriptor.map_or(1, |it| Descriptor::product_columns(it.first(act.lanes)).max(1))

@@ -8,7 +8,10 @@ use crate::analysis::lanes::LANES;
 
 pub(super) const ALL: u32 = u32::MAX;
 
-/// Each field is a set of lanes.
+/// A set of parameters and loads, with a bit for each.
+pub(super) type Sources = u64;
+
+/// Each field but the last is a set of lanes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Taint {
     /// A guess for a parameter, or for the launch, went into the value.
@@ -19,6 +22,8 @@ pub(super) struct Taint {
     pub lost: u32,
     /// The thread's index did.
     pub varies: u32,
+    /// Those whose guesses went into the value, or chose it.
+    pub sources: Sources,
 }
 
 #[derive(Clone)]
@@ -34,7 +39,7 @@ pub(super) struct Held {
 }
 
 impl Taint {
-    pub const NONE: Taint = Taint { argument: 0, data: 0, lost: 0, varies: 0 };
+    pub const NONE: Taint = Taint { argument: 0, data: 0, lost: 0, varies: 0, sources: 0 };
     pub const ARGUMENT: Taint = Taint { argument: ALL, ..Taint::NONE };
     pub const DATA: Taint = Taint { data: ALL, ..Taint::NONE };
     pub const VARIES: Taint = Taint { varies: ALL, ..Taint::NONE };
@@ -54,9 +59,9 @@ impl Taint {
     }
 
     pub fn map(self, change: impl Fn(u32) -> u32) -> Taint {
-        let Taint { argument, data, lost, varies } = self;
+        let Taint { argument, data, lost, varies, sources } = self;
         let [argument, data, lost, varies] = [argument, data, lost, varies].map(change);
-        Taint { argument, data, lost, varies }
+        Taint { argument, data, lost, varies, sources }
     }
 }
 
@@ -69,6 +74,7 @@ impl BitOr for Taint {
             data: self.data | other.data,
             lost: self.lost | other.lost,
             varies: self.varies | other.varies,
+            sources: self.sources | other.sources,
         }
     }
 }

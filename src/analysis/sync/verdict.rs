@@ -2,10 +2,20 @@
 
 use super::clock::GROUP_WARPS;
 use super::fault::{Fault, Finding, Lapse};
+use super::polls::may_give_up;
 use super::stage::{CLUSTER_BARRIER, Stage};
+use crate::ir::Operator;
 use crate::isa::WARP_SIZE;
 use crate::isa::ptx::{Company, Duty, Queue};
-use crate::model::launch::Block;
+
+/// One warp's hang makes others wait. These are its possible causes, the likeliest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Cause {
+    Bytes,
+    SomeArrivals,
+    Barrier,
+    NoArrival,
+}
 
 impl Stage<'_> {
     /// Whether every operation with such a duty has run.
@@ -17,6 +27,9 @@ impl Stage<'_> {
     /// Every warp that has not exited waits. That is reported if no other launch or guess would differ.
     pub fn report_hang(&mut self) {
         if !self.follows_phases || self.script.is_clustered || self.is_uneven() {
+            return;
+        }
+        if self.polls().iter().any(|&(.., step)| may_give_up(self.script, step)) {
             return;
         }
         let is_signal = |duty| {
@@ -43,7 +56,7 @@ impl Stage<'_> {
                 _ if own.is_guessed || !is_sure => {}
                 _ if own.pending == 0 && (self.follows_warps || has_run_all) => {
                     hangs.push((
-                        0,
+                        Cause::Bytes,
                         Finding::new(
                             own.expecter.unwrap_or(step),
                             step,
@@ -53,7 +66,8 @@ impl Stage<'_> {
                 }
                 Some((init, _)) if self.follows_warps => {
                     let fault = Fault::TooFewArrivals { place, phase: own.phase, arrived, count };
-                    hangs.push((if arrived > 0 { 1 } else { 3 }, Finding::new(step, init, fault)));
+                    let cause = if arrived > 0 { Cause::SomeArrivals } else { Cause::NoArrival };
+                    hangs.push((cause, Finding::new(step, init, fault)));
                 }
                 _ => {}
             }
@@ -67,10 +81,9 @@ impl Stage<'_> {
             if self.follows_warps && self.polls().is_empty() && (is_any_path || barrier.rounds == 0)
             {
                 let fault = Fault::StuckBarrier { arrived, count: barrier.count.unwrap_or(all) };
-                hangs.push((2, Finding::new(step, other, fault)));
+                hangs.push((Cause::Barrier, Finding::new(step, other, fault)));
             }
         }
-        // One warp's hang makes others wait, so only the likeliest cause is named.
         if let Some((_, finding)) = hangs.into_iter().min_by_key(|it| it.0) {
             self.report(finding);
         }
@@ -107,7 +120,29 @@ impl Stage<'_> {
                 _ => {}
             }
         }
+        if self.script.is_sized() && !self.script.is_exactly_sized() {
+            // All warps would not run a barrier that counts fewer, so the real block is smaller.
+            let is_too_large = self.partial_barriers.values().any(|&warps| warps == everyone);
+            let is_for_one_warp = !findings.is_empty() && self.is_for_one_warp();
+            findings.retain(|it| {
+                !((is_too_large && it.rests_on_size())
+                    || (is_for_one_warp && it.is_between_warps()))
+            });
+            let sized = findings.iter_mut().filter(|it| it.rests_on_size());
+            sized.for_each(|it| it.bound = Some(self.script.shape.threads()));
+        }
         self.findings = findings;
+    }
+
+    /// Whether only lanes ever meet. Machine code may have lost its `bar.warp.sync`.
+    fn is_for_one_warp(&self) -> bool {
+        let script = self.script;
+        let joins_warps =
+            |duty| matches!(duty, Duty::Barrier { .. } | Duty::ClusterWait | Duty::Test);
+        let mut operations = script.function.operations().iter();
+        !script.cues.iter().any(|cue| cue.duty.is_some_and(joins_warps))
+            && (script.is_machine_code()
+                || operations.any(|it| matches!(it.operator, Operator::WarpBarrier)))
     }
 
     /// Finds a warp that never runs what the others of its group must run with it.
@@ -141,13 +176,10 @@ impl Stage<'_> {
 
     /// Whether a finding holds in every launch that the kernel allows.
     fn stands(&self, finding: &Finding) -> bool {
-        let is_between_warps =
-            finding.threads.is_some_and(|[own, other]| own / WARP_SIZE != other / WARP_SIZE);
-        let (is_sized, is_known) =
-            (self.script.is_sized(), matches!(self.script.block, Block::Known(..)));
+        let (is_sized, is_known) = (self.script.is_sized(), self.script.is_exactly_sized());
         let has_all_roles = is_sized || self.roles.values().all(|&seen| seen == [true; 2]);
         match finding.fault {
-            _ if is_between_warps && self.has_overrun && !is_known => false,
+            _ if finding.is_between_warps() && self.has_overrun && !is_known => false,
             Fault::Uninitialised { .. } if finding.other.is_some() => is_sized,
             Fault::Uninitialised { .. } => {
                 let has_none = !self.script.has(Duty::Initialise);

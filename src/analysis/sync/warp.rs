@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::clock::{Agent, Clock, Moment};
 use super::fault::Finding;
 use super::script::Script;
-use super::values::{Held, Taint};
+use super::values::{Held, Sources, Taint};
 use crate::ir::flow::RegisterId;
 use crate::isa::WARP_SIZE;
 use crate::isa::ptx::Queue;
@@ -45,6 +45,12 @@ pub(super) struct Doubt {
     pub lanes: u32,
     /// Whether each thread's own data chose, and not merely a parameter.
     pub is_of_data: bool,
+}
+
+/// A branch that guesses have decided, and whose ways have not met again.
+pub(super) struct Condition {
+    pub until: Option<usize>,
+    pub sources: Sources,
 }
 
 /// The work of one queue. Its pieces are counted from 1.
@@ -96,6 +102,7 @@ pub(super) struct Warp {
     pub has_guessed: Cell<bool>,
     pub is_split_by_guess: bool,
     pub doubts: Vec<Doubt>,
+    pub conditions: Vec<Condition>,
     /// The barrier that it waits at, and the step.
     pub barrier: Option<(usize, usize)>,
     /// Its last barrier's step, and the pieces of each queue then.
@@ -131,7 +138,7 @@ impl Work {
 
 impl Warp {
     pub fn new(script: &Script, number: usize) -> Warp {
-        let ([x, y, _], live) = (script.shape.0, script.lanes_of(number));
+        let (shape, live) = (script.shape, script.lanes_of(number));
         let index = |part: &dyn Fn(u32) -> u32| {
             Held::each(Taint::VARIES, |lane| part(number as u32 * WARP_SIZE + lane as u32))
         };
@@ -141,9 +148,9 @@ impl Warp {
             live,
             values: vec![None; script.slot_count],
             indexes: vec![
-                index(&|thread| thread % x),
-                index(&|thread| thread / x % y),
-                index(&|thread| thread / x / y),
+                index(&|thread| shape.thread_index(thread)[0]),
+                index(&|thread| shape.thread_index(thread)[1]),
+                index(&|thread| shape.thread_index(thread)[2]),
                 index(&|thread| thread % WARP_SIZE),
             ],
             registers: script.registers.map(|count| (count, None)),

@@ -150,7 +150,7 @@ fn check_synchronisation(
     };
     if sync::may_have_faults(body, block) {
         let (function, instructions) = (&ir::lower(body, checker.module), Instructions::Ptx(body));
-        let setting = Setting { function, instructions, block, registers };
+        let setting = Setting { registers, ..Setting::new(function, instructions, block) };
         let mut found = sync::check(setting, checker.text, checker.config);
         // The check of launch bounds may have said so already.
         found.retain(|own| {

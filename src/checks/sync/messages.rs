@@ -11,8 +11,12 @@ use crate::model::diagnostic::{Code, Diagnostic};
 pub(super) fn describe(subject: Subject, finding: &Finding) -> Diagnostic {
     let (instructions, (code, mut message, role)) =
         (subject.setting.instructions, word(subject, finding));
-    if let Some(guess) = finding.guess {
-        message += &format!(" (on the path where parameters and loaded values are {guess})");
+    let block = finding.bound.map(|it| format!("in a block of {}", plural(it as usize, "thread")));
+    let path =
+        finding.guess.map(|it| format!("on the path where parameters and loaded values are {it}"));
+    let premises = Vec::from_iter(block.into_iter().chain(path));
+    if !premises.is_empty() {
+        message += &format!(" ({})", premises.join(", "));
     }
     let mut diagnostic = Diagnostic::new(code, instructions.mnemonic_range(finding.at), message);
     let mut relate = |index, text: &str| {

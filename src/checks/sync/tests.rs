@@ -80,6 +80,32 @@ fn a_race_needs_a_block_that_is_stated_for_its_kernel() {
 }
 
 #[test]
+fn a_warning_names_the_bound_and_the_guess_that_it_rests_on() {
+    let racy = ".version 8.0\n.target sm_80\n.address_size 64\n.entry k(.param .u32 n) .maxntid 64 {\n\
+        .reg .b32 a, b; .reg .pred p; .shared .align 4 .b8 s[1024];\n\
+        ld.param.u32 a, [n]; setp.ne.u32 p, a, 0; mov.u32 a, %tid.x; mov.u32 b, s; mad.lo.u32 a, a, 4, b;\n\
+        @p st.shared.u32 [a], b; ld.shared.u32 b, [s];\n}";
+    let message = &warnings(racy, "")[0].message;
+    let premises =
+        "(in a block of 64 threads, on the path where parameters and loaded values are 512)";
+    assert!(message.ends_with(premises), "{message}");
+}
+
+#[test]
+fn a_warp_stops_once_guessed_addresses_fill_the_record_of_memory() {
+    let scattering = |stores: usize| {
+        let stores = "st.shared.u32 [a], b; add.u32 a, a, 131072;\n".repeat(stores);
+        format!(
+            ".version 8.0\n.target sm_80\n.address_size 64\n.func f() {{\n.reg .b32 a, b; .reg .b64 g;\n\
+            mov.u32 b, %laneid; shl.b32 a, b, 12; mov.u64 g, 0;\n{stores}\
+            cp.async.ca.shared.global [a], [g], 4; ld.shared.u32 b, [a];\n}}"
+        )
+    };
+    assert_eq!(codes(&scattering(10), ""), ["sync-in-flight"]);
+    assert!(codes(&scattering(100), "").is_empty());
+}
+
+#[test]
 fn a_fix_keeps_the_line_ends_of_its_file() {
     let module =
         modules().next().unwrap().replacen("cp.async.wait_group 1;", "", 1).replace('\n', "\r\n");

@@ -147,7 +147,7 @@ impl Queue {
 pub(super) const CARRY_READERS: [&str; 3] = ["addc", "subc", "madc"];
 
 /// Every instruction of a file is asked for these, so each mnemonic holds them.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Traits {
     pub duty: Option<Duty>,
     pub company: Option<Company>,
@@ -155,11 +155,27 @@ pub struct Traits {
     pub involves_cluster: bool,
     pub reads_carry: bool,
     pub sets_carry: bool,
+    pub is_call: bool,
+    pub elects: bool,
+    /// Whether it asks if the launch of another block was cancelled.
+    pub queries_cancel: bool,
+    /// Whether an arrival for copies leaves the mbarrier's count unraised.
+    pub keeps_count: bool,
+    pub is_bulk: bool,
+    /// Whether a test names its phase by parity, and not by a token.
+    pub tests_parity: bool,
+    /// Whether each register of a load or store of tensor memory is one column.
+    pub has_register_per_column: bool,
+    /// Whether it is an `mma` whose result lies in one block, in the usual layout.
+    pub is_plain_product: bool,
+    /// Only eight lanes give the rows of each matrix that `ldmatrix` or `stmatrix` moves.
+    pub lanes_without_address: u32,
 }
 
 impl Traits {
     pub(super) fn new(opcode: &Opcode, words: &[&str]) -> Traits {
         let has = |word: &str| words.contains(&word);
+        let is_in_name = |word: &str| opcode.name.split('.').any(|it| it == word);
         Traits {
             duty: duty_of(opcode, has),
             company: company_of(opcode, has),
@@ -168,6 +184,19 @@ impl Traits {
                 || words.iter().any(|word| word.starts_with("multicast::")),
             reads_carry: CARRY_READERS.contains(&opcode.family),
             sets_carry: has("cc"),
+            is_call: opcode.name == "call",
+            elects: opcode.name == "elect",
+            queries_cancel: opcode.name == "clusterlaunchcontrol.query_cancel",
+            keeps_count: has("noinc"),
+            is_bulk: is_in_name("bulk"),
+            tests_parity: is_in_name("parity") || has("parity"),
+            has_register_per_column: has("32x32b"),
+            is_plain_product: is_in_name("mma") && !is_in_name("ws") && has("cta_group::1"),
+            lanes_without_address: match (has("x1"), has("x2")) {
+                (true, _) => !0xff,
+                (_, true) => !0xffff,
+                _ => 0,
+            },
         }
     }
 }
