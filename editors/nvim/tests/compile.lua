@@ -54,6 +54,70 @@ test('a save keeps the place in the SASS, and a failure keeps the SASS', functio
   editor:expect(shown.window, 'other (sm_86): added', 3)
 end, 'PTXLS_CUDA_PATH')
 
+--- Puts a compiler before the real one. After `hold`, its next run waits until the server ends it.
+local function use_held_compiler(editor)
+  local script = vim.fs.joinpath(editor.repository, 'editors', 'nvim', 'tests', 'held-nvcc')
+  assert(vim.uv.fs_copyfile(script, vim.fs.joinpath(editor.folder, 'nvcc')))
+  editor:call(function(folder)
+    vim.lsp.config('ptxls', { settings = { ptxls = { cudaPath = folder } } })
+  end, editor.folder)
+end
+
+--- Types keys that start a compile, and returns while it runs.
+local function hold(editor, keys)
+  editor:write('hold', '')
+  editor:type(keys)
+  editor:expect(function()
+    return vim.uv.fs_stat('hold') and 'waiting' or ''
+  end, '')
+end
+
+test('a save during a compile is not missed, and keeps the new flags', function(editor)
+  use_held_compiler(editor)
+  editor:write('one.cu', '__global__ void one(float *x) { *x = __sinf(*x); }')
+  hold(editor, ':edit one.cu<CR>:PtxSass<CR>')
+  editor:type(':s/__sinf/__cosf/ | write<CR>')
+  editor:expect(shown.window, 'MUFU.COS', 2)
+
+  hold(editor, ':PtxSass sm_86<CR>')
+  editor:type(':s/__cosf/__log2f/ | write<CR>')
+  assert(editor:expect(shown.window, 'MUFU.LG2', 2):find('code for sm_86'))
+end, 'PTXLS_CUDA_PATH')
+
+test('a cancelled or refused compile leaves the SASS stale, until an included file is saved', function(editor)
+  use_held_compiler(editor)
+  editor:write('one.cu', '__global__ void one(float *x) {\n#include "body.tpp"\n}')
+  editor:write('body.tpp', '*x = __sinf(*x);')
+  editor:type(':edit one.cu<CR>:PtxSass<CR>')
+  editor:expect(shown.window, 'MUFU.SIN', 2)
+
+  editor:call(function()
+    vim.api.nvim_create_autocmd('LspProgress', {
+      group = vim.api.nvim_create_augroup('cancels', {}),
+      pattern = 'begin',
+      callback = function(event)
+        local params = event.data.params
+        if params.value.cancellable then
+          local client = assert(vim.lsp.get_client_by_id(event.data.client_id))
+          client:notify('window/workDoneProgress/cancel', { token = params.token })
+        end
+      end,
+    })
+  end)
+  editor:write('hold', '')
+  editor:type(':write<CR>')
+  editor:expect(bar_of_sass, 'STALE: the compile was cancelled')
+  assert(editor:expect(shown.window, '\n// STALE, since the compile was cancelled\n', 2):find('MUFU.SIN'))
+
+  vim.fn.delete(vim.fs.joinpath(editor.folder, 'hold'))
+  editor:type(':autocmd! cancels<CR>:edit body.tpp<CR>:s/__sinf/__cosf/ | write<CR>')
+  assert(not editor:expect(shown.window, 'MUFU.COS', 2):find('STALE'), 'the mark has stayed')
+
+  editor:type(':edit one.cu<CR>:PtxSass sm_1234x<CR>')
+  editor:expect(bar_of_sass, 'STALE: ')
+  assert(editor:expect(shown.window, '\n// STALE, since ', 2):find('MUFU.COS'))
+end, 'PTXLS_CUDA_PATH')
+
 test('a binary is offered, and its disassembly follows it', function(editor)
   editor:type(':edit dot.cubin<CR>')
   editor:expect(shown.notices, 'device code for sm_80; :PtxDisassemble')

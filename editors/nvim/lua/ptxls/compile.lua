@@ -23,12 +23,41 @@ local function fitted(message, ending)
   return (is_long and vim.fn.strcharpart(message, 0, room - 1) .. '…' or message) .. ending
 end
 
+--- An included file can have any name, so one with no file type counts too.
+local INCLUDED_FILETYPES = { 'c', 'cpp', 'cuda', '' }
+--- Neovim takes some of these for other languages.
+local INCLUDED_EXTENSIONS = { 'h', 'hh', 'hpp', 'hxx', 'cu', 'cuh', 'inc', 'inl', 'ipp', 'tpp', 'tcc', 'def' }
+
+---@param source integer
+---@param saved integer
+---@return boolean
+local function may_depend_on(source, saved)
+  local name = vim.fs.basename(vim.api.nvim_buf_get_name(saved))
+  local may_be_read = name == 'compile_commands.json'
+    or vim.list_contains(INCLUDED_FILETYPES, vim.bo[saved].filetype)
+    or vim.list_contains(INCLUDED_EXTENSIONS, vim.fn.fnamemodify(name, ':e'):lower())
+  return may_be_read and not vim.endswith(vim.api.nvim_buf_get_name(source), '.ptx')
+end
+
+--- The server keeps the second line for such a notice, so no link moves.
+---@param last ptxls.Content
+---@param reason string
+---@return ptxls.Content
+local function stale(last, reason)
+  reason = reason:gsub('%s+', ' ')
+  local lines = vim.split(last.text, '\n', { trimempty = true })
+  lines[2] = ('// %s, since %s'):format(#lines > 2 and 'STALE' or 'No SASS', reason)
+  return { text = table.concat(lines, '\n'), source_map = last.source_map, moves = {}, status = 'STALE: ' .. reason }
+end
+
 ---@type ptxls.ViewKind
 local SASS = {
   command = 'showSass',
   filetype = 'nvsass',
   extension = 'nvsass',
   takes_focus = false,
+  may_depend_on = may_depend_on,
+  stale = stale,
   ---@param compiled ptxls.Compiled
   content_of = function(compiled)
     if compiled.error then

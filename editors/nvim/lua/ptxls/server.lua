@@ -79,12 +79,29 @@ function M.cursor()
   return vim.lsp.util.make_position_params(0, client and client.offset_encoding or 'utf-8').position
 end
 
+--- Neovim calls no handler for a reply that says "cancelled". This runs after any reply, and after its handler.
+---@param client vim.lsp.Client
+---@param id integer
+---@param action fun()
+local function after_reply(client, id, action)
+  vim.api.nvim_create_autocmd('LspRequest', {
+    callback = function(event)
+      local data = event.data
+      if data.client_id == client.id and data.request_id == id and data.request.type == 'complete' then
+        vim.schedule(action)
+        return true
+      end
+    end,
+  })
+end
+
 ---@class ptxls.Request
 ---@field command string Without `ptxls.`.
 ---@field buffer integer? The document, whose URI becomes the first argument.
 ---@field arguments any[]
 ---@field on_result fun(result: any, client: vim.lsp.Client)
 ---@field on_error? fun(message: string) By default, the user is told.
+---@field on_cancel? fun() Runs if the server gives the request up, and not if the caller does.
 
 ---@param request ptxls.Request
 ---@return fun()? cancel
@@ -92,6 +109,9 @@ function M.execute(request)
   local buffer = request.buffer
   local client = M.client(buffer and M.serves(buffer) and buffer or nil)
   if not client then
+    if request.on_error then
+      request.on_error('the server is not running')
+    end
     return nil
   end
   local arguments = vim.list_extend(buffer and { vim.uri_from_bufnr(buffer) } or {}, request.arguments)
@@ -102,14 +122,20 @@ function M.execute(request)
       return
     end
     is_wanted = false
-    if error and error.code == vim.lsp.protocol.ErrorCodes.RequestCancelled then
-      return
-    elseif error then
+    if error then
       (request.on_error or M.notify)(error.message)
     else
       request.on_result(result, client)
     end
   end, buffer)
+  if id and request.on_cancel then
+    after_reply(client, id, function()
+      if is_wanted then
+        is_wanted = false
+        request.on_cancel()
+      end
+    end)
+  end
   return function()
     if id and is_wanted then
       is_wanted = false

@@ -32,6 +32,8 @@ local M = {}
 ---@field extension string
 ---@field takes_focus boolean
 ---@field split 'below'? By default it opens to the right of its source.
+---@field may_depend_on? fun(source: integer, saved: integer): boolean Whether another buffer's save refreshes it.
+---@field stale? fun(last: ptxls.Content, reason: string): ptxls.Content Without it, a failure replaces the text.
 
 ---@class ptxls.View
 ---@field kind ptxls.ViewKind
@@ -40,6 +42,7 @@ local M = {}
 ---@field buffer integer
 ---@field content ptxls.Content
 ---@field cancel_refresh fun()?
+---@field open fun(content: ptxls.Content)? While a command waits for a compile, this takes the next content.
 ---@field followed string? The buffer and the line of the cursor that it last followed.
 
 local REFRESH_DELAY_MS = 200
@@ -77,8 +80,9 @@ end
 ---@param name string That of the view's buffer, to which the server gives the binary's symbols and lines.
 ---@param on_content fun(content: ptxls.Content)
 ---@param on_error fun(message: string)? By default, the user is told.
+---@param on_cancel fun()?
 ---@return fun()? cancel
-local function derive(kind, origin, name, on_content, on_error)
+local function derive(kind, origin, name, on_content, on_error, on_cancel)
   local choice = vim.tbl_extend('force', origin.part or origin.options or {}, { view = name })
   return server.execute({
     command = kind.command,
@@ -89,6 +93,7 @@ local function derive(kind, origin, name, on_content, on_error)
       on_content(kind.content_of(result))
     end,
     on_error = on_error,
+    on_cancel = on_cancel,
   })
 end
 
@@ -136,7 +141,47 @@ local function fill(view, content)
   vim.api.nvim_exec_autocmds('TextChanged', { buffer = view.buffer, modeline = false })
 end
 
---- Waits for a pause in the typing, and gives way to any later refresh. A failure is shown as a comment.
+---@param view ptxls.View
+---@param content ptxls.Content
+local function update(view, content)
+  local open = view.open
+  view.open = nil
+  if open then
+    return open(content)
+  end
+  fill(view, content)
+  follow_cursor(view, content.moves ~= nil)
+end
+
+--- A view that has never opened goes away. Any other says what failed.
+---@param view ptxls.View
+---@param message string
+local function fail(view, message)
+  if view.open then
+    server.notify(message)
+  end
+  if view.open and view.content.text == '' then
+    vim.api.nvim_buf_delete(view.buffer, { force = true })
+  elseif view.kind.stale then
+    update(view, view.kind.stale(view.content, message))
+  else
+    update(view, { text = '// ' .. message:gsub('\n', '\n// ') })
+  end
+end
+
+---@param view ptxls.View
+local function refresh_now(view)
+  follow_anchor(view)
+  view.cancel_refresh = derive(view.kind, view.origin, view.name, function(content)
+    update(view, content)
+  end, function(message)
+    fail(view, message)
+  end, view.kind.stale and function()
+    fail(view, 'the compile was cancelled')
+  end)
+end
+
+--- Waits for a pause in the typing, and gives way to any later refresh.
 ---@param view ptxls.View
 local function refresh(view)
   cancel_refresh(view)
@@ -144,17 +189,9 @@ local function refresh(view)
   view.cancel_refresh = function()
     is_wanted = false
   end
-  ---@param content ptxls.Content
-  local function update(content)
-    fill(view, content)
-    follow_cursor(view, content.moves ~= nil)
-  end
   vim.defer_fn(function()
     if is_wanted and is_loaded(view.buffer) and (view.origin.path or is_loaded(view.origin.buffer)) then
-      follow_anchor(view)
-      view.cancel_refresh = derive(view.kind, view.origin, view.name, update, function(message)
-        update({ text = '// ' .. message:gsub('\n', '\n// ') })
-      end)
+      refresh_now(view)
     end
   end, REFRESH_DELAY_MS)
 end
@@ -229,12 +266,13 @@ local function create(kind, origin, name)
     local changes = origin.options and { 'BufWritePost' } or { 'TextChanged', 'TextChangedI' }
     listen({ 'BufReadPost', unpack(changes) }, origin.buffer, refresh)
   end
-  if origin.options then
+  if kind.may_depend_on then
     vim.api.nvim_create_autocmd('BufWritePost', {
       group = group,
-      pattern = { '*.{h,hh,hpp,hxx,cuh,inc,inl}', 'compile_commands.json' },
-      callback = function()
-        refresh(view)
+      callback = function(event)
+        if is_loaded(origin.buffer) and kind.may_depend_on(origin.buffer, event.buf) then
+          refresh(view)
+        end
       end,
     })
   end
@@ -300,6 +338,32 @@ local function reveal(view)
   end
 end
 
+---@param view ptxls.View
+---@param origin ptxls.Origin
+---@param content ptxls.Content
+local function present(view, origin, content)
+  vim.fn.bufload(view.buffer)
+  cancel_refresh(view)
+  anchor(view, origin)
+  set_up(view, content)
+  reveal(view)
+end
+
+--- The view listens for saves from the start, so that one during the compile starts it again with the same options.
+---@param view ptxls.View
+---@param origin ptxls.Origin
+local function compile(view, origin)
+  view.origin = origin
+  view.open = function(content)
+    if is_loaded(origin.buffer) then
+      present(view, origin, content)
+    elseif view.content.text == '' then
+      vim.api.nvim_buf_delete(view.buffer, { force = true })
+    end
+  end
+  refresh_now(view)
+end
+
 --- The server asks for this when a binary was built again, or a listing's PTX, ELF or settings have changed.
 ---@param uri string
 function M.refresh_all_of(uri)
@@ -340,14 +404,13 @@ function M.show(kind, origin)
     cancel_refresh(known)
   end
   local name = known and known.name or new_name(kind, origin)
+  if origin.options then
+    compile(known or create(kind, origin, name), origin)
+    return nil
+  end
   return derive(kind, origin, name, function(content)
     if origin.path or is_loaded(origin.buffer) then
-      local view = find(kind, origin) or create(kind, origin, name)
-      vim.fn.bufload(view.buffer)
-      cancel_refresh(view)
-      anchor(view, origin)
-      set_up(view, content)
-      reveal(view)
+      present(find(kind, origin) or create(kind, origin, name), origin, content)
     end
   end)
 end
