@@ -1,14 +1,16 @@
 // "Show SASS": a source file's SASS and what its last save changed, each a view, and their state in the status bar.
 
 import * as vscode from "vscode";
-import { editorsOf, plain } from "./editors";
+import { editorsOf, isCancellation, messageOf, plain } from "./editors";
 import type { Compiled } from "./protocol";
 import type { Server } from "./server";
 import { type Origin, type ViewKind, sourceOf, viewUri } from "./viewKind";
 import type { Views } from "./views";
 
-/** Saving one of these may change what any source compiles to. */
-const INCLUDED = /(\.(h|hh|hpp|hxx|cuh|inc|inl)|\/compile_commands\.json)$/;
+/** An included file can have any name, so one that VS Code takes for plain text counts too. */
+const INCLUDED_LANGUAGES = ["c", "cpp", "cuda", "cuda-cpp", "plaintext"];
+/** Extensions claim some of these for other languages. */
+const INCLUDED_NAMES = /(\.(h|hh|hpp|hxx|cu|cuh|inc|inl|ipp|tpp|tcc|def)|\/compile_commands\.json)$/i;
 const LONGEST_STATUS = 60;
 
 export class Compiler {
@@ -27,6 +29,19 @@ export class Compiler {
       this.showStatus();
       void tell(origin.uri, outcome);
       return { text, sourceMap: links, moves };
+    },
+    stale: ({ uri }, last, failure) => {
+      const error = isCancellation(failure) ? "the compile was cancelled" : messageOf(failure).replace(/\s+/g, " ");
+      const outcome = this.outcomes.get(uri.toString());
+      if (!outcome || !last.sourceMap) {
+        return undefined;
+      }
+      this.outcomes.set(uri.toString(), { ...outcome, error });
+      this.showStatus();
+      // The server keeps the second line for such a notice, so no link moves.
+      const [command, , ...listing] = last.text.split("\n");
+      const notice = `// ${listing.some(Boolean) ? "STALE" : "No SASS"}, since ${error}`;
+      return { ...last, text: [command, notice, ...listing].join("\n") };
     },
   };
 
@@ -57,8 +72,8 @@ export class Compiler {
   follow(views: Views): vscode.Disposable {
     return vscode.Disposable.from(
       this.status,
-      vscode.workspace.onDidSaveTextDocument(({ uri }) => {
-        views.refreshCompiled((source) => source.toString() === uri.toString() || INCLUDED.test(uri.path));
+      vscode.workspace.onDidSaveTextDocument((saved) => {
+        views.refreshCompiled((source) => mayDependOn(source, saved));
       }),
       vscode.workspace.onDidChangeConfiguration((change) => {
         const names = ["compileFlags", "cudaPath", "arch"];
@@ -133,6 +148,11 @@ export class Compiler {
     this.status.command = { title: "", command, arguments: error ? [] : [source] };
     this.status.show();
   }
+}
+
+function mayDependOn(source: vscode.Uri, { uri, languageId }: vscode.TextDocument): boolean {
+  const mayBeIncluded = INCLUDED_LANGUAGES.includes(languageId) || INCLUDED_NAMES.test(uri.path);
+  return source.toString() === uri.toString() || (mayBeIncluded && !source.path.endsWith(".ptx"));
 }
 
 async function tell(source: vscode.Uri, outcome: Pick<Compiled, "summary" | "hasChanged" | "error">): Promise<void> {

@@ -41,6 +41,8 @@ export interface ViewKind {
   stem?(source: vscode.Uri, name: string): string;
   /** It is told when the view's last tab closes. */
   hidden?(view: vscode.Uri): void;
+  /** The last content, marked as stale, for when a request fails or is cancelled. By default a failure replaces it. */
+  stale?(origin: Origin, last: Content, error: unknown): Content | undefined;
   derive(origin: Origin, token?: vscode.CancellationToken): Promise<Content>;
 }
 

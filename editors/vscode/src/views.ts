@@ -1,16 +1,15 @@
 // A view is a read-only document that the server derives from another file, its source. This is the one place that
-// shows views, links their cursors to their sources, refreshes them after edits and restores them when reopened.
+// shows views, refreshes them after edits and restores them when reopened.
 
 import * as vscode from "vscode";
+import { LinkedCursors, placeCursor, placeKeeper } from "./cursors";
 import { openForServer } from "./detect";
 import { editorsOf, isCancellation, lineAfter, messageOf, plain } from "./editors";
-import { type Side, linkedLines, movedLine } from "./sourceMap";
+import { Origins } from "./origins";
 import { ViewFiles } from "./viewFiles";
-import { type Content, type Origin, type ViewKind, sourceOf, viewUri } from "./viewKind";
+import { type Content, type Origin, type ViewKind, viewUri } from "./viewKind";
 
 const REFRESH_DELAY_MS = 200;
-const ORIGINS_KEY = "origins";
-const MOST_ORIGINS_KEPT = 100;
 
 interface View {
   readonly kind: ViewKind;
@@ -23,51 +22,33 @@ interface View {
   content?: Content;
   /** Puts the cursor where it belongs, once the editor has received the new text. */
   awaited?: () => void;
+  /** Stands for the latest command that waits for a compile. */
+  command?: symbol;
   refresh?: vscode.CancellationTokenSource;
 }
-
-/** Each view's URI and the rest of its origin, the latest first. They outlast the window. */
-type KeptOrigins = [string, Omit<Origin, "uri">][];
 
 export class Views implements vscode.Disposable {
   private readonly byUri = new Map<string, View>();
   private readonly files: ViewFiles;
-
-  private readonly highlight = vscode.window.createTextEditorDecorationType({
-    isWholeLine: true,
-    backgroundColor: new vscode.ThemeColor("ptxls.matchBackground"),
-    overviewRulerColor: new vscode.ThemeColor("ptxls.matchBackground"),
-  });
+  private readonly origins: Origins;
+  private readonly cursors = new LinkedCursors(() =>
+    [...this.byUri.values()]
+      .filter((view) => view.isOpen)
+      .map(({ uri, origin, content }) => ({ source: origin.uri, view: uri, sourceMap: content?.sourceMap ?? [] })),
+  );
 
   private readonly subscriptions: vscode.Disposable;
 
-  constructor(
-    kinds: ViewKind[],
-    private readonly memory: vscode.Memento,
-  ) {
-    let followed = "";
-    const followCursor = () => {
-      // While the cursor stays on its line, the reader may scroll the other side freely.
-      const active = vscode.window.activeTextEditor;
-      const place = `${active?.document.uri.toString() ?? ""} ${active?.selection.active.line ?? ""}`;
-      this.followCursor(place !== followed);
-      followed = place;
-    };
+  constructor(kinds: ViewKind[], memory: vscode.Memento) {
+    this.origins = new Origins(memory);
     this.files = new ViewFiles(kinds, (kind, uri) => this.textOf(kind, uri));
     this.subscriptions = vscode.Disposable.from(
       this.files,
-      this.highlight,
+      this.cursors,
       vscode.workspace.onDidChangeTextDocument(this.documentChanged.bind(this)),
       vscode.workspace.onDidOpenTextDocument(this.documentOpened.bind(this)),
       vscode.workspace.onDidCloseTextDocument(this.documentClosed.bind(this)),
-      vscode.window.onDidChangeActiveTextEditor(followCursor),
-      vscode.window.onDidChangeVisibleTextEditors(followCursor),
       vscode.window.tabGroups.onDidChangeTabs(this.tabsChanged.bind(this)),
-      vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
-        if (textEditor === vscode.window.activeTextEditor) {
-          followCursor();
-        }
-      }),
     );
   }
 
@@ -79,7 +60,10 @@ export class Views implements vscode.Disposable {
   async show(kind: ViewKind, origin: Origin, given?: Content): Promise<void> {
     const view = this.viewAt(kind, viewUri(kind, origin.uri));
     view.refresh?.cancel();
-    const content = given ?? (await kind.derive(origin));
+    const content = given ?? (await (kind.source === "file" ? this.compile(view, origin) : kind.derive(origin)));
+    if (!content) {
+      return;
+    }
     view.refresh?.cancel();
     this.setOrigin(view, origin);
     const keepsPlace = content.moves !== undefined && editorsOf(view.uri).length > 0;
@@ -94,9 +78,10 @@ export class Views implements vscode.Disposable {
       preview: false,
     });
     if (!keepsPlace) {
+      const { AtTop, InCenterIfOutsideViewport } = vscode.TextEditorRevealType;
       const place = () => {
-        placeCursor(view, content.line ?? 0);
-        this.followCursor();
+        placeCursor(view.uri, content.line ?? 0, kind.source === "text" ? InCenterIfOutsideViewport : AtTop);
+        this.cursors.follow();
       };
       view.awaited = editor.document.getText() === content.text ? undefined : place;
       place();
@@ -106,6 +91,32 @@ export class Views implements vscode.Disposable {
     }
   }
 
+  /** Starts again after each save that comes meanwhile. It gives nothing if a later command or a close ends it. */
+  private async compile(view: View, origin: Origin): Promise<Content | undefined> {
+    const command = Symbol();
+    view.command = command;
+    this.setOrigin(view, origin);
+    while (view.command === command) {
+      const token = supersede(view);
+      try {
+        const content = await view.kind.derive(origin, token);
+        if (!token.isCancellationRequested) {
+          view.command = undefined;
+          return content;
+        }
+      } catch (error) {
+        if (!token.isCancellationRequested) {
+          view.command = undefined;
+          if (view.content) {
+            this.fill(view, explain(view, error));
+          }
+          throw error;
+        }
+      }
+    }
+    return undefined;
+  }
+
   /** That of the source's view of this kind, as the user last asked for it. */
   originOf(kind: ViewKind, source: vscode.Uri): Origin {
     return this.viewAt(kind, viewUri(kind, source)).origin;
@@ -113,17 +124,14 @@ export class Views implements vscode.Disposable {
 
   private viewAt(kind: ViewKind, uri: vscode.Uri): View {
     const key = uri.toString();
-    const kept = () => this.memory.get<KeptOrigins>(ORIGINS_KEY, []).find(([own]) => own === key)?.[1];
-    const view = this.byUri.get(key) ?? { kind, uri, origin: { ...kept(), uri: sourceOf(uri) }, isOpen: false };
+    const view = this.byUri.get(key) ?? { kind, uri, origin: this.origins.get(uri), isOpen: false };
     this.byUri.set(key, view);
     return view;
   }
 
   private setOrigin(view: View, origin: Origin): void {
     view.origin = origin;
-    const [key, { position, options }] = [view.uri.toString(), origin];
-    const others = this.memory.get<KeptOrigins>(ORIGINS_KEY, []).filter(([own]) => own !== key);
-    void this.memory.update(ORIGINS_KEY, [[key, { position, options }], ...others.slice(0, MOST_ORIGINS_KEPT)]);
+    this.origins.set(view.uri, origin);
   }
 
   private openViewsOf(source: vscode.Uri): View[] {
@@ -131,8 +139,8 @@ export class Views implements vscode.Disposable {
   }
 
   private fill(view: View, content: Content): void {
-    const isMoved = content.moves !== undefined && content.text !== view.content?.text;
-    view.awaited = isMoved ? placeKeeper(view, content) : undefined;
+    const { moves, text } = content;
+    view.awaited = moves && text !== view.content?.text ? placeKeeper(view.uri, moves) : undefined;
     view.content = content;
     this.files.changed(view.uri, content.text);
   }
@@ -177,7 +185,7 @@ export class Views implements vscode.Disposable {
     if (changed) {
       changed.awaited?.();
       changed.awaited = undefined;
-      this.followCursor(!changed.content?.moves);
+      this.cursors.follow(!changed.content?.moves);
     }
   }
 
@@ -212,7 +220,8 @@ export class Views implements vscode.Disposable {
   /** Compiles again for the views of the chosen sources. */
   refreshCompiled(isChosen: (source: vscode.Uri) => boolean): void {
     for (const view of this.byUri.values()) {
-      if (view.isOpen && !view.isHidden && view.kind.source === "file" && isChosen(view.origin.uri)) {
+      const isWanted = view.command !== undefined || (view.isOpen && !view.isHidden);
+      if (isWanted && view.kind.source === "file" && isChosen(view.origin.uri)) {
         void this.refresh(view);
       }
     }
@@ -227,6 +236,7 @@ export class Views implements vscode.Disposable {
       const wasHidden = view.isHidden;
       view.isHidden = !vscode.window.tabGroups.all.some(({ tabs }) => tabs.map(uriOf).includes(view.uri.toString()));
       if (view.isHidden) {
+        view.command = undefined;
         view.refresh?.cancel();
         view.kind.hidden?.(view.uri);
       } else if (wasHidden && view.content) {
@@ -237,83 +247,46 @@ export class Views implements vscode.Disposable {
 
   /** Waits for a pause in the typing, and gives way to any later refresh. */
   private async refresh(view: View): Promise<void> {
-    view.refresh?.cancel();
-    view.refresh = new vscode.CancellationTokenSource();
-    const { token } = view.refresh;
+    const token = supersede(view);
+    if (view.command) {
+      // The command starts again by itself.
+      return;
+    }
     await new Promise((resolve) => setTimeout(resolve, REFRESH_DELAY_MS));
     const content = token.isCancellationRequested ? undefined : await deriveOrExplain(view, token);
     if (content && !token.isCancellationRequested) {
       this.fill(view, view.kind.source === "binary" ? { ...content, moves: [] } : content);
-      this.followCursor(!content.moves);
+      this.cursors.follow(!content.moves);
     }
-  }
-
-  /** Highlights the lines that are linked to the active editor's selection, in its views and in its source. */
-  private followCursor(mayScroll = true): void {
-    const active = vscode.window.activeTextEditor;
-    const linked = new Map(active ? this.linkedRanges(active) : []);
-    for (const editor of vscode.window.visibleTextEditors) {
-      const ranges = linked.get(editor) ?? [];
-      editor.setDecorations(this.highlight, ranges);
-      if (ranges[0] && mayScroll) {
-        editor.revealRange(ranges[0], vscode.TextEditorRevealType.InCenterIfOutsideViewport);
-      }
-    }
-  }
-
-  /** A document can be on both sides: a disassembly is a view, and also the source of its translation. */
-  private linkedRanges({ document, selection }: vscode.TextEditor): [vscode.TextEditor, vscode.Range[]][] {
-    const selected = { first: selection.start.line, last: selection.end.line };
-    const across = (view: View, from: Side, to: vscode.Uri) =>
-      editorsOf(to).map((editor): [vscode.TextEditor, vscode.Range[]] => {
-        const lines = linkedLines(view.content?.sourceMap ?? [], from, selected);
-        return [editor, lines.map(({ first, last }) => new vscode.Range(first, 0, last, 0))];
-      });
-    const own = this.byUri.get(document.uri.toString());
-    return [
-      ...this.openViewsOf(document.uri).flatMap((view) => across(view, "source", view.uri)),
-      ...(own ? across(own, "view", own.origin.uri) : []),
-    ];
   }
 }
 
-/** A view that is already on screen shows a failure as a comment, since no command is there to report it. */
-async function deriveOrExplain({ kind, origin, content }: View, token?: vscode.CancellationToken): Promise<Content> {
+/** Cancels what the view is being derived by, and gives the token for what takes its place. */
+function supersede(view: View): vscode.CancellationToken {
+  view.refresh?.cancel();
+  view.refresh = new vscode.CancellationTokenSource();
+  return view.refresh.token;
+}
+
+/** A view that is already on screen shows a failure itself, since no command is there to report it. */
+async function deriveOrExplain(view: View, token?: vscode.CancellationToken): Promise<Content> {
+  const { kind, origin } = view;
   try {
     if (kind.source === "text") {
       await openForServer(origin.uri);
     }
     return await kind.derive(origin, token);
   } catch (error) {
-    return isCancellation(error) && content
-      ? { ...content, moves: [] }
-      : { text: messageOf(error).replace(/^/gm, "// ") };
+    // What took this one's place will say how things stand.
+    return token?.isCancellationRequested ? { text: "" } : explain(view, error);
   }
+}
+
+function explain({ kind, origin, content }: View, error: unknown): Content {
+  const kept = content && (kind.stale?.(origin, content, error) ?? (isCancellation(error) ? content : undefined));
+  return kept ? { ...kept, moves: [] } : { text: messageOf(error).replace(/^/gm, "// ") };
 }
 
 function uriOf({ input }: vscode.Tab): string | undefined {
   return input instanceof vscode.TabInputText ? input.uri.toString() : undefined;
-}
-
-function placeCursor({ kind, uri }: View, line: number): void {
-  const { AtTop, InCenterIfOutsideViewport } = vscode.TextEditorRevealType;
-  for (const editor of editorsOf(uri)) {
-    editor.selection = new vscode.Selection(line, 0, line, 0);
-    editor.revealRange(editor.selection, kind.source === "text" ? InCenterIfOutsideViewport : AtTop);
-  }
-}
-
-/** Notes what the view's editors show now. The result shows the same instructions in the new text. */
-function placeKeeper({ uri }: View, { moves = [] }: Content): () => void {
-  const places = editorsOf(uri).map((editor) => {
-    const { start, end } = editor.visibleRanges[0] ?? editor.selection;
-    return { editor, cursor: editor.selection.active, middle: Math.ceil((start.line + end.line) / 2) };
-  });
-  return () => {
-    for (const { editor, cursor, middle } of places) {
-      const [position, shown] = [cursor.with(movedLine(moves, cursor.line)), movedLine(moves, middle)];
-      editor.selection = new vscode.Selection(position, position);
-      editor.revealRange(new vscode.Range(shown, 0, shown, 0), vscode.TextEditorRevealType.InCenter);
-    }
-  };
 }

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
+import * as path from "node:path";
 import { after, afterEach, before, test } from "node:test";
 import { Workbench, eventually, expectText } from "./workbench";
 
@@ -15,7 +16,19 @@ const steps = Array.from({ length: 63 }, (_, step) => {
 });
 const branches = `.version 8.0\n.target sm_80\n.func _ZN4deep5inner4walkEb(.reg .pred p) {\n${steps.join("")}}\n`;
 
-before(() => vscode.start({ files: { "branches.ptx": branches } }));
+const files = {
+  "branches.ptx": branches,
+  "one.cu": '__global__ void one(float *x) {\n#include "body.tpp"\n  *x = __sinf(*x);\n}\n',
+  "body.tpp": "*x = __expf(*x);\n",
+  nvcc: readFileSync("../nvim/tests/held-nvcc"),
+  // After a reload, code-server no longer takes this setting from the user's own.
+  ".vscode/settings.json": JSON.stringify({ "ptxls.cudaPath": vscode.folder }),
+};
+
+before(async () => {
+  await vscode.start({ files });
+  chmodSync(path.join(vscode.folder, "nvcc"), 0o755);
+});
 after(() => vscode.stop());
 afterEach(async ({ name }) => {
   await vscode.screenshot(name);
@@ -28,6 +41,15 @@ async function replace(text: string, by: string): Promise<void> {
     await vscode.page.keyboard.press("Delete");
   }
   await vscode.page.keyboard.insertText(by);
+}
+
+/** Starts a compile, and returns while it runs. It goes on until the server ends it. */
+async function hold(start: () => Promise<void>): Promise<void> {
+  vscode.write("hold", "");
+  await start();
+  await eventually(() => {
+    assert.ok(!existsSync(path.join(vscode.folder, "hold")));
+  });
 }
 
 test("spills and conflicts are found, removed, and seen to go in the diff", needsTools, async () => {
@@ -83,6 +105,29 @@ test("a save shows the new SASS and its diff, a failure keeps them, and so does 
   await expectText(status(), /sm_80: dot: \d+ registers/);
   await vscode.find("__cosf");
   await expectText(vscode.highlighted(1), /LDG/);
+});
+
+test("saves during a compile and of included files count, and a cancelled one leaves a mark", needsTools, async () => {
+  const { keyboard } = vscode.page;
+  await vscode.open("one.cu", "CUDA C\\+\\+");
+  await hold(() => vscode.run("PTX: Show SASS"));
+  await replace("__sinf", "__cosf");
+  await keyboard.press("Control+s");
+  await expectText(vscode.lines(1), /MUFU\.COS/);
+
+  await replace("__cosf", "__log2f");
+  await hold(() => keyboard.press("Control+s"));
+  await vscode.page.locator("[id='status.progress']").click();
+  await vscode.page.getByRole("button", { name: "Cancel" }).click();
+  await expectText(status(), /stale/);
+  await expectText(vscode.lines(1), /STALE, since the compile was cancelled/);
+  await expectText(vscode.lines(1), /MUFU\.COS/);
+
+  await vscode.group(0).locator(".tab").click();
+  await vscode.open("body.tpp", "C\\+\\+");
+  await replace("__expf", "__sinf");
+  await keyboard.press("Control+s");
+  await expectText(vscode.lines(1), /MUFU\.SIN/);
 });
 
 test("a disassembly is offered, follows its binary, and comes back with its translation", needsTools, async () => {
