@@ -177,7 +177,10 @@ impl Stage<'_> {
     }
 
     fn report_between(&mut self, own: End, other: End, fault: Fault) {
-        if self.is_speculative(own) || self.is_speculative(other) {
+        // A thread's own copy is what it means to read, even if a selection follows.
+        if own.thread() != other.thread()
+            && (self.is_speculative(own) || self.is_speculative(other))
+        {
             return;
         }
         let threads = Some([own.thread(), other.thread()]);
