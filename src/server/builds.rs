@@ -10,7 +10,7 @@ use crate::host::disassemble::Job;
 use crate::model::elf::Elf;
 
 /// A compiled file's listing.
-pub(super) struct Build {
+pub(super) struct CompiledListing {
     /// It starts with a line for the command, and one for a notice.
     pub text: String,
     /// The length of the text before its PTX.
@@ -43,26 +43,26 @@ pub(super) struct Lines {
 }
 
 #[derive(Default)]
-pub(super) struct Compiled {
+pub(super) struct SourceState {
     /// The URI under which the client shows the listing.
     pub view: Option<Url>,
     /// The latest compile, which may still run.
     pub job: Arc<Job>,
-    pub last_good: Option<Arc<Build>>,
+    pub last_good: Option<Arc<CompiledListing>>,
     /// For the source, and for the files that it includes.
     pub diagnostics: FxHashMap<Url, Vec<Diagnostic>>,
 }
 
 /// By their sources, the latest first.
 #[derive(Default)]
-pub(super) struct Builds(Vec<(Url, Compiled)>);
+pub(super) struct Builds(Vec<(Url, SourceState)>);
 
 impl Builds {
     /// Makes the source the latest. Past a limit, the oldest that show nothing are forgotten.
-    pub fn of(&mut self, source: &Url) -> &mut Compiled {
+    pub fn of(&mut self, source: &Url) -> &mut SourceState {
         const MOST_KEPT: usize = 16;
         let known = self.0.iter().position(|(own, _)| own == source).map(|it| self.0.remove(it));
-        self.0.insert(0, known.unwrap_or_else(|| (source.clone(), Compiled::default())));
+        self.0.insert(0, known.unwrap_or_else(|| (source.clone(), SourceState::default())));
         let mut count = 0;
         self.0.retain(|(_, compiled)| {
             count += 1;
@@ -72,7 +72,7 @@ impl Builds {
     }
 
     /// `uri` is the source's or the view's.
-    pub fn find(&self, uri: &Url) -> Option<&Compiled> {
+    pub fn find(&self, uri: &Url) -> Option<&SourceState> {
         let found =
             self.0.iter().find(|(source, it)| source == uri || it.view.as_ref() == Some(uri));
         found.map(|(_, compiled)| compiled)

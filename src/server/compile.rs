@@ -9,8 +9,8 @@ use tower_lsp::lsp_types::Url;
 
 use super::binaries::path_of;
 use super::builds::Changes;
-use super::compiled::{self, Outcome};
 use super::results::{UnmappedDocument, to_json};
+use super::sass_view::{self, Outcome};
 use super::session::{OnDrop, Session, failure};
 use super::{derived, diagnostics, progress};
 use crate::host::compile::Request;
@@ -50,7 +50,7 @@ pub(super) async fn show_sass(session: &Session, uri: &Url, options: Options) ->
     let _cancel = OnDrop(|| job.cancel());
     let (working, counts_bytes) = (job.clone(), session.state().abilities.counts_bytes);
     let worker = tokio::task::spawn_blocking(move || {
-        compiled::make(&request, &working, last_good, counts_bytes)
+        sass_view::make(&request, &working, last_good, counts_bytes)
     });
     let title = format!("Compiling {}", source.file_name().unwrap_or_default().display());
     let outcome = progress::watch_cancellable(session, title, || None, worker).await?;

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tower_lsp::lsp_types::{Diagnostic, Url};
 
-use super::builds::{Build, Changes, Lines, Link};
+use super::builds::{Changes, CompiledListing, Lines, Link};
 use super::derived::Derived;
 use super::source_findings;
 use crate::host::compile::{Compilation, Request, compile};
@@ -25,7 +25,7 @@ use crate::model::{Companion, FileId, Snapshot, Workspace};
 pub(super) struct Outcome {
     pub shown: Shown,
     /// The latest good one.
-    pub build: Option<Arc<Build>>,
+    pub build: Option<Arc<CompiledListing>>,
     pub diagnostics: FxHashMap<Url, Vec<Diagnostic>>,
 }
 
@@ -55,7 +55,7 @@ impl Derived for Shown {
 pub(super) fn make(
     request: &Request,
     job: &Job,
-    last_good: Option<Arc<Build>>,
+    last_good: Option<Arc<CompiledListing>>,
     counts_bytes: bool,
 ) -> Outcome {
     let Compilation { target, command, ptx, messages, outcome } = compile(request, job);
@@ -66,7 +66,7 @@ pub(super) fn make(
     text += &format!("\nFatbin ptx code:\n================\narch = {target}\n");
     let first_ptx_line = text.matches('\n').count() as u32;
     text += ptx.as_deref().unwrap_or_default();
-    let mut build = Build { text, sass_end, cubins, links: Vec::new(), changes: None };
+    let mut build = CompiledListing { text, sass_end, cubins, links: Vec::new(), changes: None };
 
     let mut workspace = Workspace::default();
     let file = open(&mut workspace, &build, &request.source);
@@ -119,7 +119,7 @@ fn one_line(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
-fn open(workspace: &mut Workspace, build: &Build, source: &Path) -> FileId {
+fn open(workspace: &mut Workspace, build: &CompiledListing, source: &Path) -> FileId {
     let file = workspace.open(&build.text, ItemKind::Text);
     // The view's own survey tells the user of a broken `ptxls.toml`.
     workspace.configure(file, Arc::new(config::load_for(source).unwrap_or_default()), None);
@@ -130,8 +130,8 @@ fn open(workspace: &mut Workspace, build: &Build, source: &Path) -> FileId {
 fn compare(
     snapshot: &Snapshot,
     files: [FileId; 2],
-    old: &Build,
-    new: &mut Build,
+    old: &CompiledListing,
+    new: &mut CompiledListing,
     shown: &mut Shown,
 ) {
     let sides = files.map(|file| Side::whole(snapshot, file));
