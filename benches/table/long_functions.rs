@@ -18,30 +18,16 @@ const LINES_ON_SCREEN: u32 = 60;
 const ALWAYS_HINTED: &str = "c[0x0][";
 
 pub fn in_ptx() -> Result<()> {
-    measure("`kernel 4`", inputs::enlarged(Kind::Kernel, 4.0)?, &PTX)
+    measure("`kernel 4`", inputs::enlarged(Kind::Kernel, 4.0)?, "ld.global")
 }
 
 pub fn in_sass() -> Result<()> {
-    measure("a SASS function of 100,000 instructions", inputs::long_listing(100_000)?, &SASS)
+    measure("a SASS function of 100,000 instructions", inputs::long_listing(100_000)?, "LDG")
 }
 
 pub fn among_callees() -> Result<()> {
-    measure("`many_callees.py 600`", inputs::many_callees(600)?, &SASS)
+    measure("`many_callees.py 600`", inputs::many_callees(600)?, "LDG")
 }
-
-/// Where the requests are made in a language, and what they must answer.
-struct Language {
-    /// The opcode of a load. The cursor is on the register that holds its address.
-    load: &'static str,
-    /// What a line that defines the register with this name has in it.
-    definition: fn(&str) -> String,
-}
-
-const PTX: Language = Language {
-    load: "ld.global",
-    definition: |name| format!("{}<", name.trim_end_matches(|last: char| last.is_ascii_digit())),
-};
-const SASS: Language = Language { load: "LDG", definition: |name| format!(" {name},") };
 
 /// A register, and a position in its name.
 type Place<'a> = (&'a str, Position);
@@ -50,18 +36,18 @@ struct Requests<'a> {
     client: Client,
     document: Document,
     lines: &'a [&'a str],
-    language: &'a Language,
 }
 
-fn measure(title: &str, path: PathBuf, language: &Language) -> Result<()> {
+/// The cursor is on the address register of instructions whose opcode is `load`.
+fn measure(title: &str, path: PathBuf, load: &str) -> Result<()> {
     let mut client = Client::start()?;
     let text = fs::read_to_string(&path)?;
     let lines: Vec<&str> = text.lines().collect();
-    let places = address_registers(&lines, language.load)?;
+    let places = address_registers(&lines, load)?;
     let document = client.open(&path, &text)?;
     ensure!(client.errors(&document)? == 0, "the input has errors");
 
-    let mut requests = Requests { client, document, lines: &lines, language };
+    let mut requests = Requests { client, document, lines: &lines };
     let features = [Requests::hover, Requests::hints, Requests::definition];
     for (feature, ask) in ["hover", "inlayHint", "definition"].into_iter().zip(features) {
         let times = places.iter().map(|&place| ask(&mut requests, place));
@@ -102,7 +88,8 @@ impl Requests<'_> {
     fn definition(&mut self, (name, position): Place) -> Result<Duration> {
         let answer = self.client.ask("definition", &self.document, position)?;
         let elapsed = self.client.sent_at.elapsed();
-        let wanted = (self.language.definition)(name);
+        // A register is defined where it is the first operand.
+        let wanted = format!(" {name},");
         let defines = |location: &Value| {
             let line = location["range"]["start"]["line"].as_u64();
             line.is_some_and(|line| self.lines[line as usize].contains(&wanted))
