@@ -163,3 +163,27 @@ other:
     assert_eq!(run.stdout.matches(" lifted__cuda_helper").count(), 3, "{}", run.stdout);
     assert!(!run.stdout.contains("other"), "{}", run.stdout);
 }
+
+#[test]
+fn a_symbol_that_names_its_section_is_no_variable() {
+    let dump = "\
+64-bit ELF: type=ET_EXEC, ABI=8, sm=100, toolkit=12.9, flags=0x6006402
+Sections:
+Index Offset   Size ES Align   Type    Flags Link     Info Name
+    9    600      4  0  4    NOBITS        3    0        0 .nv.global
+    a    600     10  0  4  PROGBITS        6    0        0 .text.k
+
+.section .symtab
+   Num  Value   Size  Type    Bind   Vis         Other  Ndx  Name
+   0x1      0      0  NOTYPE  LOCAL  DEFAULT     -        0x9  .nv.global
+   0x4      0      0  SECTION LOCAL  DEFAULT     -        0x9  .nv.global
+   0x2      0    0x4  OBJECT  LOCAL  DEFAULT     -        0x9  counter
+   0x3      0   0x10  FUNC    GLOBAL DEFAULT     ENTRY    0xa  k
+
+\tcode for sm_100
+\t\tFunction : k
+/*0000*/ EXIT ;
+";
+    let text = ptxls_in(&examples(), &["translate", "-", "--to", "ptx"], dump).stdout;
+    assert!(text.contains("counter[4]") && !text.contains("nv_global"), "{text}");
+}

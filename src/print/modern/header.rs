@@ -75,7 +75,8 @@ pub(in crate::print) fn global_variables(elf: &Elf) -> Vec<(SmolStr, Data<'_>)> 
         [".nv.global.init", ".nv.global"].into_iter().filter_map(|name| elf.section(name));
     let mut seen = BTreeSet::new();
     let variables = sections.flat_map(|section| {
-        elf.symbols_in(section).map(move |it| {
+        // Some compilers give the section a plain symbol of its own name.
+        elf.symbols_in(section).filter(|it| it.name != section.name).map(move |it| {
             (identifier(&it.name), Data { section, start: it.offset, size: it.size })
         })
     });
