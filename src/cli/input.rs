@@ -13,7 +13,7 @@ use crate::host::disassemble::{Binary, Disassembly};
 use crate::host::{self, text};
 use crate::isa::Target;
 use crate::model::config::Config;
-use crate::model::links::{self, Provenance, Role};
+use crate::model::links::{self, Role};
 use crate::model::{Companion, Content, FileId, Image, Item, Workspace, elf};
 
 #[derive(clap::Args, Default)]
@@ -45,7 +45,6 @@ pub struct Input {
     pub is_in_focus: bool,
     /// Whether code is missing because a disassembler failed on it.
     pub is_incomplete: bool,
-    shuns_neighbours: bool,
 }
 
 impl Source {
@@ -71,8 +70,7 @@ impl Source {
         {
             bail!("{}: {}", self.file.display(), crate::checks::refusal(notation));
         }
-        input.shuns_neighbours = self.shuns_neighbours;
-        input.add_companions(self.ptx.as_deref(), self.elf.as_deref())?;
+        input.link(self, None)?;
         Ok(input)
     }
 
@@ -83,7 +81,7 @@ impl Source {
         let mut input = Input::new(&self.file, &text, ItemKind::Text, Config::default(), self.arch);
         (input.is_in_focus, input.is_incomplete) = (binary.is_understood(), is_incomplete);
         let cubins = Companion::disassembled(&self.file, cubins);
-        input.link(self.ptx.as_deref(), self.elf.as_deref(), Some(cubins))?;
+        input.link(self, Some(cubins))?;
         Ok(input)
     }
 
@@ -122,25 +120,22 @@ impl Input {
             companions: Vec::new(),
             is_in_focus: false,
             is_incomplete: false,
-            shuns_neighbours: false,
         }
     }
 
     /// Looks beside the file for those that are not given.
     pub fn add_companions(&mut self, ptx: Option<&Path>, elf: Option<&Path>) -> Result<()> {
-        self.link(ptx, elf, None)
+        let [ptx, elf] = [ptx, elf].map(|path| path.map(Path::to_owned));
+        self.link(&Source { ptx, elf, ..Source::default() }, None)
     }
 
     /// `cubins` are those that the file was disassembled from.
-    fn link(
-        &mut self,
-        ptx: Option<&Path>,
-        elf: Option<&Path>,
-        cubins: Option<Companion>,
-    ) -> Result<()> {
+    fn link(&mut self, source: &Source, cubins: Option<Companion>) -> Result<()> {
         let mut wanted = Wanted::of(&self.workspace.snapshot(), self.file);
+        // A binary brings its own ELF, so no other build's can be taken for it.
+        wanted.shuns_neighbours = source.shuns_neighbours && cubins.is_none();
         let mut companions = Vec::new();
-        for (role, path) in [(Role::Ptx, ptx), (Role::Elf, elf)] {
+        for (role, path) in [(Role::Ptx, &source.ptx), (Role::Elf, &source.elf)] {
             let Some(path) = path else { continue };
             let loaded = Loaded::read(path)?;
             if role == Role::Ptx && matches!(loaded, Loaded::Cubin(_)) {
@@ -156,9 +151,6 @@ impl Input {
         let listing = self.paths[0].1.clone();
         if listing != Path::new("-") {
             for (found, loaded) in Search::default().run(&listing, wanted, |_| false) {
-                if self.shuns_neighbours && found.provenance == Provenance::Neighbour {
-                    continue;
-                }
                 let content = loaded.map(|loaded| Ok(self.open_companion(&found.path, loaded)));
                 let content = content.or(found.mismatch.clone().map(Err));
                 companions.extend(content.map(|content| found.companion(content)));

@@ -120,9 +120,7 @@ fn initial_bytes<'a>(elf: &'a Elf, name: &str) -> &'a [u8] {
     let find = || {
         let section = elf.section(".nv.global.init")?;
         let symbol = elf.symbols_in(section).find(|it| it.name == name)?;
-        let rest = section.bytes.get(symbol.offset as usize..)?;
-        let own = &rest[..rest.len().min(symbol.size as usize)];
-        Some(&own[..=own.iter().rposition(|&byte| byte != 0)?])
+        Some(section.initial_bytes(symbol.offset, symbol.size))
     };
     find().unwrap_or_default()
 }
@@ -160,9 +158,11 @@ impl Data<'_> {
         let brackets = listing.brackets(index, position)?;
         if brackets.is_indexed() {
             return Some(*whole.get_or_insert_with(|| {
-                let end = section.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |it| it + 1);
                 let symbols = section.relocations.iter().filter(|it| !it.symbol.starts_with(".L"));
-                digest((&section.bytes[..end], symbols.map(linked).collect::<Vec<_>>()))
+                digest((
+                    section.initial_bytes(0, u64::MAX),
+                    symbols.map(linked).collect::<Vec<_>>(),
+                ))
             }));
         }
         let offset = brackets.offset as u64;

@@ -22,6 +22,8 @@ const MAX_NEIGHBOURS: usize = 64;
 #[derive(Default, PartialEq, Eq)]
 pub struct Wanted {
     pub roles: Vec<Role>,
+    /// Whether only a file with the listing's own stem will do.
+    pub shuns_neighbours: bool,
     listings: Vec<Fingerprint>,
 }
 
@@ -68,7 +70,7 @@ impl Wanted {
         }
         let images = document.images().iter();
         let listings = images.filter_map(|&image| Fingerprint::of_listing(snapshot.db(), image));
-        Wanted { roles, listings: listings.collect() }
+        Wanted { roles, shuns_neighbours: false, listings: listings.collect() }
     }
 
     /// Rules out a text without scanning it. With many listings, scanning is the quicker way.
@@ -124,7 +126,9 @@ impl Search {
         if self.wanted.roles.is_empty() {
             return Vec::new();
         }
-        let neighbours = neighbours(listing);
+        let mut neighbours = neighbours(listing);
+        neighbours
+            .retain(|it| !self.wanted.shuns_neighbours || it.file_stem() == listing.file_stem());
         let roles = self.wanted.roles.clone().into_iter();
         let mut all: Vec<_> =
             roles.flat_map(|role| self.find(listing, &neighbours, role)).collect();

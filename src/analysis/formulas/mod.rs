@@ -29,7 +29,7 @@ pub use formula::{Cause, Formula, Kind, NodeId, Scope, Store, ZERO};
 pub use found::{Formulas, formulas};
 pub use nest::Nest;
 pub use parameters::{GivenValues, parameter_name};
-pub use partial::{Binary, Partial, Sign, Unary};
+pub use partial::{Binary, Partial, RECIPROCAL_SCALING, Sign, Unary};
 pub use special::{Role, Special};
 pub use templates::{Template, Templates};
 pub use trace::Address;

@@ -55,7 +55,7 @@ pub enum Unary {
 const SIGN_BIT: u32 = 1 << 31;
 
 /// Added to a float's bits, this multiplies it by 2³² and makes it a little smaller.
-pub(super) const RECIPROCAL_SCALING: u32 = 0x0fff_fffe;
+pub const RECIPROCAL_SCALING: u32 = 0x0fff_fffe;
 
 /// The estimate for a divisor that is positive as a signed number.
 fn estimated_reciprocal(divisor: u32) -> Option<u32> {

@@ -165,6 +165,13 @@ impl Section {
         self.relocations.get(index.ok()?)
     }
 
+    /// The initial bytes of a part of it, without the zeros at their end.
+    pub fn initial_bytes(&self, start: u64, size: u64) -> &[u8] {
+        let clamp = |offset: u64| offset.min(self.bytes.len() as u64) as usize;
+        let own = &self.bytes[clamp(start)..clamp(start.saturating_add(size))];
+        &own[..own.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
+    }
+
     /// The little-endian number at `offset`, unless it is past the end or a relocation patches it.
     pub fn read(&self, offset: u64, width: u64) -> Option<u64> {
         let end =

@@ -30,10 +30,7 @@ impl<'a> Data<'a> {
 
     /// The initial bytes, without the zeros at their end.
     pub fn bytes(self) -> &'a [u8] {
-        let bytes = &self.section.bytes;
-        let clamp = |offset: u64| offset.min(bytes.len() as u64) as usize;
-        let own = &bytes[clamp(self.start)..clamp(self.start.saturating_add(self.size))];
-        &own[..own.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
+        self.section.initial_bytes(self.start, self.size)
     }
 }
 

@@ -112,9 +112,7 @@ pub struct Graph {
     pub reserved_shared: u32,
     /// Whether the code names its shared variables, as it does until it is linked.
     pub names_shared_variables: bool,
-    /// Whether the machine code's shared addresses are plain offsets from the kernel's first variable.
-    pub counts_shared_from_zero: bool,
-    /// Whether generic addresses keep those offsets too, though the target's variables start elsewhere.
+    /// Whether generic addresses count from the first shared variable, though the target's variables start elsewhere.
     /// Machine code splits and joins such an address at will, so it is only corrected where it is used.
     pub has_relative_generics: bool,
     /// Where bank 0 has the reciprocals of a cluster's sizes.

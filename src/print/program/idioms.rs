@@ -2,6 +2,7 @@
 
 use super::graph::{Graph, Id, Op};
 use super::types::{F32, integer_mode};
+use crate::analysis::formulas::RECIPROCAL_SCALING;
 use crate::ir::Computation::{self, *};
 use crate::ir::{Adjustment, Mode, Rounding, Test};
 use crate::isa::ptx::Type;
@@ -196,7 +197,8 @@ impl Graph {
         let (Op::Bits(Add), [first, second, ..]) = self.parts(refined) else { return None };
         let rough =
             [first, second].into_iter().find(|&it| matches!(self[it].op, Op::Convert(_, F32)))?;
-        let (inverse, 0x0fff_fffe) = self.split_offset(self[rough].args[0]) else { return None };
+        let (inverse, scaling) = self.split_offset(self[rough].args[0]);
+        (scaling == i64::from(RECIPROCAL_SCALING)).then_some(())?;
         let approximate = Mode::of(F32).rounded(Rounding::Approximate).with(Adjustment::Flush);
         (self[inverse].op == Op::Compute(Reciprocal, approximate)).then_some(())?;
         let (Op::Convert(mode, from), [divisor, ..]) = self.parts(self[inverse].args[0]) else {

@@ -48,9 +48,8 @@ pub fn recover(
     graph.reserved_shared = reserved_shared(listing.target);
     graph.names_shared_variables = (function.symbols.iter())
         .any(|it| matches!(it.kind, SymbolKind::Variable { space: None, .. }));
-    graph.counts_shared_from_zero = graph.reserved_shared == 0 && !graph.names_shared_variables;
     let mut operators = function.operations().iter().map(|it| &it.operator);
-    let makes_bare_generics = graph.counts_shared_from_zero
+    let makes_bare_generics = graph.counts_shared_from_zero()
         && operators
             .any(|it| matches!(it, Operator::ToGeneric(to, _) if to.space == Space::Shared));
     graph.has_relative_generics = makes_bare_generics && reserved_shared(target) > 0;

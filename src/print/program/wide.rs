@@ -63,7 +63,7 @@ impl Graph {
             (Op::ToGeneric(Space::Shared), [address, ..]) if self.has_aligned_windows => {
                 let start = self.intern(Op::Address(Base::Shared), &[], 32);
                 let offset =
-                    self.without_term(address, start, 2).filter(|_| self.counts_shared_from_zero);
+                    self.without_term(address, start, 2).filter(|_| self.counts_shared_from_zero());
                 self.resize(offset.unwrap_or(address), bits, false)
             }
             _ => self.intern(Op::Low, &[value], bits),
@@ -126,9 +126,14 @@ impl Graph {
         (!may_be_remote).then(|| self.generic_address(space, address))
     }
 
+    /// Whether the machine code's shared addresses are plain offsets from the kernel's first variable.
+    pub fn counts_shared_from_zero(&self) -> bool {
+        self.reserved_shared == 0 && !self.names_shared_variables
+    }
+
     /// Before sm_90 a shared address is an offset from the kernel's first variable, and says so nowhere.
     pub fn shared_address(&mut self, address: Id) -> Id {
-        if !self.counts_shared_from_zero {
+        if !self.counts_shared_from_zero() {
             return address;
         }
         let (rest, offset) = self.split_offset(address);
