@@ -42,6 +42,8 @@ function colourOf(text: string): Promise<string> {
 
 async function openKernel(): Promise<void> {
   await vscode.open("inline.cu", "CUDA C\\+\\+");
+  // The editor restores where an earlier test scrolled to, and only lines on screen are drawn.
+  await vscode.page.keyboard.press("Control+Home");
   await expectText(vscode.lines(0), /\[%1\W*address\W*\]/);
 }
 
