@@ -21,12 +21,10 @@ const files = {
   "one.cu": '__global__ void one(float *x) {\n#include "body.tpp"\n  *x = __sinf(*x);\n}\n',
   "body.tpp": "*x = __expf(*x);\n",
   nvcc: readFileSync("../nvim/tests/held-nvcc"),
-  // After a reload, code-server no longer takes this setting from the user's own.
-  ".vscode/settings.json": JSON.stringify({ "ptxls.cudaPath": vscode.folder }),
 };
 
 before(async () => {
-  await vscode.start({ files });
+  await vscode.start({ files, machineSettings: { "ptxls.cudaPath": vscode.folder } });
   chmodSync(path.join(vscode.folder, "nvcc"), 0o755);
 });
 after(() => vscode.stop());

@@ -56,7 +56,7 @@ before(async () => {
     "x86.cpp": 'void f(int x) {\n  asm volatile("mfence");\n}\n',
     ".vscode/settings.json": "{}",
   };
-  await vscode.start({ files, settings: { "ptxls.serverPath": program } });
+  await vscode.start({ files, machineSettings: { "ptxls.serverPath": program } });
   chmodSync(program, 0o755);
 });
 after(() => vscode.stop());

@@ -31,7 +31,8 @@ const SETTINGS = {
 interface Setup {
   /** Written beside a copy of the examples. */
   files?: Record<string, string | Buffer>;
-  settings?: object;
+  /** code-server is a remote machine, so it drops paths from the user's settings once it has read the manifest. */
+  machineSettings?: object;
   isTrusted?: boolean;
 }
 
@@ -76,12 +77,13 @@ export class Workbench {
   private browser?: Browser;
   page!: Page;
 
-  async start({ files = {}, settings = {}, isTrusted = true }: Setup): Promise<void> {
+  async start({ files = {}, machineSettings = {}, isTrusted = true }: Setup): Promise<void> {
     cpSync(path.join("..", "..", "examples"), this.folder, { recursive: true });
     for (const [name, text] of Object.entries(files)) {
       this.write(name, text);
     }
-    this.write("../data/User/settings.json", JSON.stringify({ ...SETTINGS, ...settings }));
+    this.write("../data/User/settings.json", JSON.stringify(SETTINGS));
+    this.write("../data/Machine/settings.json", JSON.stringify(machineSettings));
     const address = await this.serve(isTrusted);
 
     const args = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
