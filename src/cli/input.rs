@@ -14,7 +14,7 @@ use crate::host::{self, text};
 use crate::isa::Target;
 use crate::model::config::Config;
 use crate::model::links::{self, Role};
-use crate::model::{Companion, Content, FileId, Image, Item, Workspace, elf};
+use crate::model::{Companion, Content, FileId, Image, Item, Scanned, Workspace, elf};
 
 #[derive(clap::Args, Default)]
 pub struct Source {
@@ -57,10 +57,10 @@ impl Source {
         if text::is_binary(&bytes) {
             bail!("a binary cannot be piped in; give its path");
         }
-        let text = text::decode(&bytes);
+        let text = text::decode_owned(bytes);
         let mut input = Input::new(
             &self.file,
-            &text,
+            text,
             host::fallback_kind(&self.file),
             Config::default(),
             self.arch,
@@ -78,7 +78,7 @@ impl Source {
         let binary = Binary::open(&self.file)?;
         let Disassembly { text, cubins, is_incomplete, .. } =
             binary::disassemble(&binary, self.arch, focus)?;
-        let mut input = Input::new(&self.file, &text, ItemKind::Text, Config::default(), self.arch);
+        let mut input = Input::new(&self.file, text, ItemKind::Text, Config::default(), self.arch);
         (input.is_in_focus, input.is_incomplete) = (binary.is_understood(), is_incomplete);
         let cubins = Companion::disassembled(&self.file, cubins);
         input.link(self, Some(cubins))?;
@@ -95,7 +95,7 @@ impl Source {
         let headings: String = functions.map(|name| format!("Function : {name}\n")).collect();
         let listing = format!("code for {target}\n{headings}");
         let mut input =
-            Input::new(&self.file, &listing, ItemKind::SassHeader, Config::default(), None);
+            Input::new(&self.file, listing, ItemKind::SassHeader, Config::default(), None);
         input.add_companions(self.ptx.as_deref(), Some(&self.file)).ok()?;
         Some(input)
     }
@@ -104,13 +104,13 @@ impl Source {
 impl Input {
     pub fn new(
         path: &Path,
-        text: &str,
+        text: String,
         fallback: ItemKind,
         config: Config,
         target: Option<Target>,
     ) -> Input {
         let mut workspace = Workspace::default();
-        let file = workspace.open(text, fallback);
+        let file = workspace.open_scanned(Scanned::in_place(text, fallback));
         workspace.configure(file, Arc::new(config), target);
         let paths = vec![(file, path.to_owned())];
         Input {

@@ -2,15 +2,19 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use encoding_rs::Encoding;
 use ptxls_syntax::hidden::without_colours;
+use rayon::prelude::*;
 
 /// Offsets have 32 bits, and decoding can triple a file.
 pub const MAX_FILE_SIZE: u64 = 1 << 30;
+
+/// A larger file is read in parts of this size.
+const PART_BYTES: usize = 2 << 20;
 
 /// The first bytes of files that hold code but must be unpacked first, and what to say of each.
 const PACKED: [(&[u8], &str); 9] = [
@@ -42,7 +46,19 @@ pub struct Decoded<'a> {
 
 /// The text as a terminal would show it: without colour codes, and with a line feed after each line.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let mut text = decode_exactly(bytes).text;
+    as_shown(decode_exactly(bytes).text)
+}
+
+/// Like [`decode`], and plain UTF-8 keeps its memory.
+pub fn decode_owned(bytes: Vec<u8>) -> String {
+    match String::from_utf8(bytes) {
+        Ok(text) if !text.starts_with('\u{feff}') => as_shown(text.into()).into_owned(),
+        Ok(marked) => decode(marked.as_bytes()).into_owned(),
+        Err(other) => decode(other.as_bytes()).into_owned(),
+    }
+}
+
+fn as_shown(mut text: Cow<'_, str>) -> Cow<'_, str> {
     for step in [without_colours, with_line_feeds] {
         if let Cow::Owned(changed) = step(&text) {
             text = changed.into();
@@ -109,13 +125,15 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         let mut size = 0;
         if path == Path::new("-") {
-            std::io::stdin().take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)?;
+            io::stdin().take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)?;
         } else {
             let file = File::open(path)?;
             size = file.metadata()?.len();
-            if size <= MAX_FILE_SIZE {
+            if size <= PART_BYTES as u64 {
                 bytes.reserve_exact(size as usize);
                 file.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)?;
+            } else if size <= MAX_FILE_SIZE {
+                bytes = read_in_parts(path, size as usize)?;
             }
         }
         if size.max(bytes.len() as u64) > MAX_FILE_SIZE {
@@ -129,6 +147,17 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
         }
     };
     read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Most of the time goes into getting fresh memory, which the cores can share.
+fn read_in_parts(path: &Path, size: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; size];
+    bytes.par_chunks_mut(PART_BYTES).enumerate().try_for_each(|(number, part)| {
+        let mut file = File::open(path)?;
+        file.seek(SeekFrom::Start((number * PART_BYTES) as u64))?;
+        file.read_exact(part)
+    })?;
+    Ok(bytes)
 }
 
 /// Like [`read_bytes`], but refuses a binary.
@@ -180,6 +209,20 @@ mod tests {
             let expected = bytes.split(|&byte| byte == b' ').collect::<Vec<_>>().join(&b"\n\t"[..]);
             prop_assert_eq!(decoded.bytes_with(&decoded.text.replace(' ', "\n\t")), Some(expected));
         }
+
+        #[test]
+        fn owning_the_bytes_gives_the_same_text(pieces in pieces()) {
+            let bytes = [&pieces.concat()[..], b"\r\x1b[1m"].concat();
+            prop_assert_eq!(decode_owned(bytes.clone()), decode(&bytes));
+        }
+    }
+
+    #[test]
+    fn a_file_of_several_parts_is_read_whole() {
+        let bytes: Vec<u8> = (0..2 * PART_BYTES + 3).map(|at| (at % 251) as u8).collect();
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, &bytes).unwrap();
+        assert!(read_bytes(file.path()).unwrap() == bytes);
     }
 
     #[test]

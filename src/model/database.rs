@@ -12,6 +12,7 @@ use ptxls_syntax::ItemKind;
 use super::Summary;
 use super::config::Config;
 use super::elf::Elf;
+use super::item_text::ItemText;
 use super::links::{Mismatch, Provenance, Role};
 use super::profile::Profile;
 use crate::isa::Target;
@@ -22,7 +23,7 @@ pub use salsa::Database as Db;
 #[salsa::input(debug)]
 pub struct Item {
     #[returns(deref)]
-    pub text: Box<str>,
+    pub text: ItemText,
     #[returns(ref)]
     pub summary: Summary,
     #[returns(copy)]

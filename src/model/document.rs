@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use ptxls_syntax::{ItemKind, TextRange, TextSize, scan};
 
-use super::database::{Db, Image, Item};
+use super::database::{Db, File, Image, Item};
 use super::inputs::Inputs;
 use super::scanned::{self, Scanned, ScannedItem};
 
 #[derive(Clone)]
 pub struct Document {
-    /// There is always at least one.
+    /// There is always at least one item, and one image.
     items: Vec<PlacedItem>,
     pub(super) images: Vec<Image>,
     /// The kind of the first item, where the content does not tell.
@@ -35,9 +35,9 @@ impl PlacedItem {
 }
 
 impl Document {
-    pub(super) fn new(inputs: &mut Inputs, text: Scanned) -> Document {
-        let mut document =
-            Document { items: Vec::new(), images: Vec::new(), fallback: text.fallback };
+    pub(super) fn new(inputs: &mut Inputs, file: File, text: Scanned) -> Document {
+        let images = vec![inputs.new_image(file)];
+        let mut document = Document { items: Vec::new(), images, fallback: text.fallback };
         document.splice(inputs, 0..0, text.items);
         document
     }
@@ -191,7 +191,7 @@ impl Document {
                     is_reshaped |= inputs.update_item(item, text, summary);
                     item
                 }
-                None => inputs.new_item(text, summary),
+                None => inputs.new_item(text, summary, self.images[0]),
             };
             items.push(PlacedItem { item, kind, range, first_line: 0, line_breaks });
         }

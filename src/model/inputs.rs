@@ -11,6 +11,7 @@ use super::cancellation::poll_cancellation;
 use super::changes::Changes;
 use super::config::Config;
 use super::database::{Companion, Database, Db, File, Image, ImageContents, Item};
+use super::item_text::ItemText;
 use super::profile::Profile;
 use super::summary::Summary;
 
@@ -18,8 +19,6 @@ pub(super) struct Inputs {
     /// It is written only through [`Inputs::set_text`] and [`Inputs::restructuring`].
     db: Database,
     changes: Changes,
-    /// The image of items that have not been placed yet.
-    no_image: Image,
     spare_items: Vec<Item>,
     spare_images: Vec<Image>,
     spare_files: Vec<File>,
@@ -29,7 +28,6 @@ impl Inputs {
     pub fn new(db: Database) -> Inputs {
         ptxls_syntax::allow_interruption(poll_cancellation);
         Inputs {
-            no_image: empty_image(&db, empty_file(&db)),
             db,
             changes: Changes::default(),
             spare_items: Vec::new(),
@@ -46,7 +44,7 @@ impl Inputs {
         &self.changes
     }
 
-    fn set_text(&mut self, item: Item, text: Box<str>) {
+    fn set_text(&mut self, item: Item, text: ItemText) {
         self.changes.note_text(item);
         item.set_text(&mut self.db).to(text);
     }
@@ -66,9 +64,10 @@ impl Inputs {
         self.db.trigger_lru_eviction();
     }
 
-    pub fn new_item(&mut self, text: Box<str>, summary: Summary) -> Item {
+    /// `likely_image` spares [`Inputs::set_contents`] a write if it is right.
+    pub fn new_item(&mut self, text: ItemText, summary: Summary, likely_image: Image) -> Item {
         let Some(item) = self.spare_items.pop() else {
-            let builder = Item::builder(text, summary, self.no_image);
+            let builder = Item::builder(text, summary, likely_image);
             return builder
                 .durability(Durability::HIGH)
                 .text_durability(Durability::LOW)
@@ -79,7 +78,7 @@ impl Inputs {
     }
 
     /// Returns whether the summary changed.
-    pub fn update_item(&mut self, item: Item, text: Box<str>, summary: Summary) -> bool {
+    pub fn update_item(&mut self, item: Item, text: ItemText, summary: Summary) -> bool {
         self.set_text(item, text);
         let is_changed = *item.summary(&self.db) != summary;
         if is_changed {

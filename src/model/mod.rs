@@ -14,6 +14,7 @@ pub mod elf;
 mod images;
 mod inputs;
 mod instructions;
+mod item_text;
 pub mod launch;
 pub mod launch_settings;
 pub mod links;

@@ -86,7 +86,7 @@ impl Workspace {
         self.inputs.end_snapshots();
         self.files_opened += 1;
         let file = FileId { number: self.files_opened, input: self.inputs.new_file() };
-        self.documents.insert(file, Arc::new(Document::new(&mut self.inputs, text)));
+        self.documents.insert(file, Arc::new(Document::new(&mut self.inputs, file.input, text)));
         self.settings.insert(file, Settings::default());
         self.regroup(file);
         file

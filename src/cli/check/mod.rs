@@ -109,8 +109,7 @@ fn open_batch(files: Vec<Result<PathBuf>>, arguments: &Arguments) -> Vec<Result<
 
 /// `None` for source code that has no inline assembly.
 fn open(path: &Path, arguments: &Arguments) -> Result<Option<Input>> {
-    let bytes = host::text::read_text_bytes(path)?;
-    let text = host::text::decode(&bytes);
+    let text = host::text::decode_owned(host::text::read_text_bytes(path)?);
     let fallback =
         if path == Path::new("-") { ItemKind::PtxDeclarations } else { host::kind_of(path, &text) };
     let is_host = matches!(fallback, ItemKind::Host(_));
@@ -132,7 +131,7 @@ fn open(path: &Path, arguments: &Arguments) -> Result<Option<Input>> {
     }
     let mut config = host::config::load(host::config::find(path).as_deref())?;
     config.gpgpu_sim |= arguments.gpgpu_sim;
-    let mut input = Input::new(path, &text, fallback, config, arguments.arch);
+    let mut input = Input::new(path, text, fallback, config, arguments.arch);
     input.add_companions(None, None)?;
     Ok(Some(input))
 }
