@@ -127,6 +127,9 @@ fn check_function(checker: &mut Checker, function: &ast::Function) {
     if !is_misread && !checker.module.is_ptxplus {
         check_synchronisation(checker, function, &body, registers);
     }
+    if gives_advice {
+        unneeded::check_names(checker, &body);
+    }
     let (is_needed, count) =
         (triage::needs_data_flow(checker.module, &body), checker.diagnostics.len());
     if is_needed || cfg!(debug_assertions) {
@@ -170,7 +173,7 @@ fn check_data_flow(
     poll_cancellation();
     let graph = lowered.graph();
     if gives_advice {
-        unneeded::check(checker, body, &graph);
+        unneeded::check_paths(checker, body, &graph);
     }
     let Some(ssa) = lowered.ssa(&graph) else { return };
     poll_cancellation();

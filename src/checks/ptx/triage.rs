@@ -1,11 +1,12 @@
 //! Tells cheaply that the checks which follow data flow have nothing to say about a function.
 //!
 //! Those checks need the function's graph and its SSA form, which cost about as much as all the
-//! others together, and most of a compiler's functions give them no work. Every doubt here counts
+//! others together, and most functions give them no work. Every doubt here counts
 //! as work, so a new check on data flow must add its own condition. A debug build runs the checks
 //! anyway, and panics if they find what this ruled out.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
 use smallvec::SmallVec;
 
 use super::spaces::may_go_wrong;
@@ -24,8 +25,7 @@ fn is_cheap_to_examine(body: &Body) -> bool {
 }
 
 pub(super) fn needs_data_flow(module: &ModuleScope, body: &Body) -> bool {
-    // Code that a person wrote also gets hints, which need its graph.
-    let is_examined = module.is_generated && !module.is_ptxplus && is_cheap_to_examine(body);
+    let is_examined = !module.is_ptxplus && is_cheap_to_examine(body);
     let is_harmless = |instruction: &Instruction| {
         instruction.is_well_formed
             && !may_go_wrong(body, instruction)
@@ -75,45 +75,66 @@ fn is_sound_address(
     }
 }
 
-/// Whether a write reaches every read along a path that only goes forward.
+/// How far the walk of [`writes_before_reading`] has come with an instruction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Progress {
+    Unseen,
+    /// A branch to it has been seen.
+    Awaited,
+    Walked,
+}
+
+/// Whether a path leads to every instruction, and a write reaches every read. Each instruction is
+/// walked once, with what the paths to it so far have written.
 fn writes_before_reading(body: &Body) -> bool {
-    // This is `None` where no path so far leads.
-    let mut known = Some(Registers::none_of(body));
-    // What the branches so far bring to each position that lies ahead.
-    let mut ahead: FxHashMap<u32, Registers> = FxHashMap::default();
-    for (instruction, position) in body.instructions.iter().zip(0..) {
-        if let Some(brought) = (!ahead.is_empty()).then(|| ahead.remove(&position)).flatten() {
-            known.get_or_insert_with(|| Registers::none_of(body)).add_all(&brought);
-        }
-        // Only a branch from further on can lead here, or nothing does.
-        let Some(written) = &mut known else { return false };
-        let (mut is_read_early, mut results) = (false, SmallVec::<[RegisterId; 8]>::new());
-        body.visit_registers(instruction, &mut |operand, register, role| {
-            is_read_early |= role.reads() && !written.has(register);
-            if role.writes() && matches!(operand.kind, OperandKind::Register(_, Suffix::None)) {
-                results.push(register);
+    let mut progress = vec![Progress::Unseen; body.instructions.len()];
+    // What the branches so far bring to each instruction that is awaited.
+    let mut awaited = BTreeMap::from([(0, Registers::none_of(body))]);
+    while let Some((start, mut written)) = awaited.pop_first() {
+        for (position, instruction) in body.instructions.iter().enumerate().skip(start) {
+            match std::mem::replace(&mut progress[position], Progress::Walked) {
+                Progress::Unseen => {}
+                Progress::Awaited => {
+                    awaited.remove(&position).iter().for_each(|it| written.add_all(it))
+                }
+                Progress::Walked => break,
             }
-        });
-        if is_read_early {
-            return false;
-        }
-        if let Some(target) = branch_target(body, instruction).filter(|&own| own > position) {
-            ahead.entry(target).or_insert_with(|| Registers::none_of(body)).add_all(written);
-        }
-        if !instruction.is_guarded() {
-            results.iter().for_each(|&register| written.add(register));
-            if may_leave(body, instruction) {
-                known = None;
+            if !follow(body, instruction, &mut written) {
+                return false;
+            }
+            if let Some(target) = branch_target(body, instruction)
+                && progress.get(target).is_some_and(|&it| it != Progress::Walked)
+            {
+                progress[target] = Progress::Awaited;
+                awaited.entry(target).or_insert_with(|| Registers::none_of(body)).add_all(&written);
+            }
+            if !instruction.is_guarded() && may_leave(body, instruction) {
+                break;
             }
         }
     }
-    true
+    progress.iter().all(|&it| it == Progress::Walked)
 }
 
-fn branch_target(body: &Body, instruction: &Instruction) -> Option<u32> {
+/// Adds what an instruction certainly writes, and returns whether all that it reads was written.
+fn follow(body: &Body, instruction: &Instruction, written: &mut Registers) -> bool {
+    let (mut is_read_early, mut results) = (false, SmallVec::<[RegisterId; 8]>::new());
+    body.visit_registers(instruction, &mut |operand, register, role| {
+        is_read_early |= role.reads() && !written.has(register);
+        if role.writes() && matches!(operand.kind, OperandKind::Register(_, Suffix::None)) {
+            results.push(register);
+        }
+    });
+    if !instruction.is_guarded() {
+        results.iter().for_each(|&register| written.add(register));
+    }
+    !is_read_early
+}
+
+fn branch_target(body: &Body, instruction: &Instruction) -> Option<usize> {
     let label = body[instruction.operands].last().filter(|_| instruction.opcode() == "bra")?;
     match body.symbol_of(label)?.kind {
-        SymbolKind::Label(position) => Some(position),
+        SymbolKind::Label(position) => Some(position as usize),
         _ => None,
     }
 }
@@ -175,6 +196,20 @@ mod tests {
     fn a_write_on_either_side_of_a_branch_is_enough() {
         let sides = "@p bra other; mov.u32 a, 1; bra end; other: mov.u32 b, 2;";
         assert!(!needs(&format!("{sides} end: add.u32 a, a, b; st.global.u32 [base], a;")));
+    }
+
+    #[test]
+    fn a_block_that_only_a_later_branch_leads_to_is_followed() {
+        let code =
+            |write: &str| format!("bra test; again: add.u32 b, a, 1; test: {write} @p bra again;");
+        assert!(!needs(&code("mov.u32 a, 1;")));
+        assert!(needs(&code("")));
+    }
+
+    #[test]
+    fn code_that_no_path_leads_to_is_left_to_the_checks() {
+        assert!(needs("ret; mov.u32 a, 1;"));
+        assert!(needs("ret; again: mov.u32 a, 1; bra again;"));
     }
 
     #[test]

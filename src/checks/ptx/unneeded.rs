@@ -5,7 +5,7 @@ use crate::ir::flow::Graph;
 use crate::model::diagnostic::Code;
 use crate::model::ptx::{Body, Origin, SymbolKind};
 
-pub(super) fn check(checker: &mut Checker, body: &Body, graph: &Graph) {
+pub(super) fn check_paths(checker: &mut Checker, body: &Body, graph: &Graph) {
     if checker.module.is_generated {
         return;
     }
@@ -26,6 +26,12 @@ pub(super) fn check(checker: &mut Checker, body: &Body, graph: &Graph) {
                 "no path leads here".into(),
             );
         }
+    }
+}
+
+pub(super) fn check_names(checker: &mut Checker, body: &Body) {
+    if checker.module.is_generated {
+        return;
     }
     for symbol in
         body.symbols.iter().filter(|symbol| !symbol.is_used && symbol.origin == Origin::Body)
