@@ -24,8 +24,12 @@ impl Cache {
 
     #[inline]
     pub(crate) fn token(&mut self, kind: SyntaxKind, text: &str) -> GreenToken {
-        // Encodings hardly repeat either.
-        if text.len() > LONGEST_TOKEN || kind == SyntaxKind::Encoding {
+        // Encodings hardly repeat either, and nor do whole statements and parameters.
+        let is_rare = matches!(
+            kind,
+            SyntaxKind::Encoding | SyntaxKind::PlainInstructions | SyntaxKind::PlainDeclaration
+        );
+        if text.len() > LONGEST_TOKEN || is_rare {
             return GreenToken::new(kind.raw(), text);
         }
         match &mut self.tokens[slot_of(text)] {

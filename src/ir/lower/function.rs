@@ -1,5 +1,6 @@
 //! Lowers a body's symbols and instructions. Each instruction's first operation has its operands.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -15,13 +16,19 @@ use crate::isa::Space;
 use crate::isa::ptx::{Mnemonic, Role};
 use crate::model::ptx::{self, Body, Instruction, ModuleScope, OperandKind, Origin, Suffix};
 
-/// What a mnemonic means, which is worked out once for each function that has it.
-#[derive(Clone)]
+/// What a mnemonic means.
 struct Meaning {
+    /// Holding it keeps any other from taking its address.
+    _mnemonic: Arc<Mnemonic>,
     operator: Operator,
     has_vectors: bool,
     /// Whether it ends with PTXPlus's `.exit`.
     then_exits: bool,
+}
+
+thread_local! {
+    /// Most functions are too short to repeat a mnemonic often, so its meaning is kept for the next.
+    static MEANINGS: RefCell<FxHashMap<*const Mnemonic, Meaning>> = RefCell::default();
 }
 
 pub fn lower(body: &Body, module: &ModuleScope) -> Function {
@@ -42,15 +49,23 @@ pub fn lower(body: &Body, module: &ModuleScope) -> Function {
         .map(|(id, _)| id)
         .collect();
 
-    let operands = Operands { body, is_ptxplus: module.is_ptxplus };
-    let mut meanings: FxHashMap<*const Mnemonic, Meaning> = FxHashMap::default();
-    for instruction in &body.instructions {
-        let meaning = instruction.mnemonic.as_ref().map(|mnemonic| {
-            &*meanings.entry(Arc::as_ptr(mnemonic)).or_insert_with(|| meaning_of(mnemonic))
-        });
-        add_instruction(&mut function, &operands, instruction, meaning);
-    }
+    add_instructions(&mut function, &Operands { body, is_ptxplus: module.is_ptxplus });
     function
+}
+
+fn add_instructions(function: &mut Function, operands: &Operands) {
+    const MOST_MEANINGS: usize = 4096;
+    MEANINGS.with_borrow_mut(|meanings| {
+        for instruction in &operands.body.instructions {
+            let meaning = instruction.mnemonic.as_ref().map(|mnemonic| {
+                &*meanings.entry(Arc::as_ptr(mnemonic)).or_insert_with(|| meaning_of(mnemonic))
+            });
+            add_instruction(function, operands, instruction, meaning);
+        }
+        if meanings.len() > MOST_MEANINGS {
+            meanings.clear();
+        }
+    });
 }
 
 fn meaning_of(mnemonic: &Arc<Mnemonic>) -> Meaning {
@@ -65,6 +80,7 @@ fn meaning_of(mnemonic: &Arc<Mnemonic>) -> Meaning {
         _ => operator_of(mnemonic),
     };
     Meaning {
+        _mnemonic: mnemonic.clone(),
         operator,
         has_vectors: mnemonic.has("v2") || mnemonic.has("v4"),
         then_exits: mnemonic.has("exit"),

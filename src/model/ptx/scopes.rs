@@ -349,7 +349,10 @@ impl Numbered {
     #[inline]
     fn register(&mut self, body: &mut Body, number: u64) -> Option<RegisterId> {
         let index = usize::try_from(number).unwrap_or(usize::MAX);
-        self.dense.get(index).copied().flatten().or_else(|| self.new_or_sparse(body, number, index))
+        match self.dense.get(index) {
+            Some(&Some(register)) => Some(register),
+            _ => self.new_or_sparse(body, number, index),
+        }
     }
 
     fn new_or_sparse(&mut self, body: &mut Body, number: u64, index: usize) -> Option<RegisterId> {

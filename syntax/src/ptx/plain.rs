@@ -10,12 +10,17 @@ use super::instruction::{Guard, Instruction};
 use crate::{SyntaxKind as K, TextRange, TextSize, Token};
 
 /// The instructions that one token of a compact tree stands for.
-pub(super) struct PlainInstructions<'t>(Reader<'t>);
+pub(super) struct PlainInstructions<'t> {
+    run: Token<'t>,
+    reader: Reader<'t>,
+}
 
 /// A place in a token that stands for others.
 struct Reader<'t> {
-    run: Token<'t>,
-    at: usize,
+    /// What has not been read yet.
+    rest: &'t str,
+    /// Where the token ends.
+    end: TextSize,
 }
 
 static IS_IN_WORD: [bool; 256] = {
@@ -40,12 +45,13 @@ impl<'t> Iterator for PlainInstructions<'t> {
 impl<'t> PlainInstructions<'t> {
     /// `None` for any other kind of token.
     pub(super) fn in_token(run: Token<'t>) -> Option<PlainInstructions<'t>> {
-        (run.kind == K::PlainInstructions).then_some(PlainInstructions(Reader { run, at: 0 }))
+        (run.kind == K::PlainInstructions)
+            .then(|| PlainInstructions { run, reader: Reader::new(run) })
     }
 
     /// Each instruction, with its text as a run of its own.
     pub(super) fn with_text(self) -> impl Iterator<Item = (Instruction<'t>, Token<'t>)> {
-        let run = self.0.run;
+        let run = self.run;
         self.map(move |instruction| {
             let text = run.narrow(&run.text[instruction.range - run.start]);
             (instruction, text)
@@ -54,14 +60,14 @@ impl<'t> PlainInstructions<'t> {
 
     /// An instruction for [`Self::read_into`] to fill.
     pub(super) fn blank(&self) -> Instruction<'t> {
-        Instruction::new(None, self.0.run, self.0.run.range())
+        Instruction::new(None, self.run, self.run.range())
     }
 
     /// Returns whether an instruction was left.
     pub(super) fn read_into(&mut self, instruction: &mut Instruction<'t>) -> bool {
-        let is_left = self.0.at < self.0.run.text.len();
+        let is_left = !self.reader.rest.is_empty();
         if is_left {
-            self.0.instruction(instruction);
+            self.reader.instruction(instruction);
         }
         is_left
     }
@@ -69,8 +75,7 @@ impl<'t> PlainInstructions<'t> {
 
 /// The declaration that a token of the kind `PlainDeclaration` stands for.
 pub(super) fn declaration(token: Token<'_>) -> Declaration<'_> {
-    let (mut reader, mut declaration) =
-        (Reader { run: token, at: 0 }, Declaration::empty(token.range()));
+    let (mut reader, mut declaration) = (Reader::new(token), Declaration::empty(token.range()));
     while reader.peek() == b'.' {
         declaration.qualifiers.push(reader.qualifier());
     }
@@ -79,14 +84,18 @@ pub(super) fn declaration(token: Token<'_>) -> Declaration<'_> {
 }
 
 impl<'t> Reader<'t> {
+    fn new(run: Token<'t>) -> Reader<'t> {
+        Reader { rest: run.text, end: run.range().end() }
+    }
+
     fn qualifier(&mut self) -> Qualifier<'t> {
         let keyword = Token { kind: K::DotName, ..self.word() };
         let mut qualifier = Qualifier { keyword, number: None, range: keyword.range() };
-        self.skip(|byte| byte <= b' ');
+        self.skip_space();
         if self.peek().is_ascii_digit() {
             qualifier.number = integer_value(self.word().text);
             qualifier.range = self.since(keyword.start);
-            self.skip(|byte| byte <= b' ');
+            self.skip_space();
         }
         qualifier
     }
@@ -102,53 +111,58 @@ impl<'t> Reader<'t> {
         } else {
             return variable;
         }
-        self.at += 1;
+        self.bump();
         variable.range = self.since(name.start);
         variable
     }
 
     #[inline]
     fn instruction(&mut self, instruction: &mut Instruction<'t>) {
-        self.skip(|byte| byte <= b' ');
+        self.skip_space();
         let start = self.offset();
         instruction.guard = self.eat(b'@').then(|| {
             let guard = Guard::new(self.eat(b'!'), self.word(), self.since(start));
-            self.skip(|byte| byte <= b' ');
+            self.skip_space();
             guard
         });
         instruction.head = self.word();
         instruction.operands.clear();
-        self.list(b';', &mut instruction.operands);
+        self.list(&mut instruction.operands);
         instruction.range = self.since(start);
     }
 
-    fn list(&mut self, end: u8, elements: &mut Vec<Expr<'t>>) {
-        while !self.eat(end) {
-            self.skip(|byte| byte <= b' ' || byte == b',');
-            let start = self.offset();
-            let kind = match self.peek() {
-                b'%' | b'$' | b'_' | b'a'..=b'z' | b'A'..=b'Z' => {
-                    self.name_or_pair(elements);
-                    continue;
-                }
-                b'-' | b'0'..=b'9' => self.number().kind,
-                b'[' => ExprKind::Address { elements: self.inner_list(b']'), is_unified: false },
-                b'{' => ExprKind::Vector(self.inner_list(b'}')),
-                _ => continue,
-            };
-            elements.push(Expr { kind, range: self.since(start) });
+    /// Reads operands, and then the semicolon or the brace that ends them.
+    fn list(&mut self, elements: &mut Vec<Expr<'t>>) {
+        loop {
+            self.skip_space();
+            elements.push(match self.peek() {
+                b';' | b'}' => return self.bump(),
+                b'[' => self.address(),
+                b'{' => self.vector(),
+                b'-' | b'0'..=b'9' => self.number(),
+                _ => self.name_or_pair(),
+            });
+            self.eat(b',');
         }
     }
 
-    fn inner_list(&mut self, end: u8) -> Vec<Expr<'t>> {
-        let mut elements = Vec::with_capacity(4);
-        self.at += 1;
-        self.list(end, &mut elements);
-        elements
+    fn address(&mut self) -> Expr<'t> {
+        let start = self.offset();
+        self.bump();
+        let kind = ExprKind::Address { elements: vec![self.name_or_pair()], is_unified: false };
+        self.bump();
+        Expr { kind, range: self.since(start) }
+    }
+
+    fn vector(&mut self) -> Expr<'t> {
+        let (start, mut elements) = (self.offset(), Vec::with_capacity(4));
+        self.bump();
+        self.list(&mut elements);
+        Expr { kind: ExprKind::Vector(elements), range: self.since(start) }
     }
 
     #[inline(always)]
-    fn name_or_pair(&mut self, elements: &mut Vec<Expr<'t>>) {
+    fn name_or_pair(&mut self) -> Expr<'t> {
         let name = self.word();
         let expr = |name: Token<'t>| Expr { kind: ExprKind::Name(name), range: name.range() };
         let (operator, second) = if self.eat(b'+') {
@@ -156,10 +170,10 @@ impl<'t> Reader<'t> {
         } else if self.eat(b'|') {
             (K::Pipe, expr(self.word()))
         } else {
-            return elements.push(expr(name));
+            return expr(name);
         };
         let kind = ExprKind::Binary(operator, Box::new([expr(name), second]));
-        elements.push(Expr { kind, range: self.since(name.start) });
+        Expr { kind, range: self.since(name.start) }
     }
 
     fn number(&mut self) -> Expr<'t> {
@@ -175,34 +189,39 @@ impl<'t> Reader<'t> {
 
     #[inline(always)]
     fn word(&mut self) -> Token<'t> {
-        let (from, start) = (self.at, self.offset());
-        self.skip(|byte| IS_IN_WORD[usize::from(byte)]);
-        Token { text: &self.run.text[from..self.at], start, kind: K::Name }
+        let (start, bytes, mut length) = (self.offset(), self.rest.as_bytes(), 0);
+        while length < bytes.len() && IS_IN_WORD[usize::from(bytes[length])] {
+            length += 1;
+        }
+        let (text, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        Token { text, start, kind: K::Name }
     }
 
     /// Zero at the end.
     fn peek(&self) -> u8 {
-        self.run.text.as_bytes().get(self.at).copied().unwrap_or(0)
+        self.rest.as_bytes().first().copied().unwrap_or(0)
     }
 
-    fn skip(&mut self, is_skipped: impl Fn(u8) -> bool) {
-        let (bytes, mut at) = (self.run.text.as_bytes(), self.at);
-        while at < bytes.len() && is_skipped(bytes[at]) {
-            at += 1;
-        }
-        self.at = at;
+    fn bump(&mut self) {
+        self.rest = &self.rest[1..];
     }
 
+    fn skip_space(&mut self) {
+        self.rest = self.rest.trim_ascii_start();
+    }
+
+    #[inline(always)]
     fn eat(&mut self, byte: u8) -> bool {
         let is_there = self.peek() == byte;
         if is_there {
-            self.at += 1;
+            self.bump();
         }
         is_there
     }
 
     fn offset(&self) -> TextSize {
-        self.run.start + TextSize::new(self.at as u32)
+        self.end - TextSize::new(self.rest.len() as u32)
     }
 
     fn since(&self, start: TextSize) -> TextRange {

@@ -84,6 +84,11 @@ fn check_addresses(checker: &mut Checker, body: &Body, pointers: Pointers, ssa: 
         else {
             continue;
         };
+        let converts = matches!(mnemonic.opcode.name, "cvta" | "cvta.to" | "mapa");
+        let is_address = |(_, spec): (&Operand, &OperandSpec)| spec.access().is_some();
+        if !(converts || is_ptxplus || body.specified_operands(instruction).any(is_address)) {
+            continue;
+        }
         let in_use = |nth: usize| {
             let operand = &body[instruction.operands][nth];
             let value = pointers.operand(position, nth).unwrap_or(Fact::Unknown);
@@ -107,8 +112,8 @@ fn check_addresses(checker: &mut Checker, body: &Body, pointers: Pointers, ssa: 
                     _ => None,
                 }
             });
-        let fault = match (mnemonic.opcode.name, &body[instruction.operands]) {
-            ("cvta" | "cvta.to" | "mapa", [_, _, ..]) => in_use(1).conversion_fault(),
+        let fault = match &body[instruction.operands] {
+            [_, _, ..] if converts => in_use(1).conversion_fault(),
             _ => addresses.find_map(|(nth, spec, access)| {
                 let used = in_use(nth);
                 let access = used.effective(access);
