@@ -1,6 +1,8 @@
 //! What each access costs the warps of a block.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -25,6 +27,14 @@ pub struct Setting<'a> {
 #[derive(Clone, Debug)]
 pub struct Cost {
     pub site: Site,
+    outcome: Arc<Outcome>,
+}
+
+/// What counting found. The accesses of one [`Likeness`] share it.
+#[derive(Debug)]
+pub struct Outcome {
+    /// The first of those accesses, which was counted for them all.
+    sample: Site,
     /// It is `None` if the first warp skips the access where others make it.
     pub first: Option<Request>,
     /// That of the warp that wastes most. It is `None` if no warp of such a block makes the access.
@@ -77,17 +87,39 @@ impl Doubt {
     }
 }
 
+impl Deref for Cost {
+    type Target = Outcome;
+
+    fn deref(&self) -> &Outcome {
+        &self.outcome
+    }
+}
+
+impl Outcome {
+    fn uncounted(sample: Site) -> Outcome {
+        Outcome {
+            sample,
+            first: None,
+            worst: None,
+            later: None,
+            is_steady: false,
+            in_other_blocks: None,
+            doubt: sample.memory.is_none().then_some(Doubt::Space),
+        }
+    }
+
+    /// The request that costs most, in whichever iteration.
+    pub fn dearest(&self) -> Option<Request> {
+        self.later.or(self.worst)
+    }
+}
+
 impl Cost {
     /// Which of machine code's shared `arrays` it accesses.
     pub fn array<'r>(&self, arrays: &'r [Region]) -> Option<&'r Region> {
         let offset = self.site.address.low.offset;
         let address = self.first.or(self.worst)?.start.map_or(offset, |it| it.wrapping_add(offset));
         region_at(arrays, address.into())
-    }
-
-    /// The request that costs most, in whichever iteration.
-    pub fn dearest(&self) -> Option<Request> {
-        self.later.or(self.worst)
     }
 
     /// Whether some request certainly costs more than it need.
@@ -103,27 +135,18 @@ impl Cost {
 impl Setting<'_> {
     /// The costs, in the order of the code.
     pub(super) fn costs(self) -> Vec<Cost> {
-        let sites = sites(self.launched.function, self.launched.formulas);
+        let sites = || sites(self.launched.function, self.launched.formulas);
         let (mut unlike, mut positions) = (Vec::new(), FxHashMap::default());
-        let position_of = |&site: &Site| {
+        let position_of = |site: Site| {
             *positions.entry(self.likeness(site)).or_insert_with(|| {
-                let doubt = site.memory.is_none().then_some(Doubt::Space);
-                unlike.push(Cost {
-                    site,
-                    first: None,
-                    worst: None,
-                    later: None,
-                    is_steady: false,
-                    in_other_blocks: None,
-                    doubt,
-                });
+                unlike.push(Outcome::uncounted(site));
                 unlike.len() - 1
             })
         };
-        let positions: Vec<usize> = sites.iter().map(position_of).collect();
+        let positions: Vec<usize> = sites().map(position_of).collect();
         // An access that no warp makes in the first block's first iteration is counted for whenever it does run.
         for moment in [Moment::First, Moment::Any] {
-            let mut pending: Vec<&mut Cost> =
+            let mut pending: Vec<&mut Outcome> =
                 unlike.iter_mut().filter(|it| it.worst.is_none()).collect();
             for number in 0..self.launched.warp_count() {
                 poll_cancellation();
@@ -132,8 +155,14 @@ impl Setting<'_> {
             }
         }
         self.compare_moments(&mut unlike);
-        let costs = sites.into_iter().zip(positions);
-        costs.map(|(site, position)| Cost { site, ..unlike[position].clone() }).collect()
+        let outcomes: Vec<Arc<Outcome>> = unlike.into_iter().map(Arc::new).collect();
+        let mut costs = Vec::with_capacity(positions.len());
+        costs.extend(
+            sites()
+                .zip(positions)
+                .map(|(site, position)| Cost { site, outcome: outcomes[position].clone() }),
+        );
+        costs
     }
 
     fn period(self, site: Site) -> u32 {
@@ -146,8 +175,8 @@ impl Setting<'_> {
         (low, site.address.high, site.condition, site.memory, site.manner, site.bytes, site.lanes)
     }
 
-    fn add_warp(self, cost: &mut Cost, warp: &mut Warp) {
-        let site = cost.site;
+    fn add_warp(self, cost: &mut Outcome, warp: &mut Warp) {
+        let site = cost.sample;
         let Some(request) = self.request(site, warp, u32::MAX) else { return };
         if request.warp == 0 {
             cost.first = Some(request);
@@ -225,7 +254,7 @@ impl Setting<'_> {
     }
 
     /// Finds out whether other blocks and iterations cost the same, and if not, tries some iterations.
-    fn compare_moments(self, costs: &mut [Cost]) {
+    fn compare_moments(self, costs: &mut [Outcome]) {
         let store = self.launched.formulas.store();
         let mut general: FxHashMap<u32, Warp> = FxHashMap::default();
         let mut unsteady: BTreeMap<(Scope, u32), Vec<usize>> = BTreeMap::new();
@@ -234,16 +263,17 @@ impl Setting<'_> {
             let warp = general
                 .entry(worst.warp)
                 .or_insert_with(|| self.launched.warp(worst.warp, Moment::Any));
-            let anywhere = self.request(cost.site, warp, u32::MAX);
+            let anywhere = self.request(cost.sample, warp, u32::MAX);
             cost.is_steady = anywhere.is_some_and(|it| it.count == worst.count);
             let is_block = |&node: &NodeId| matches!(store[node].kind, Kind::Special(it) if it.role == Role::BlockIndex);
             let dearer = anywhere
                 .filter(|it| it.count.most > worst.count.most && it.count.exact().is_none());
-            let by_block = dearer
-                .filter(|it| self.doubt(cost.site, warp, it.lanes).unknowns().iter().any(is_block));
+            let by_block = dearer.filter(|it| {
+                self.doubt(cost.sample, warp, it.lanes).unknowns().iter().any(is_block)
+            });
             cost.in_other_blocks = by_block.map(|it| it.count.most);
             if !cost.is_steady && worst.moment == Moment::First {
-                for scope in store.counters([cost.site.condition, cost.site.address.low]) {
+                for scope in store.counters([cost.sample.condition, cost.sample.address.low]) {
                     unsteady.entry((scope, worst.warp)).or_default().push(position);
                 }
             }
@@ -258,7 +288,7 @@ impl Setting<'_> {
         self,
         scope: Scope,
         number: u32,
-        costs: &mut [Cost],
+        costs: &mut [Outcome],
         mut positions: Vec<usize>,
     ) {
         let (mut warp, mut running) = (self.launched.warp(number, Moment::First), u32::MAX);
@@ -267,7 +297,7 @@ impl Setting<'_> {
             warp = self.launched.warp(number, Moment::Later(scope, ended));
             positions.retain(|&position| {
                 let cost = &mut costs[position];
-                let Some(request) = self.request(cost.site, &mut warp, running) else {
+                let Some(request) = self.request(cost.sample, &mut warp, running) else {
                     return true;
                 };
                 let so_far = cost.dearest().map_or(0, |it| it.count.most);

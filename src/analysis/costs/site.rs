@@ -45,8 +45,8 @@ const PER_LANE: [(&str, Manner); 8] = [
     ("stmatrix", Manner::Rows),
 ];
 
-pub fn sites(function: &Function, formulas: &Formulas) -> Vec<Site> {
-    formulas.addresses().iter().filter_map(|address| site(function, formulas, address)).collect()
+pub fn sites(function: &Function, formulas: &Formulas) -> impl Iterator<Item = Site> {
+    formulas.addresses().iter().filter_map(|address| site(function, formulas, address))
 }
 
 fn site(function: &Function, formulas: &Formulas, address: &Address) -> Option<Site> {

@@ -27,8 +27,8 @@ pub fn strays(
     block: Shape,
     length_of: impl Fn(SymbolId) -> Option<u64>,
 ) -> Vec<Stray> {
-    let mut suspects = sites(function, formulas);
-    suspects.retain(|site| site.memory == Some(Memory::Shared));
+    let mut suspects: Vec<Site> =
+        sites(function, formulas).filter(|site| site.memory == Some(Memory::Shared)).collect();
     let mut found = Vec::new();
     let launched = Launched { function, formulas, block, given: &GivenValues::default() };
     for number in 0..launched.warp_count() {

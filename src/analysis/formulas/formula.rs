@@ -1,8 +1,10 @@
 //! Formulas, and the store that holds each of their parts once.
 
+use std::hash::BuildHasher;
 use std::ops::Index;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::partial::{Binary, Partial, Unary};
@@ -116,7 +118,8 @@ pub enum Cause {
 
 pub struct Store {
     nodes: Vec<Node>,
-    known: FxHashMap<(Kind, Inputs), NodeId>,
+    /// It finds a node by its kind and inputs, without a second copy of those.
+    known: HashTable<NodeId>,
     unknowns: u32,
     /// The instruction that is being followed, for the unknowns that it makes.
     pub(super) instruction: u32,
@@ -181,7 +184,7 @@ impl Default for Store {
             varies: false,
             depth: 0,
         };
-        Store { nodes: vec![zero], known: FxHashMap::default(), unknowns: 0, instruction: 0 }
+        Store { nodes: vec![zero], known: HashTable::new(), unknowns: 0, instruction: 0 }
     }
 }
 
@@ -268,12 +271,14 @@ impl Store {
         kind: Kind,
         inputs: impl IntoIterator<Item = Formula>,
     ) -> Formula {
-        let key = (kind, inputs.into_iter().collect::<Inputs>());
-        if let Some(&node) = self.known.get(&key) {
+        let inputs: Inputs = inputs.into_iter().collect();
+        let hash = hash_of(kind, &inputs);
+        let is_same = |&node: &NodeId| self[node].kind == kind && self[node].inputs == inputs;
+        if let Some(&node) = self.known.find(hash, is_same) {
             return Formula::of(node);
         }
-        let (id, inputs) = (NodeId(self.nodes.len() as u32), &key.1);
-        let summary = self.summarize(id, kind, inputs);
+        let id = NodeId(self.nodes.len() as u32);
+        let summary = self.summarize(id, kind, &inputs);
         if let Some(value) = summary.exact() {
             return Formula::constant(value);
         }
@@ -292,8 +297,11 @@ impl Store {
             Kind::Special(special) => special.varies(),
             _ => inputs.iter().any(|&input| self[input].varies),
         };
-        self.nodes.push(Node { kind, inputs: inputs.clone(), summary, scope, varies, depth });
-        self.known.insert(key, id);
+        self.nodes.push(Node { kind, inputs, summary, scope, varies, depth });
+        self.known.insert_unique(hash, id, |&NodeId(other)| {
+            let other = &self.nodes[other as usize];
+            hash_of(other.kind, &other.inputs)
+        });
         Formula::of(id)
     }
 
@@ -323,9 +331,13 @@ impl Store {
 
     /// Drops what only the making of formulas needs.
     pub(super) fn finish(&mut self) {
-        self.known = FxHashMap::default();
+        self.known = HashTable::new();
         self.nodes.shrink_to_fit();
     }
+}
+
+fn hash_of(kind: Kind, inputs: &[Formula]) -> u64 {
+    FxBuildHasher.hash_one((kind, inputs))
 }
 
 impl Index<NodeId> for Store {

@@ -1,6 +1,6 @@
 //! Answers questions about a function's formulas.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::formula::{Formula, NodeId, Scope, Store, ZERO};
 use super::trace::{Address, Trace, trace};
@@ -10,7 +10,10 @@ use crate::ir::{self, Function, Register, Structure};
 use crate::model::{Db, Item};
 
 pub struct Formulas {
+    /// Its `reads` are empty.
     trace: Trace,
+    /// The few reads that do not simply see their value's formula, such as those after its loop.
+    odd_reads: FxHashMap<usize, Option<Wide>>,
     /// The parameters that addresses count from.
     pointers: FxHashSet<NodeId>,
 }
@@ -36,7 +39,13 @@ impl Formulas {
                 trace.store.find_pointers(address.value, function, &mut pointers);
             }
         }
-        Some(Formulas { trace, pointers: pointers.into_iter().collect() })
+        let seen = std::mem::take(&mut trace.reads);
+        let odd_reads = (0..function.operations().len())
+            .flat_map(|step| ssa.reads_of(step))
+            .filter(|&(read, _, value)| seen[read] != trace.values[value as usize])
+            .map(|(read, ..)| (read, seen[read]))
+            .collect();
+        Some(Formulas { trace, odd_reads, pointers: pointers.into_iter().collect() })
     }
 
     pub fn store(&self) -> &Store {
@@ -60,7 +69,8 @@ impl Formulas {
     /// What a register holds when a step reads it. A SASS instruction's first step reads all its sources.
     pub fn read(&self, ssa: &Ssa, step: usize, register: Register) -> Option<Wide> {
         let id = register.id()?;
-        self.trace.reads[ssa.reads_of(step).find(|read| read.1 == id)?.0]
+        let (read, _, value) = ssa.reads_of(step).find(|read| read.1 == id)?;
+        self.odd_reads.get(&read).copied().unwrap_or(self.trace.values[value as usize])
     }
 
     /// What an instruction leaves in a register, when it runs.
