@@ -12,6 +12,7 @@ mod function;
 mod lift;
 mod lower;
 mod mode;
+mod on_demand;
 mod operand;
 mod operator;
 mod queries;
@@ -30,6 +31,7 @@ pub use lower::lower;
 #[cfg(test)]
 pub use lower::operator_of;
 pub use mode::{Adjustment, Mode, Rounding};
+pub use on_demand::OnDemand;
 pub use operand::{Operand, Selector};
 pub use operator::{Barrier, Computation, Logic, Members, Operator, Shuffle, Test, Transfer, Vote};
 pub use queries::{converted, function_at, ssa, structure};

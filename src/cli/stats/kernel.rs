@@ -1,7 +1,5 @@
 //! One function, as every section of the report reads it.
 
-use std::cell::OnceCell;
-
 use ptxls_syntax::ItemKind;
 
 use crate::ide::{ItemInFile, tuning};
@@ -21,8 +19,7 @@ pub struct Kernel<'db> {
     item: ItemInFile<'db>,
     /// Its place among the functions of its item.
     position: usize,
-    function: OnceCell<ir::Function>,
-    structure: OnceCell<ir::Structure>,
+    ir: ir::OnDemand,
 }
 
 pub enum Code {
@@ -42,8 +39,7 @@ impl<'db> Kernel<'db> {
             launch,
             item: in_file,
             position,
-            function: OnceCell::new(),
-            structure: OnceCell::new(),
+            ir: ir::OnDemand::default(),
         };
         if item.kind(db) == ItemKind::SassFunction {
             let listing = model::decode(db, item);
@@ -91,16 +87,11 @@ impl<'db> Kernel<'db> {
     }
 
     pub fn structure(&self) -> &ir::Structure {
-        self.structure.get_or_init(|| ir::Structure::new(self.function()))
+        self.ir.structure(self.function())
     }
 
     /// Its IR, which the first section to ask builds for all.
     pub fn function(&self) -> &ir::Function {
-        self.function.get_or_init(|| match &self.code {
-            Code::Sass(listing) => {
-                ir::lift(listing, &Layout::of_listing(self.db, self.image, listing))
-            }
-            Code::Ptx(body) => ir::lower(body, model::module_scope(self.db, self.image)),
-        })
+        self.ir.function(self.db, self.image, self.in_file().instructions)
     }
 }
