@@ -11,8 +11,8 @@ use serde::Serialize;
 use smallvec::SmallVec;
 
 use super::build::Build;
+use super::meaning::meaning;
 use super::shape::digest;
-use crate::ir::{Computation, Fidelity, Operand, Operator, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -21,7 +21,7 @@ pub enum Change {
     Added,
     /// It has other operands, or they hold something else.
     Changed,
-    /// It is the same operation under another opcode, as `IMAD.MOV` is for `MOV`.
+    /// It is the same operation under another opcode, as `IMAD.MOV` is for `MOV`, or in uniform registers.
     Respelled,
     Moved,
     /// It has other scheduling bits.
@@ -90,8 +90,7 @@ pub fn pair_by_shape(old: &Build, new: &Build) -> Partners {
     partners
 }
 
-/// Pairs the instructions that are left over, where they are the same operation. The compiler
-/// chooses among a move's or an addition's opcodes only to spread the work over the units.
+/// Pairs the instructions that are left over, where they are the same operation.
 pub fn pair_respelled(old: &Build, new: &Build, partners: &mut Partners, is_taken: &[bool]) {
     let mut added: FxHashMap<u64, VecDeque<usize>> = FxHashMap::default();
     for index in (0..new.size()).filter(|&it| !is_taken[it]) {
@@ -104,39 +103,7 @@ pub fn pair_respelled(old: &Build, new: &Build, partners: &mut Partners, is_take
     }
 }
 
-/// A digest of an instruction's operation without its registers, if it is one exact computation.
-fn meaning(build: &Build, index: usize) -> Option<u64> {
-    let function = build.function();
-    let [operation] = function.operations_of(index) else { return None };
-    let guard = operation.guard.map(|guard| guard.condition);
-    let operands = &build.listing.instructions[index].syntax.operands;
-    if let (Operator::Load(access), Some((bank, address))) =
-        (&operation.operator, operands.last()?.constant())
-    {
-        let is_plain = address.base.or(address.uniform).is_none() && address.symbol.is_none();
-        let class = operands[0].register().map(|register| register.class);
-        return is_plain
-            .then(|| digest((format!("{guard:?}"), class, access.bytes(), bank, address.offset)));
-    }
-    let Operator::Compute(computation, mode) = operation.operator else { return None };
-    let describe = |operand: &Operand| match *operand {
-        Operand::Value(Value::Register(_)) => Some("register".to_owned()),
-        Operand::Value(Value::Negated(_)) => Some("negated register".to_owned()),
-        Operand::Value(value) if let Some(bits) = value.number32() => Some(bits.to_string()),
-        _ if operand.values().any(|value| value.registers().count() > 0) => None,
-        _ => Some(format!("{operand:?}")),
-    };
-    let mut operands: Vec<String> =
-        function.operands(operation).iter().map(describe).collect::<Option<_>>()?;
-    if computation == Computation::Add {
-        operands.sort();
-    }
-    let mode = (computation != Computation::Move).then_some(mode);
-    let is_exact = *function.fidelity(index) == Fidelity::Exact;
-    is_exact.then(|| digest((format!("{computation:?} {mode:?} {guard:?}"), operands)))
-}
-
-/// Whether a pair of one shape reads from other kinds of instruction, or goes elsewhere, although
+/// Whether a pair reads from other kinds of instruction, or goes elsewhere, although
 /// those are in both builds. What merely reads an added instruction's result has not changed itself.
 pub fn is_rewired(builds: [&Build; 2], is_paired: [&[bool]; 2], pair: [usize; 2]) -> bool {
     let [old, new] = builds;
@@ -157,7 +124,8 @@ pub fn is_rewired(builds: [&Build; 2], is_paired: [&[bool]; 2], pair: [usize; 2]
         .collect();
     let (mut first, mut second): (SmallVec<[u64; 12]>, SmallVec<[u64; 12]>) =
         inputs.into_iter().flatten().unzip();
-    if commutes(old, pair[0]) {
+    let is_respelled = old.spellings[pair[0]].shape != new.spellings[pair[1]].shape;
+    if is_respelled || commutes(old, pair[0]) {
         first.sort_unstable();
         second.sort_unstable();
     }

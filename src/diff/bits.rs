@@ -5,12 +5,13 @@
 use std::cell::RefCell;
 
 use ptxls_syntax::TextRange;
-use ptxls_syntax::sass::OperandKind;
+use ptxls_syntax::sass::{BaseForm, Operand, OperandKind};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::shape::{digest, own_symbol};
 use crate::isa::Generation;
+use crate::isa::sass::take_descriptor;
 use crate::model::elf::{Elf, Relocation, Section};
 use crate::model::sass::{Listing, Scheduling};
 
@@ -25,8 +26,10 @@ pub struct Bits {
     scheduling_word: Option<u64>,
     /// A bit for each operand with `.reuse`, and one for being paired with the next instruction.
     marks: u32,
-    /// Without the scheduler's bits.
-    encoding: Option<(u64, u64)>,
+    /// Without the scheduler's bits and the descriptor.
+    encoding: Option<u128>,
+    /// The first register of an access's descriptor, where only the encoding names it.
+    pub descriptor: Option<u8>,
     /// The literal in the encoding, where the text says only that it is a NaN.
     nan: Option<u64>,
     /// A digest of the constants that it reads, and of the symbol that the linker puts into it.
@@ -60,6 +63,13 @@ impl Bits {
                 |kind: &OperandKind| matches!(kind, OperandKind::Decimal(it) if it.is_nan());
             let reused = syntax.operands.iter().map(|operand| operand.is_reused);
             let targets = listed.indirect_targets.iter().map(|&it| listing.index_at(it));
+            let own_bits = second.unwrap_or(0) & ((1 << FIRST_SCHEDULING_BIT) - 1);
+            let mut encoding = (listed.encoding)
+                .filter(|_| !is_word && is_volta == second.is_some())
+                .map(|first| u128::from(own_bits) << 64 | u128::from(first));
+            let descriptor = (listed.opcode.zip(encoding.as_mut()))
+                .filter(|_| syntax.operands.iter().any(hides_descriptor))
+                .and_then(|(opcode, bits)| take_descriptor(listing.target, opcode, bits));
             Bits {
                 scheduling: listed.scheduling.map(|it| Scheduling { first_barrier: 0, ..it }),
                 scheduling_word: match listing.generation {
@@ -71,10 +81,8 @@ impl Bits {
                     _ => second.map(|word| word >> FIRST_SCHEDULING_BIT),
                 },
                 marks: reused.fold(syntax.opens_pair.into(), |all, it| all << 1 | u32::from(it)),
-                encoding: listed
-                    .encoding
-                    .filter(|_| !is_word && is_volta == second.is_some())
-                    .map(|first| (first, second.unwrap_or(0) & ((1 << FIRST_SCHEDULING_BIT) - 1))),
+                encoding,
+                descriptor,
                 nan: (listed
                     .encoding
                     .filter(|_| syntax.operands.iter().any(|it| is_nan(&it.kind))))
@@ -100,6 +108,10 @@ impl Bits {
         differ(self.encoding, other.encoding)
     }
 
+    pub fn has_other_descriptor(&self, other: &Bits) -> bool {
+        differ(self.descriptor, other.descriptor)
+    }
+
     pub fn has_other_data(&self, other: &Bits) -> bool {
         differ(self.nan, other.nan) || differ(self.data, other.data)
     }
@@ -107,6 +119,12 @@ impl Bits {
     pub fn has_other_targets(&self, other: &Bits) -> bool {
         differ(self.targets, other.targets)
     }
+}
+
+/// Whether it is an address like `[R2.64]`. Any uniform register in an address takes the descriptor's field.
+fn hides_descriptor(operand: &Operand) -> bool {
+    matches!(&operand.kind, OperandKind::Memory { descriptor: None, address, .. }
+        if address.base_form == BaseForm::Wide && address.uniform.is_none())
 }
 
 /// The last `/* 0x000fe400078e00ff */` in the text.

@@ -7,12 +7,11 @@ use ptxls_syntax::{ItemKind, TextRange, TextSize};
 use super::bits::Bits;
 use super::shape::{Spelling, spell};
 use super::wiring::Wiring;
-use crate::ir::{self, Function, Structure};
+use crate::ir::{Function, OnDemand, Structure};
 use crate::isa::sass::{Flow, Opcode};
 use crate::model::launch_settings::Shape;
-use crate::model::memory::Layout;
 use crate::model::sass::{Listed, Listing, Remark, RemarkKind};
-use crate::model::{self, Db, Image, Item};
+use crate::model::{self, Db, Image, Instructions, Item};
 
 pub struct Build<'db> {
     pub db: &'db dyn Db,
@@ -23,8 +22,7 @@ pub struct Build<'db> {
     /// There is one of each for every instruction but the padding at the end.
     pub(super) spellings: Vec<Spelling>,
     pub(super) bits: Vec<Bits>,
-    function: OnceCell<Function>,
-    structure: OnceCell<Structure>,
+    ir: OnDemand,
     wiring: OnceCell<Option<Wiring>>,
 }
 
@@ -49,24 +47,22 @@ impl<'db> Build<'db> {
             listing,
             unread,
             spellings,
-            function: OnceCell::new(),
-            structure: OnceCell::new(),
+            ir: OnDemand::default(),
             wiring: OnceCell::new(),
         }
     }
 
     pub fn function(&self) -> &Function {
-        let layout = || Layout::of_listing(self.db, self.image, &self.listing);
-        self.function.get_or_init(|| ir::lift(&self.listing, &layout()))
+        self.ir.function(self.db, self.image, Instructions::Sass(&self.listing))
     }
 
     pub fn structure(&self) -> &Structure {
-        self.structure.get_or_init(|| Structure::new(self.function()))
+        self.ir.structure(self.function())
     }
 
     /// The result is `None` for control flow that is too tangled to analyse.
     pub(super) fn wiring(&self) -> Option<&Wiring> {
-        let wire = || Wiring::new(&self.listing, self.function(), &self.spellings);
+        let wire = || Wiring::new(&self.listing, self.function(), &self.spellings, &self.bits);
         self.wiring.get_or_init(wire).as_ref()
     }
 
@@ -89,6 +85,14 @@ impl<'db> Build<'db> {
     pub(super) fn launch_shapes(&self) -> Option<[Option<Shape>; 3]> {
         let info = model::elf(self.db, self.image).functions.get(self.listing.name.as_ref()?)?;
         Some([info.required_block, info.required_cluster, info.largest_block])
+    }
+
+    pub(super) fn has_schedule(&self) -> bool {
+        self.bits.iter().any(Bits::has_schedule)
+    }
+
+    pub(super) fn address(&self, index: usize) -> u64 {
+        self.listing.instructions[index].address
     }
 
     /// The number of instructions, without the padding at the end.

@@ -96,7 +96,9 @@ impl<'a> Matching<'a> {
             && before.inputs(old).count() == after.inputs(new).count()
             && before.ssa.writes_of(old).len() == after.ssa.writes_of(new).len();
         is_same.then_some(())?;
-        for (first, second) in before.inputs(old).zip(after.inputs(new)) {
+        // A listing without encodings has no descriptors, and so none are paired.
+        let descriptors = before.descriptor(old).zip(after.descriptor(new));
+        for (first, second) in before.inputs(old).zip(after.inputs(new)).chain(descriptors) {
             // Under the guard of the write itself, a reader sees nothing older.
             let is_covered = before.ssa.is_written_when(first, old, true)
                 && after.ssa.is_written_when(second, new, true);

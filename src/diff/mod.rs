@@ -5,8 +5,11 @@ mod bits;
 mod build;
 mod figures;
 mod matching;
+mod meaning;
+mod note;
 mod order;
 mod pairing;
+mod proof;
 mod shape;
 #[cfg(test)]
 mod tests;
@@ -16,5 +19,6 @@ mod wiring;
 pub use align::{Change, in_place};
 pub use build::{Build, unread_outside_functions};
 pub use figures::Figures;
+pub use note::Note;
 pub use pairing::{Candidate, Sketch, pair_functions};
 pub use verdict::{Comparison, Verdict, compare};

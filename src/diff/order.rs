@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::build::Build;
 use super::wiring::Wiring;
 use crate::ir::flow::ValueId;
-use crate::isa::sass::{Direction, Opcode};
+use crate::isa::sass::{Direction, Opcode, special_register};
 use crate::isa::{InstructionKind as Kind, Space};
 use crate::model::Instructions;
 
@@ -72,8 +72,9 @@ fn effect(build: &Build, wiring: &Wiring, index: usize) -> Effect {
 fn own_effect(build: &Build, index: usize) -> Effect {
     use Opcode::*;
     let listed = &build.listing.instructions[index];
+    // A special register that the table lacks may change by itself too.
     let is_clock =
-        |word: &str| word.contains("CLOCK") || word.contains("TIMER") || word.starts_with("SR_PM");
+        |word: &str| special_register(word).map_or(word.starts_with("SR_"), |it| it.is_clock());
     let is_strong =
         listed.syntax.modifiers().any(|it| matches!(it, "STRONG" | "MMIO" | "VOLATILE" | "CV"));
     let memory = listed.opcode.and_then(|opcode| opcode.row().memory);

@@ -100,9 +100,7 @@ pub fn pair_functions(
 ) -> Vec<[Option<usize>; 2]> {
     // Two builds for one target each are compared even if those differ.
     let has_one_target = sides.iter().all(|side| side.iter().all(|it| it.target == side[0].target));
-    let target = |side: usize, index: usize| {
-        sides[side][index].target.filter(|_| !has_one_target).map(|it| it.to_string())
-    };
+    let target = |side: usize, index: usize| sides[side][index].target.filter(|_| !has_one_target);
     let symbol = |side: usize, index: usize| &sides[side][index].symbol;
     let mut pairing =
         Pairing { left: sides.map(|side| (0..side.len()).collect()), pairs: Vec::new() };

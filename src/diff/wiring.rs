@@ -6,9 +6,10 @@
 use ptxls_syntax::sass::OperandKind;
 use smallvec::SmallVec;
 
+use super::bits::Bits;
 use super::shape::{Spelling, digest};
 use crate::ir::flow::{Accesses, Graph, GraphBuilder, RegisterId, Ssa, ValueId};
-use crate::ir::{Fidelity, Function, Operator, Register, Transfer};
+use crate::ir::{Fidelity, File, Function, Operator, Register, Transfer};
 use crate::isa::InstructionKind as Kind;
 use crate::model::Instructions;
 use crate::model::sass::Listing;
@@ -24,6 +25,8 @@ pub struct Wiring {
     pub has_fixed_names: bool,
     /// Whether the registers hold something when the function starts.
     pub has_inputs: bool,
+    /// For each instruction, how many of its reads do not come from its encoding alone.
+    shown_reads: Vec<u32>,
     writes: Vec<Source>,
     block_of_merge: Vec<u32>,
 }
@@ -45,7 +48,12 @@ pub enum Source {
 }
 
 impl Wiring {
-    pub fn new(listing: &Listing, function: &Function, spellings: &[Spelling]) -> Option<Wiring> {
+    pub fn new(
+        listing: &Listing,
+        function: &Function,
+        spellings: &[Spelling],
+        bits: &[Bits],
+    ) -> Option<Wiring> {
         let count = spellings.len();
         let (graph, leaves) = whole_graph(function, spellings);
         let is_unknown = |index: usize| {
@@ -56,10 +64,15 @@ impl Wiring {
         };
         let has_fixed_names = leaves || !function.is_kernel || (0..count).any(is_unknown);
         let (mut accesses, mut writes) = (Accesses::for_steps(count), Vec::new());
-        let mut forms = Vec::with_capacity(count);
+        let (mut forms, mut shown_reads) = (Vec::with_capacity(count), Vec::with_capacity(count));
         for (instruction, spelling) in spellings.iter().enumerate() {
             add_accesses(listing, function, instruction, &mut accesses);
+            let pair = bits[instruction].descriptor.into_iter().flat_map(|it| [it, it + 1]);
+            let hidden = pair.filter_map(|it| Register::new(File::Uniform, it.into()).id());
+            let hidden_count = hidden.clone().count();
+            hidden.for_each(|id| accesses.read(id));
             accesses.end_step();
+            shown_reads.push((accesses.reads(instruction).len() - hidden_count) as u32);
             writes.extend(accesses.writes(instruction).iter().enumerate().map(
                 |(position, write)| Source::Write {
                     instruction,
@@ -76,7 +89,16 @@ impl Wiring {
         let block_of_merge =
             blocks.flat_map(|block| ssa.merges_of(block).map(move |_| block as u32)).collect();
         let has_inputs = has_fixed_names || listing.is_tesla();
-        Some(Wiring { graph, ssa, forms, has_fixed_names, has_inputs, writes, block_of_merge })
+        Some(Wiring {
+            graph,
+            ssa,
+            forms,
+            has_fixed_names,
+            has_inputs,
+            shown_reads,
+            writes,
+            block_of_merge,
+        })
     }
 
     pub fn source(&self, value: ValueId) -> Source {
@@ -92,10 +114,17 @@ impl Wiring {
 
     /// The values that an instruction reads, in the order of its operands.
     pub fn inputs(&self, instruction: usize) -> impl Iterator<Item = ValueId> {
-        self.ssa.reads_of(instruction).map(|(_, _, value)| value)
+        let count = self.shown_reads[instruction] as usize;
+        self.ssa.reads_of(instruction).take(count).map(|(_, _, value)| value)
     }
 
-    /// For each of those, the instruction that wrote it, if only one can have.
+    /// The values of the descriptor that only its encoding names.
+    pub fn descriptor(&self, instruction: usize) -> impl Iterator<Item = ValueId> {
+        let count = self.shown_reads[instruction] as usize;
+        self.ssa.reads_of(instruction).skip(count).map(|(_, _, value)| value)
+    }
+
+    /// For each of its inputs, the instruction that wrote it, if only one can have.
     pub fn producers(&self, instruction: usize) -> impl Iterator<Item = Option<usize>> {
         self.inputs(instruction).map(|value| match self.source(value) {
             Source::Write { instruction, .. } => Some(instruction),

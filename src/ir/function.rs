@@ -67,7 +67,7 @@ pub struct Guard {
 }
 
 /// The first two test a predicate, and the others one of Tesla's registers of flags.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Condition {
     True,
     False,

@@ -5,7 +5,7 @@ mod seeded;
 use ptxls_syntax::ItemKind;
 
 use super::Verdict::{self, Changed, Identical, Renamed, Rescheduled};
-use super::{Build, Change, Comparison, compare};
+use super::{Build, Change, Comparison, Note, compare};
 use crate::model::Workspace;
 
 /// Compares the first functions of two listings.
@@ -124,6 +124,10 @@ fn only_independent_instructions_may_change_places() {
     exchanged("LDS.64 R4, [R0]", "STS [R0+0x4], R2", Changed);
     exchanged("LDS R4, [R0]", "BAR.SYNC 0x0", Changed);
     exchanged("STS [R0], R2", "@P0 EXIT", Changed);
+    exchanged("S2R R4, SR_LANEID", "LDS R5, [R2]", Rescheduled);
+    for clock in ["SR_CLOCKLO", "SR_GLOBALTIMERHI", "SR_PM3"] {
+        exchanged(&format!("S2R R4, {clock}"), "LDS R5, [R2]", Changed);
+    }
 }
 
 #[test]
@@ -156,6 +160,34 @@ fn another_opcode_for_the_same_operation_is_told_from_another_operand() {
 }
 
 #[test]
+fn a_uniform_register_or_a_scaled_sum_may_be_another_spelling() {
+    let changes = |old: &str, new: &str| {
+        let [old, new] =
+            [old, new].map(|it| kernel(&format!("S2R R0, SR_TID.X; {it}; STS [RZ], R2; EXIT")));
+        compare_texts(&old, &new.replace("R0", "R6"))
+            .rows
+            .iter()
+            .map(|row| row.change)
+            .collect::<Vec<_>>()
+    };
+    let old = "LDC R4, c[0x0][0x160]; LEA R2, P0, R0, R4, 0x2";
+    assert_eq!(
+        changes(old, "ULDC UR6, c[0x0][0x160]; LEA R2, P0, R0, UR6, 0x2"),
+        [Change::Respelled; 2]
+    );
+    assert_eq!(changes("LEA R2, R0, R0, 0x2", "IMAD R2, R0, 0x4, R0"), [Change::Respelled]);
+    assert_eq!(
+        changes("LEA R2, R0, R0, 0x2", "IMAD R2, R0, 0x8, R0"),
+        [Change::Removed, Change::Added]
+    );
+    let sum = |last| format!("S2R R1, SR_TID.Y; {last}");
+    assert_eq!(
+        changes(&sum("LEA R2, R0, R0, 0x2"), &sum("IMAD R2, R0, 0x4, R1")),
+        [Change::Changed]
+    );
+}
+
+#[test]
 fn an_edit_is_shown_without_the_renaming_and_the_moves_around_it() {
     let old = "S2R R0, SR_TID.X; LDS R2, [R0]; MOV R3, 0x7; FMUL R2, R2, 2; @P0 BRA 0x60; STS [R3], R2; EXIT";
     let new = "MOV R9, 0x7; S2R R4, SR_TID.X; LDS R5, [R4]; FMUL R6, R5, 3; FADD R6, R6, 1; @P0 BRA 0x70; STS [R9], R6; EXIT";
@@ -169,11 +201,56 @@ fn an_edit_is_shown_without_the_renaming_and_the_moves_around_it() {
     assert_eq!(rows, expected);
 }
 
+fn dot() -> String {
+    crate::testing::read(
+        &std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/dot.sass"),
+    )
+}
+
+#[test]
+fn a_descriptor_that_only_encodings_name_is_followed() {
+    let old = dot();
+    let moved = old
+        .replace("ULDC.64 UR6", "ULDC.64 UR8")
+        .replace("0x0000460000067ab9", "0x0000460000087ab9");
+    assert_eq!(compare_texts(&old, &moved).verdict, Changed);
+    let loads = moved
+        .replace("0x0000000604049981", "0x0000000804049981")
+        .replace("0x0000000602039981", "0x0000000802039981");
+    assert_eq!(compare_texts(&old, &loads).verdict, Changed);
+    let all = loads.replace("0x001fe2000c10e786", "0x001fe2000c10e788");
+    assert_eq!(compare_texts(&old, &all).verdict, Renamed);
+    let overwritten = old.replace("UR4", "UR7");
+    assert_eq!(compare_texts(&old, &overwritten).verdict, Changed);
+    let reencoded = old.replace("0x001fe2000c10e786", "0x001fe2000c10e788");
+    assert_eq!(compare_texts(&old, &reencoded).notes, [Note::Hidden]);
+    let without_encodings =
+        moved.lines().map(|it| it.split("/* 0x").next().unwrap().to_owned() + "\n");
+    assert_eq!(compare_texts(&old, &without_encodings.collect::<String>()).verdict, Renamed);
+}
+
+#[test]
+fn a_new_name_must_not_be_one_that_work_in_flight_owns() {
+    let code = |sum: &str| {
+        format!(
+            "code for sm_80\nFunction : k
+            [B------:R-:W0:-:S02] /*0000*/ S2R R0, SR_TID.X ;
+            [B0-----:R1:W-:-:S02] /*0010*/ STS [RZ], R0 ;
+            [B------:R-:W-:-:S05] /*0020*/ MOV {sum}, 0x1 ;
+            [B-1----:R-:W-:-:S02] /*0030*/ STS [0x4], {sum} ;
+            [B------:R-:W-:-:S05] /*0040*/ EXIT ;\n"
+        )
+    };
+    assert_eq!(compare_texts(&code("R2"), &code("R3")).verdict, Renamed);
+    for (old, new) in [("R2", "R0"), ("R0", "R2")] {
+        let Comparison { verdict, notes, rows, .. } = compare_texts(&code(old), &code(new));
+        assert_eq!((verdict, notes, rows[0].new), (Changed, vec![Note::Hazard], Some(2)));
+    }
+}
+
 #[test]
 fn a_renaming_elsewhere_does_not_hide_another_encoding() {
-    let example = crate::testing::read(
-        &std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/dot.sass"),
-    );
+    let example = dot();
     let renamed = example.replace("P2", "P3");
     assert_eq!(compare_texts(&example, &renamed).verdict, Renamed);
     let reencoded = renamed.replace("0x0000000604049981", "0x0000000804049981");

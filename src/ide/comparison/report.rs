@@ -6,7 +6,7 @@ use ptxls_syntax::{TextRange, TextSize};
 use serde::Serialize;
 
 use crate::analysis::loops::{self, Loop};
-use crate::diff::{self, Build, Change, Comparison, Figures, Verdict};
+use crate::diff::{self, Build, Change, Comparison, Figures, Note, Verdict};
 use crate::ide::tuning::{Code, LoopReport, Place};
 use crate::ide::{InliningChain, ItemInFile};
 use crate::model::sass::Scheduling;
@@ -27,7 +27,7 @@ pub struct KernelReport {
     pub counts: BTreeMap<Change, usize>,
     /// Among changes to the code itself, what only moved or was respelled is counted but not listed.
     pub changes: Vec<ChangedLine>,
-    pub notes: Vec<&'static str>,
+    pub notes: Vec<Note>,
     /// Where each run of instructions that stayed together starts, in the old file and in the new.
     #[serde(skip)]
     pub kept: Vec<[TextSize; 2]>,
@@ -142,9 +142,6 @@ fn spell_scheduling(bits: Scheduling) -> String {
     )
 }
 
-const NOT_COSTED: &str =
-    "its accesses' costs are not counted among so many changes; `--function` counts them";
-
 impl KernelReport {
     /// At least one of the items is there.
     pub(super) fn new(items: [Option<ItemInFile>; 2], may_count_costs: bool) -> KernelReport {
@@ -175,7 +172,7 @@ impl KernelReport {
         if let Some(((old, new), comparison)) = both.zip(comparison) {
             report.add_changes(old, new, &comparison);
             report.notes = comparison.notes;
-            report.notes.extend((wants_costs && !may_count_costs).then_some(NOT_COSTED));
+            report.notes.extend((wants_costs && !may_count_costs).then_some(Note::NotCosted));
         }
         report
     }

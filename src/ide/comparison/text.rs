@@ -158,7 +158,7 @@ pub fn document(reports: &[KernelReport]) -> DerivedDocument {
             .chain(Some(figures(report).join(", ")).filter(|it| !it.is_empty()))
             .chain(report.loops.iter().filter_map(describe_loop))
             .chain(counts(report))
-            .chain(report.notes.iter().map(|note| format!("note: {note}")));
+            .chain(report.notes.iter().map(|note| format!("note: {}", note.sentence())));
         lines.extend(details.flat_map(|detail| wrapped(&detail)));
     }
     lines.extend((reports.len() > 1).then(|| tally(reports)));

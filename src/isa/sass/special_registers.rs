@@ -1,5 +1,7 @@
 //! The special registers that `S2R` and `CS2R` read.
 
+use crate::isa::ptx;
+
 /// A special register, and its PTX counterpart where it has one.
 #[derive(Clone, Copy, Debug)]
 pub struct SpecialRegister {
@@ -61,6 +63,13 @@ static SPECIAL_REGISTERS: &[SpecialRegister] = &[
     row("SR_PM6", "%pm6", "Performance counter 6."),
     row("SR_PM7", "%pm7", "Performance counter 7."),
 ];
+
+impl SpecialRegister {
+    /// Whether it counts time or events, so that it matters when it is read.
+    pub fn is_clock(&self) -> bool {
+        self.ptx.and_then(ptx::SpecialRegister::named).is_some_and(|it| it.is_clock())
+    }
+}
 
 /// Finds `SR_CTAID.X`, also in its older spelling `SR_CTAid_X`.
 pub fn special_register(name: &str) -> Option<&'static SpecialRegister> {
