@@ -121,42 +121,47 @@ fn the_text_leads_with_figures_and_gives_source_lines() {
     .assert_eq(&run.stdout);
 }
 
-#[test]
-#[ignore = "needs nvcc"]
-fn oracle_one_term_edits_show_a_tenth_of_a_text_diff() {
-    const EDITS: [(&str, &str); 6] = [
-        ("k < K / DEPTH;", "k < K / DEPTH - N;"),
-        ("if (next < K / DEPTH)", "if (next < K / DEPTH - 1)"),
-        ("A + next * DEPTH", "A + next * DEPTH + N"),
-        ("blockIdx.y * ROWS * K", "blockIdx.y * ROWS * K + N"),
-        ("row >> 1 & 3", "row >> 2 & 3"),
-        ("to + 8 * N", "to + 8 * K"),
-    ];
-    let (folder, source) = (tempfile::tempdir().unwrap(), example("gemm.cu"));
+/// Each row of the table has a source, a target, a term, and what replaces it.
+fn check_one_term_edits(row_count: usize) {
+    // A changed instruction takes two lines, which is a tenth of this many.
+    const SHORT_TEXT_DIFF: usize = 20;
+    let (folder, root) = (tempfile::tempdir().unwrap(), env!("CARGO_MANIFEST_DIR"));
     let run = |line: &str| {
         let mut shell = std::process::Command::new("sh");
         crate::run_command(shell.current_dir(&folder).args(["-c", line]), b"").stdout
     };
-    let compile = |text: &str, name: &str| {
-        std::fs::write(folder.path().join("a.cu"), text).unwrap();
-        run(&format!(
-            "nvcc -arch=sm_80 -cubin a.cu && cuobjdump -sass a.cubin > {name} && rm a.cubin"
-        ));
-    };
     let count =
         |text: &str, marks: &[char]| text.lines().filter(|it| it.starts_with(marks)).count();
-    compile(&source, "old");
-    let (mut all_shown, mut all_marked) = (0, 0);
-    for (term, edited) in EDITS {
-        compile(&source.replacen(term, edited, 1), "new");
+    for row in include_str!("../edits/one-term.tsv").lines().take(row_count) {
+        let [path, target, term, edited] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
+        let source = std::fs::read_to_string(format!("{root}/{path}")).unwrap();
+        for (name, text) in [("new", source.replacen(term, edited, 1)), ("old", source)] {
+            std::fs::write(folder.path().join("a.cu"), text).unwrap();
+            run(&format!(
+                "(nvcc -arch={target} -cubin a.cu && cuobjdump -sass a.cubin) > {name}; rm a.cubin"
+            ));
+        }
         let shown =
             count(&ptxls_in(folder.path(), &["diff", "old", "new"], "").stdout, &['-', '+', '~']);
         let marked = count(&run("diff old new"), &['<', '>']);
-        println!("{edited}: {shown} of {marked}");
-        assert!(shown > 0, "{edited}");
-        (all_shown, all_marked) = (all_shown + shown, all_marked + marked);
+        println!("{shown} of {marked}: {row}");
+        let is_short = marked <= SHORT_TEXT_DIFF && shown <= marked;
+        assert!(shown > 0 && (10 * shown < marked || is_short), "{row}");
     }
-    assert!(10 * all_shown < all_marked, "{all_shown} of {all_marked}");
+}
+
+#[test]
+#[ignore = "needs nvcc"]
+fn oracle_one_term_edits_show_a_tenth_of_a_text_diff() {
+    check_one_term_edits(4);
+}
+
+#[test]
+#[ignore = "needs nvcc, and a minute"]
+fn all_one_term_edits_show_a_tenth_of_a_text_diff() {
+    check_one_term_edits(usize::MAX);
 }
 
 #[test]
