@@ -37,6 +37,7 @@ pub(super) async fn show_sass(session: &Session, uri: &Url, options: Options) ->
         let mut state = session.state();
         let request = Request {
             source: source.clone(),
+            workspace: state.folders.clone(),
             target,
             fallback_target: state.settings.arch,
             common_flags: state.settings.compile_flags.clone(),
@@ -79,7 +80,10 @@ pub(super) async fn show_sass(session: &Session, uri: &Url, options: Options) ->
 pub(super) fn show_changes(session: &Session, uri: &Url) -> Result<Value> {
     let build = session.state().builds.find(uri).and_then(|it| it.last_good.clone());
     let changes: Changes = build.and_then(|build| build.changes.clone()).ok_or_else(|| {
-        failure("there is nothing to compare yet: show a file's SASS, change the file, and save it")
+        failure(
+            "there is no earlier build to compare with, and a reload or a restart forgets it: \
+             show a file's SASS, change the file, and save it",
+        )
     })?;
     let document = UnmappedDocument { language: DerivedLanguage::Diff, text: changes.text.clone() };
     derived::show_as_file(session, uri, &document);

@@ -81,6 +81,38 @@ fn a_project_gives_flags_but_never_the_program() {
 }
 
 #[test]
+fn no_flags_come_from_above_the_project() {
+    let folder = tempfile::tempdir().unwrap();
+    let (outer, project) = (folder.path(), folder.path().join("project"));
+    let source = project.join("src/a.cu");
+    fs::create_dir_all(project.join("src")).unwrap();
+    fs::write(&source, "").unwrap();
+    write_program(&outer.join("nvcc"), "exit 1");
+    let record = |folder: &Path, command: &str| {
+        let entries = json!([{ "directory": ".", "file": source, "command": command }]);
+        fs::write(folder.join("compile_commands.json"), entries.to_string()).unwrap();
+    };
+    let command_with = |workspace: Option<&Path>| {
+        let mut client = Client::with(json!({
+            "capabilities": { "experimental": { "ptxlsViews": true } },
+            "initializationOptions": { "cudaPath": outer },
+            "rootUri": workspace.map(uri_of),
+        }));
+        let (shown, _) = show(&mut client, &source, Value::Null, false);
+        client.finish();
+        shown["text"].as_str().unwrap().lines().next().unwrap().to_owned()
+    };
+    record(outer, "nvcc -DOUTER");
+    assert_eq!(command_with(Some(outer)), "// nvcc -arch=sm_80 -DOUTER a.cu");
+    assert_eq!(command_with(Some(&project)), "// nvcc -arch=sm_80 a.cu");
+    assert_eq!(command_with(None), "// nvcc -arch=sm_80 a.cu");
+    fs::create_dir(project.join(".git")).unwrap();
+    assert_eq!(command_with(None), "// nvcc -arch=sm_80 a.cu");
+    record(&project, "nvcc -DOWN");
+    assert_eq!(command_with(None), "// nvcc -arch=sm_80 -DOWN a.cu");
+}
+
+#[test]
 fn a_missing_compiler_is_named() {
     let mut server = Client::server();
     server.env_clear().env("HOME", "/nowhere");

@@ -20,6 +20,8 @@ const OLDEST_TARGET: Target = Target::sm(75);
 pub struct Request {
     /// It is absolute.
     pub source: PathBuf,
+    /// The folders that the editor has open.
+    pub workspace: Vec<PathBuf>,
     /// The one that the user picked, which goes before any in the flags.
     pub target: Option<Target>,
     /// The one to take if nothing else names any.
@@ -80,7 +82,7 @@ impl Compilation {
                 "nvcc would let a shell interpret the path {path}"
             );
             all.push(Flags::of_user(request.common_flags.iter().cloned())?);
-            if let Some(recorded) = database::find(source)? {
+            if let Some(recorded) = database::find(source, &request.workspace)? {
                 all.push(recorded.flags);
                 folder = Some(recorded.folder).filter(|it| it.is_dir()).unwrap_or(folder);
             }

@@ -22,15 +22,26 @@ pub struct Recorded {
     pub folder: PathBuf,
 }
 
-/// It looks in each folder above the source, and in that one's `build`. A file without an entry, such
-/// as a header, takes that of the nearest `.cu` file.
-pub fn find(source: &Path) -> Result<Option<Recorded>> {
-    let folders = source.ancestors().skip(1).flat_map(|it| [it.to_owned(), it.join("build")]);
+/// It looks in each folder from the source's up to its project's, and in that one's `build`. A file
+/// without an entry, such as a header, takes that of the nearest `.cu` file.
+pub fn find(source: &Path, workspace: &[PathBuf]) -> Result<Option<Recorded>> {
+    let top = project_folder(source, workspace).unwrap_or(source);
+    let own = source.ancestors().skip(1).take_while(|folder| folder.starts_with(top));
+    let folders = own.flat_map(|it| [it.to_owned(), it.join("build")]);
     let Some(path) = folders.map(|it| it.join("compile_commands.json")).find(|it| it.is_file())
     else {
         return Ok(None);
     };
     read(&path, source).with_context(|| format!("cannot use {}", path.display()))
+}
+
+/// The outermost folder of the workspace that holds the source, or else its repository's root, or else
+/// its own folder. What lies above that may be anyone's.
+fn project_folder<'a>(source: &'a Path, workspace: &[PathBuf]) -> Option<&'a Path> {
+    let above = || source.ancestors().skip(1);
+    (above().filter(|folder| workspace.iter().any(|it| it == folder)).last())
+        .or_else(|| above().find(|folder| folder.join(".git").exists()))
+        .or(source.parent())
 }
 
 fn read(path: &Path, source: &Path) -> Result<Option<Recorded>> {
