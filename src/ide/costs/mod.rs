@@ -16,6 +16,9 @@ use crate::analysis::costs::{Cost, Doubt, kernel_costs};
 use crate::analysis::formulas::{Cause, Kind, NodeId, formulas};
 use crate::print::cost;
 
+/// Accesses that are further apart, in instructions, each get their hint.
+const LONGEST_GAP_IN_RUN: usize = 16;
+
 /// A hint starts with `~` where the block's shape is assumed.
 pub(super) fn inlay_hints(item: ItemInFile, range: TextRange) -> Vec<InlayHint> {
     let mut hints = Vec::new();
@@ -33,16 +36,26 @@ pub(super) fn inlay_hints(item: ItemInFile, range: TextRange) -> Vec<InlayHint> 
             !(matches!(cost.doubt, Some(Doubt::Distance(_))) && unknowns.any(is_lost))
         };
         let mark = if costs.block.is_assumed() { "~" } else { "" };
+        let label = |instruction: usize| {
+            let telling = costs.of_instruction(instruction).iter().filter(is_telling);
+            telling.filter_map(cost::brief).collect::<Vec<String>>().join(", ")
+        };
+        // An unrolled loop would say on every line that the same unknown may cost more.
+        let repeats_doubt = |instruction: usize, own: &str| {
+            let all = costs.of_instruction(instruction);
+            let before = costs.costs.partition_point(|it| it.site.instruction < instruction);
+            all.iter().any(|it| it.worst.is_some_and(|it| it.count.most > it.count.ideal))
+                && !all.iter().any(Cost::is_wasteful)
+                && costs.costs[..before].last().is_some_and(|last| {
+                    instruction - last.site.instruction <= LONGEST_GAP_IN_RUN
+                        && label(last.site.instruction) == own
+                })
+        };
         for instruction in touched {
-            let briefs: Vec<String> = costs
-                .of_instruction(instruction)
-                .iter()
-                .filter(is_telling)
-                .filter_map(cost::brief)
-                .collect();
-            if !briefs.is_empty() {
+            let own = label(instruction);
+            if !own.is_empty() && !repeats_doubt(instruction, &own) {
                 let offset = item.placed.range.start() + code.instructions.end(instruction);
-                hints.push(InlayHint { offset, label: format!("{mark}{}", briefs.join(", ")) });
+                hints.push(InlayHint { offset, label: format!("{mark}{own}") });
             }
         }
     }

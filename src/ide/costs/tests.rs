@@ -164,6 +164,14 @@ fn a_warp_that_is_not_full_has_fewer_lanes() {
 }
 
 #[test]
+fn a_run_of_accesses_says_a_doubt_once_and_a_certain_cost_each_time() {
+    let thrice = |code: &str| hints(".reqntid 32", &format!("{code} {}", GLOBAL.repeat(3)));
+    assert_eq!(thrice("mul.lo.u32 i, n, x;"), "up to 32 sectors (ideal 4)");
+    assert_eq!(thrice("shl.b32 i, x, 1;"), ["8 sectors (ideal 4)"; 3].join("; "));
+    assert_eq!(thrice("mov.u32 i, x;"), ["4 sectors"; 3].join("; "));
+}
+
+#[test]
 fn an_address_of_which_nothing_is_known_gets_no_hint() {
     check_cost(GLOBAL, "mov.u32 i, %clock;", "");
 }
