@@ -81,4 +81,9 @@ function Editor:find(text)
   end, text)
 end
 
+--- CTRL-] does the same, but gives up if the server takes more than a second.
+function Editor:go_to_definition()
+  self:type(':lua vim.lsp.buf.definition()<CR>')
+end
+
 return Editor

@@ -30,6 +30,13 @@ function shown.highlighted(number)
   return table.concat(lines, '\n')
 end
 
+function shown.quickfix()
+  local lines = vim.tbl_map(function(item)
+    return item.text
+  end, vim.fn.getqflist())
+  return table.concat(lines, '\n')
+end
+
 function shown.notices()
   return vim.g.notices
 end

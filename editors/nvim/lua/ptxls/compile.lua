@@ -57,6 +57,7 @@ local SASS = {
   extension = 'nvsass',
   takes_focus = false,
   may_depend_on = may_depend_on,
+  work = 'compile',
   stale = stale,
   ---@param compiled ptxls.Compiled
   content_of = function(compiled)

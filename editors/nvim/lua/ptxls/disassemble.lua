@@ -12,12 +12,24 @@ local function first_function_line(listing)
   return select(2, listing:sub(1, offset):gsub('\n', ''))
 end
 
+--- The notice takes the place of a first line that is empty or an earlier notice, so that no line moves.
+---@param last ptxls.Content
+---@param reason string
+---@return ptxls.Content
+local function stale(last, reason)
+  local listing = last.text:match('^// STALE, [^\n]*\n(.*)') or last.text:gsub('^\r?\n', '')
+  local notice = 'STALE, since ' .. reason:gsub('%s+', ' ')
+  return { text = ('// %s\n%s'):format(notice, listing), moves = {} }
+end
+
 ---@type ptxls.ViewKind
 local DISASSEMBLY = {
   command = 'disassemble',
   filetype = 'nvsass',
   extension = 'nvsass',
   takes_focus = true,
+  work = 'disassembly',
+  stale = stale,
   ---@param listing { text: string }
   content_of = function(listing)
     return { text = listing.text, line = first_function_line(listing.text) }

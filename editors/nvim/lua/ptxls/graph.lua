@@ -1,4 +1,5 @@
 -- A function's control flow, as a location list of its blocks or as a view of DOT.
+local anchor = require('ptxls.anchor')
 local server = require('ptxls.server')
 local view = require('ptxls.view')
 
@@ -25,7 +26,8 @@ local DOT = {
 
 ---@param buffer integer
 ---@param graph ptxls.Graph
-local function list_blocks(buffer, graph)
+---@return vim.fn.setqflist.what
+local function block_list(buffer, graph)
   local titles, successors, items = {}, {}, {}
   for _, block in ipairs(graph.blocks) do
     titles[block.id], successors[block.id] = block.title, {}
@@ -43,12 +45,53 @@ local function list_blocks(buffer, graph)
     end
     items[index] = { bufnr = buffer, lnum = block.range.start.line + 1, text = text }
   end
-  local window = vim.fn.bufwinid(buffer)
-  if window > 0 then
-    vim.fn.setloclist(window, {}, ' ', { title = 'Blocks of ' .. graph['function'], items = items })
-    vim.api.nvim_set_current_win(window)
-    vim.cmd.lopen()
+  return { title = 'Blocks of ' .. graph['function'], items = items }
+end
+
+--- Makes the window's latest list afresh after each edit, for as long as it exists and is the buffer's latest.
+---@param buffer integer
+---@param position lsp.Position
+---@param window integer
+local function follow_edits(buffer, position, window)
+  local id = vim.fn.getloclist(window, { id = 0 }).id
+  local mark = anchor.set(buffer, position, vim.b[buffer].ptxls_blocks_anchor)
+  vim.b[buffer].ptxls_blocks_anchor = mark
+  local function exists()
+    return vim.api.nvim_win_is_valid(window) and vim.fn.getloclist(window, { id = id }).id == id
   end
+  ---@param list vim.fn.setqflist.what
+  local function replace(list)
+    if exists() then
+      local current = vim.fn.getloclist(window, { id = id, idx = 0 }).idx
+      vim.fn.setloclist(window, {}, 'r', vim.tbl_extend('force', list, { id = id, idx = math.max(current, 1) }))
+    end
+  end
+  ---@type fun()?
+  local cancel
+  vim.api.nvim_create_autocmd({ 'TextChanged', 'InsertLeave', 'BufReadPost' }, {
+    group = vim.api.nvim_create_augroup('ptxls.blocks.' .. buffer, {}),
+    buffer = buffer,
+    callback = function()
+      if cancel then
+        cancel()
+      end
+      if not exists() then
+        return true
+      end
+      position = anchor.follow(buffer, position, mark)
+      cancel = server.execute({
+        command = 'controlFlowGraph',
+        buffer = buffer,
+        arguments = { position },
+        on_result = function(graph)
+          replace(block_list(buffer, graph))
+        end,
+        on_error = function(message)
+          replace({ title = 'No blocks', items = { { text = message } } })
+        end,
+      })
+    end,
+  })
 end
 
 ---@param buffer integer
@@ -59,7 +102,13 @@ function M.show_blocks(buffer, position)
     buffer = buffer,
     arguments = { position },
     on_result = function(graph)
-      list_blocks(buffer, graph)
+      local window = vim.fn.bufwinid(buffer)
+      if window > 0 then
+        vim.fn.setloclist(window, {}, ' ', block_list(buffer, graph))
+        follow_edits(buffer, position, window)
+        vim.api.nvim_set_current_win(window)
+        vim.cmd.lopen()
+      end
     end,
   })
 end
