@@ -3,7 +3,7 @@
 import { open } from "node:fs/promises";
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import { plain } from "./editors";
+import { isCancellation, messageOf, plain } from "./editors";
 import type { Choice } from "./protocol";
 import type { Server } from "./server";
 import { type ViewKind, viewUri } from "./viewKind";
@@ -28,6 +28,19 @@ export function disassemblyView(server: Server): ViewKind {
       const choice = { ...partOf(uri), view: viewUri(kind, uri).toString() };
       const { text } = await server.execute("disassemble", uri.with({ fragment: "" }), [choice], token);
       return { text, line: firstFunctionLine(text) };
+    },
+    stale({ uri }, last, failure) {
+      // Without a line to start at, the last text was itself a failure.
+      if (last.line === undefined) {
+        return undefined;
+      }
+      const reason = isCancellation(failure)
+        ? "the disassembly was cancelled"
+        : messageOf(failure).replace(/\s+/g, " ");
+      // The first line may have scrolled away.
+      void vscode.window.showWarningMessage(plain(`The listing of ${basename(uri.fsPath)} is stale, since ${reason}`));
+      // The notice takes the place of a first line that is empty or an earlier notice, so that no line moves.
+      return { ...last, text: `// STALE, since ${reason}\n${last.text.replace(/^(\/\/ STALE, .*)?\r?\n/, "")}` };
     },
   };
   return kind;

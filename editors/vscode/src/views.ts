@@ -59,7 +59,6 @@ export class Views implements vscode.Disposable {
   /** Derives the content, unless the caller has it already. If that fails, this throws and no view opens. */
   async show(kind: ViewKind, origin: Origin, given?: Content): Promise<void> {
     const view = this.viewAt(kind, viewUri(kind, origin.uri));
-    view.refresh?.cancel();
     const content = given ?? (await (kind.source === "file" ? this.compile(view, origin) : kind.derive(origin)));
     if (!content) {
       return;

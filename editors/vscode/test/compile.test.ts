@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import * as path from "node:path";
 import { after, afterEach, before, test } from "node:test";
 import { Workbench, eventually, expectText } from "./workbench";
@@ -23,10 +23,7 @@ const files = {
   nvcc: readFileSync("../nvim/tests/held-nvcc"),
 };
 
-before(async () => {
-  await vscode.start({ files, machineSettings: { "ptxls.cudaPath": vscode.folder } });
-  chmodSync(path.join(vscode.folder, "nvcc"), 0o755);
-});
+before(() => vscode.start({ files, machineSettings: { "ptxls.cudaPath": vscode.folder } }));
 after(() => vscode.stop());
 afterEach(async ({ name }) => {
   await vscode.screenshot(name);
@@ -61,11 +58,12 @@ test("spills and conflicts are found, removed, and seen to go in the diff", need
   await vscode.expectFocus("gemm.cu");
   await vscode.find("load_matrices(a[");
   await expectText(vscode.highlighted(1), /LDSM/);
+  await expectText(vscode.underlined(0), /load_matrices\(a\[/);
   await vscode.expectHover(/bank conflicts in \d+ instructions: the worst takes 16 wavefronts/);
 
   await replace("ifdef PLAIN_ROWS", "if 0");
   await replace("128, BLOCKS_PER_SM", "128");
-  await keyboard.press("Control+s");
+  await vscode.save();
   await vscode.page.getByRole("button", { name: "Show diff" }).click();
   await expectText(
     vscode.lines(1),
@@ -74,13 +72,12 @@ test("spills and conflicts are found, removed, and seen to go in the diff", need
 });
 
 test("a save shows the new SASS and its diff, a failure keeps them, and so does a reload", needsTools, async () => {
-  const { keyboard } = vscode.page;
   await vscode.open("dot.cu", "CUDA C\\+\\+");
   await vscode.find("atomicAdd");
   await vscode.run("PTX: Show SASS");
   await expectText(vscode.highlighted(1), /RED\.E\.ADD/);
   await replace("weights[1]", "__sinf(weights[1])");
-  await keyboard.press("Control+s");
+  await vscode.save();
   await expectText(status(), /dot changed/);
   await vscode.run("PTX: Show what changed");
   await expectText(vscode.lines(1), /\+ .*MUFU\.SIN .*dot\.cu:12/);
@@ -89,34 +86,36 @@ test("a save shows the new SASS and its diff, a failure keeps them, and so does 
   await vscode.group(0).locator(".tab").click();
   await vscode.expectFocus("dot.cu");
   await replace("__sinf", "no_such_thing");
-  await keyboard.press("Control+s");
+  await vscode.save();
   await expectText(status(), /stale/);
   await vscode.find("product = x");
+  await expectText(vscode.underlined(0), /no_such_thing/);
   await vscode.expectHover(/"no_such_thing" is undefined/);
   await expectText(vscode.highlighted(1), /LDG/);
 
   await replace("no_such_thing", "__cosf");
-  await keyboard.press("Control+s");
+  await vscode.save();
   await expectText(status(), /dot changed/);
   await vscode.reload();
   await vscode.expectFocus("dot.cu");
   await expectText(status(), /sm_80: dot: \d+ registers/);
   await vscode.find("__cosf");
   await expectText(vscode.highlighted(1), /LDG/);
+  await vscode.run("PTX: Show what changed");
+  await expectText(vscode.notifications(), /no earlier build .* a reload/);
 });
 
 test("saves during a compile and of included files count, and a cancelled one leaves a mark", needsTools, async () => {
-  const { keyboard } = vscode.page;
   await vscode.open("one.cu", "CUDA C\\+\\+");
   await hold(() => vscode.run("PTX: Show SASS"));
   await replace("__sinf", "__cosf");
-  await keyboard.press("Control+s");
+  await vscode.save();
   await expectText(vscode.lines(1), /MUFU\.COS/);
 
   await replace("__cosf", "__log2f");
-  await hold(() => keyboard.press("Control+s"));
+  await hold(() => vscode.save());
   await vscode.page.locator("[id='status.progress']").click();
-  await vscode.page.getByRole("button", { name: "Cancel" }).click();
+  await vscode.page.getByRole("button", { name: "Cancel", exact: true }).click();
   await expectText(status(), /stale/);
   await expectText(vscode.lines(1), /STALE, since the compile was cancelled/);
   await expectText(vscode.lines(1), /MUFU\.COS/);
@@ -124,7 +123,7 @@ test("saves during a compile and of included files count, and a cancelled one le
   await vscode.group(0).locator(".tab").click();
   await vscode.open("body.tpp", "C\\+\\+");
   await replace("__expf", "__sinf");
-  await keyboard.press("Control+s");
+  await vscode.save();
   await expectText(vscode.lines(1), /MUFU\.SIN/);
 });
 
@@ -136,6 +135,11 @@ test("a disassembly is offered, follows its binary, and comes back with its tran
   await vscode.expectLenses();
   await vscode.run("PTX: Show PTXPlus translation");
   await expectText(vscode.lines(1), /\$r2/);
+  vscode.write("dot.cubin", "no binary");
+  await expectText(vscode.notifications(), /The listing of dot\.cubin is stale/);
+  await vscode.page.keyboard.press("Control+Home");
+  await expectText(vscode.lines(0), /STALE, since/);
+  await expectText(vscode.lines(1), /\.entry dot|\$r2/);
   vscode.write("dot.cubin", readFileSync("../../tests/kernels/sm_120/kernels.cubin"));
   await vscode.page.keyboard.press("Control+2");
   await vscode.expectFocus("dot.cubin.nvsass.ptxplus");
@@ -154,8 +158,12 @@ test("a large graph opens at the cursor, zooms, fits, expands, follows edits and
   await vscode.run("PTX: Show control-flow graph");
   await expectText(vscode.group(1).locator(".tab"), /^walk: control flow/);
   await expectText(panel().locator(".current"), /^(?!.*membar\.sys).*membar\.gl.*10 more/s);
-  const [frame, opened] = [(await vscode.group(1).boundingBox()) ?? assert.fail(), await boxOf(".current")];
-  assert.ok(opened.y > frame.y && opened.y < frame.y + frame.height / 2 && opened.height > 250);
+  // The panel may be drawn before it has its final size.
+  const [frame, opened] = await eventually(async () => {
+    const [frame, block] = [(await vscode.group(1).boundingBox()) ?? assert.fail(), await boxOf(".current")];
+    assert.ok(block.y > frame.y && block.y < frame.y + frame.height / 2 && block.height > 250);
+    return [frame, block] as const;
+  });
   await panel().getByText("10 more").click();
   await expectText(panel().locator(".current"), /membar\.sys/);
 
@@ -168,14 +176,16 @@ test("a large graph opens at the cursor, zooms, fits, expands, follows edits and
     assert.ok(zoomed.width < 0.9 * opened.width && Math.hypot(zoomed.x - opened.x, zoomed.y - opened.y) < 3);
   });
   await panel().getByRole("button", { name: "Fit" }).click();
-  const whole = await boxOf("main");
-  assert.ok(whole.y >= frame.y && whole.y + whole.height <= frame.y + frame.height + 1);
+  await eventually(async () => {
+    const whole = await boxOf("main");
+    assert.ok(whole.y >= frame.y && whole.y + whole.height <= frame.y + frame.height + 1);
+  });
 
   await vscode.group(0).locator(".tab").click();
   await vscode.expectFocus("branches.ptx");
   await replace("membar.gl", "fence.sc.gpu");
   await expectText(panel().locator("main"), /fence\.sc\.gpu/);
-  await keyboard.press("Control+s");
+  await vscode.save();
   await vscode.reload();
   await expectText(panel().locator("main"), /fence\.sc\.gpu/);
 });

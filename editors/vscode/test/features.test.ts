@@ -103,6 +103,8 @@ test("the translation takes up PTX that a build writes later", async () => {
   await expectText(vscode.lines(1), /\.entry late/);
   vscode.write("late.ptx", ".version 8.0\n.target sm_80\n.entry late(.param .u32 row_count) { ret; }\n");
   await expectText(vscode.lines(1), /row_count/);
+  // The new row moves those below it, which must not happen under the next test's click.
+  await vscode.fileInExplorer("late.ptx").waitFor();
 });
 
 test("the translation stays on its image when lines are added above", async () => {
@@ -239,7 +241,7 @@ test("PTX is checked and completed as it is typed", async () => {
   await keyboard.type("ld.sha");
   await expectText(problems, /^\s*[1-9]/);
   await keyboard.press("Control+Space");
-  await expectText(vscode.page.locator(".suggest-widget .monaco-list-row.focused"), /^\.?shared\b/);
+  await expectText(vscode.page.locator(".suggest-widget.visible .monaco-list-row.focused"), /^\.?shared\b/);
   await keyboard.press("Enter");
   await keyboard.insertText(".f32 %f1, [%r1];");
   await expectText(vscode.cursorLine(0), /ld\.shared\.f32/);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import * as path from "node:path";
 import { after, afterEach, before, test } from "node:test";
 import { Workbench, eventually, expectText } from "./workbench";
@@ -42,8 +42,6 @@ function colourOf(text: string): Promise<string> {
 
 async function openKernel(): Promise<void> {
   await vscode.open("inline.cu", "CUDA C\\+\\+");
-  // The editor restores where an earlier test scrolled to, and only lines on screen are drawn.
-  await vscode.page.keyboard.press("Control+Home");
   await expectText(vscode.lines(0), /\[%1\W*address\W*\]/);
 }
 
@@ -57,7 +55,6 @@ before(async () => {
     ".vscode/settings.json": "{}",
   };
   await vscode.start({ files, machineSettings: { "ptxls.serverPath": program } });
-  chmodSync(program, 0o755);
 });
 after(() => vscode.stop());
 afterEach(async ({ name }) => {

@@ -6,9 +6,6 @@ import { Workbench, expectText } from "./workbench";
 const vscode = new Workbench();
 const page = readFileSync("../../tests/profiles/dot.csv", "utf8");
 
-// VS Code restores where a file was scrolled to, so each test has a listing of its own.
-const listing = readFileSync("../../examples/dot.sass", "utf8");
-
 const column = `.version 8.0
 .target sm_80
 .address_size 64
@@ -28,8 +25,6 @@ const column = `.version 8.0
 before(() =>
   vscode.start({
     files: {
-      "peak.sass": listing,
-      "measured.sass": listing,
       "column.ptx": column,
       "dot.csv": page,
       "stale.csv": page.replace("FADD", "FMUL"),
@@ -59,7 +54,7 @@ test("a loop's lens opens the graph, where the loop stands out", async () => {
 });
 
 test("one command goes to the peak of register pressure", async () => {
-  await vscode.openListing("peak.sass");
+  await vscode.openListing("dot.sass");
   await vscode.find("EXIT");
   await vscode.run("PTX: Go to the peak of register pressure");
   await expectText(vscode.notifications(), /The peak is 8 live registers, at 0xc0/);
@@ -67,7 +62,7 @@ test("one command goes to the peak of register pressure", async () => {
 });
 
 test("a profile is linked, and its worst stall leads to a load", async () => {
-  await vscode.openListing("measured.sass");
+  await vscode.openListing("dot.sass");
   await link("stale.csv");
   await expectText(vscode.notifications(), /another build of `dot`: at 0x1c0/);
   await link("dot.csv");
@@ -75,6 +70,7 @@ test("a profile is linked, and its worst stall leads to a load", async () => {
   await vscode.run("PTX: Go to a hot spot…");
   await vscode.pick("Costliest instructions and source lines", "FMUL at 0x100");
   await expectText(vscode.cursorLine(0), /FMUL R6.*1250 samples/);
+  await vscode.expectFocus("dot.sass");
   await vscode.page.keyboard.press("F12");
   await expectText(vscode.page.locator(".peekview-widget .head"), /Definitions \(2\)/);
   await expectText(vscode.page.locator(".peekview-widget .ref-tree"), /LDG\.E.*LDG\.E/s);

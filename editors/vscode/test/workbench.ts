@@ -24,6 +24,8 @@ const SETTINGS = {
   "security.workspace.trust.startupPrompt": "never",
   "window.commandCenter": false,
   "workbench.colorTheme": "Dark Modern",
+  // Only lines on screen are drawn, so no test may start where an earlier one scrolled to.
+  "workbench.editor.restoreViewState": false,
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
 };
@@ -148,9 +150,10 @@ export class Workbench {
     rmSync(this.home, { recursive: true, force: true, maxRetries: 10 });
   }
 
+  /** A script is executable from the start. */
   write(name: string, text: string | Buffer): void {
     mkdirSync(path.dirname(path.join(this.folder, name)), { recursive: true });
-    writeFileSync(path.join(this.folder, name), text);
+    writeFileSync(path.join(this.folder, name), text, { mode: text.toString().startsWith("#!") ? 0o755 : 0o644 });
   }
 
   /** Saves a picture if PTXLS_SCREENSHOTS names a folder. */
@@ -183,7 +186,7 @@ export class Workbench {
   /** Also waits for the code lenses, which show that the server has the listing, and which move its lines. */
   async openListing(name: string): Promise<void> {
     await this.open(name, "NVIDIA SASS");
-    // The editor restores where an earlier test scrolled to, and only lenses on screen are drawn.
+    // A listing that is open already may be scrolled, and only lenses on screen are drawn.
     await this.page.keyboard.press("Control+Home");
     await this.expectLenses();
   }
@@ -212,8 +215,19 @@ export class Workbench {
     await expectText(widget.locator(".matchesCount"), /^1 of/);
     // Escape would go to a notification, if one showed.
     await widget.getByRole("button", { name: /^Close/ }).click();
+    // Under a resting mouse a hover would open, and the keys for a hover would then only focus that one.
+    await this.page.mouse.move(0, 0);
     await widget.waitFor({ state: "detached" });
+    await this.page.locator(".editor-group-container.active .monaco-editor.focused").first().waitFor();
     await keyboard.press("ArrowLeft");
+  }
+
+  /** Waits until the file is written, since an unsaved one would hold up a reload or a close. */
+  async save(): Promise<void> {
+    const unsaved = this.page.locator(".editor-group-container.active .tab.active.dirty");
+    await unsaved.waitFor();
+    await this.page.keyboard.press("Control+s");
+    await unsaved.waitFor({ state: "detached" });
   }
 
   /** Narrows the list that has this placeholder to `text`, and takes its first row. */
@@ -233,6 +247,7 @@ export class Workbench {
     await this.page.keyboard.press("Enter");
   }
 
+  /** It asks once, so wait first for what the hover is to show, such as a finding's underline. */
   async expectHover(pattern: RegExp): Promise<void> {
     await this.page.keyboard.press("Control+k");
     await this.page.keyboard.press("Control+i");
@@ -265,6 +280,10 @@ export class Workbench {
 
   highlighted(group: number): () => Promise<string> {
     return () => this.decorated(group, "[class*=TextEditorDecorationType]");
+  }
+
+  underlined(group: number): () => Promise<string> {
+    return () => this.decorated(group, "[class*=squiggly]");
   }
 
   cursorLine(group: number): () => Promise<string> {
