@@ -8,7 +8,7 @@ end
 local unshown = {}
 ---@type integer?
 local status
-local build = vim.system({ 'cargo', 'build', '--release', '--locked', '--target-dir', 'target' }, {
+local build = vim.system({ 'cargo', 'build', '--release', '--locked', '--bin', 'ptxls', '--target-dir', 'target' }, {
   cwd = checkout,
   text = true,
   stderr = function(_, text)

@@ -266,7 +266,16 @@ impl Reader<'_> {
         let related =
             diagnostic.related.into_iter().filter_map(|(at, text)| Some((ptx.origin(at)?, text)));
         let fixes = diagnostic.fixes.into_iter().filter_map(map_fix);
-        Diagnostic { range, related: related.collect(), fixes: fixes.collect(), ..diagnostic }
+        let citations = diagnostic.citations.into_iter();
+        let citations =
+            citations.filter_map(|(at, cited)| Some((at, ptx.origin(cited)?))).collect();
+        Diagnostic {
+            range,
+            citations,
+            related: related.collect(),
+            fixes: fixes.collect(),
+            ..diagnostic
+        }
     }
 
     fn add_undeclared(&mut self, diagnostic: Diagnostic, range: TextRange, signs: &SlipSigns) {

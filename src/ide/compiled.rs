@@ -184,26 +184,18 @@ impl<'a> Compiled<'a> {
             .collect()
     }
 
-    /// A message on the PTX names symbols, and says that an instruction stands `3 lines above`. The
-    /// source's reader gets its own names and lines.
+    /// A message on the PTX names its symbols and lines. The source's reader gets those of the source.
     fn reworded(self, item: ItemInFile, diagnostic: &Diagnostic) -> String {
-        let own_line = item.line_of(diagnostic.range.start());
-        let placed = |prose: &str| {
-            let (count, rest) = prose.strip_prefix(' ')?.split_once(" line")?;
-            let (count, rest) = (count.parse::<u32>().ok()?, rest.trim_start_matches('s'));
-            let (line, rest) = match rest.strip_prefix(" above") {
-                Some(rest) => (own_line.checked_sub(count)?, rest),
-                None => (own_line.checked_add(count)?, rest.strip_prefix(" below")?),
-            };
-            let place = self.place_of(&lines::source_of_ptx(item, item.line(line)?.end())?);
-            Some(format!(" at {}:{}{rest}", path_parts(&place.path).next_back()?, place.line))
-        };
+        let message = diagnostic.message_with(|range| {
+            let place = self.place_of(&lines::source_of_ptx(item, range.start())?);
+            Some(format!("{}:{}", path_parts(&place.path).next_back()?, place.line))
+        });
         let reword = |piece: &str| {
             let (symbol, offset) = piece.split_at(piece.find('+').unwrap_or(piece.len()));
             let named = symbol.starts_with("_Z").then(|| demangle::short_name(symbol) + offset);
-            named.or_else(|| placed(piece)).unwrap_or_else(|| piece.to_owned())
+            named.unwrap_or_else(|| piece.to_owned())
         };
-        diagnostic.message.split('`').map(reword).collect::<Vec<_>>().join("`")
+        message.split('`').map(reword).collect::<Vec<_>>().join("`")
     }
 
     fn costs(self, item: ItemInFile) -> Vec<Finding> {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{InliningChain, ItemInFile, TextEdit, lines};
 use crate::model::diagnostic::{Diagnostic, Edit, Fix, Severity};
-use crate::model::{Db, FileId, Item, PlacedItem, Revision, Snapshot};
+use crate::model::{self, Db, FileId, Item, PlacedItem, Revision, Snapshot};
 use crate::{checks, embed};
 
 /// Editors slow down with more.
@@ -77,6 +77,14 @@ impl Findings {
         diagnostics.truncate(MAX_DIAGNOSTICS);
         Report { left_out: total - diagnostics.len(), diagnostics }
     }
+}
+
+/// A diagnostic's message, with the lines that it cites.
+pub fn message_of(db: &dyn Db, placed: &PlacedItem, diagnostic: &Diagnostic) -> String {
+    diagnostic.message_with(|range| {
+        let line = model::lines(db, placed.item).line_col(range.start()).line;
+        Some(format!("line {}", placed.first_line + line + 1))
+    })
 }
 
 /// The source lines that the code with a finding was compiled from.

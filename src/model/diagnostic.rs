@@ -8,6 +8,9 @@ pub struct Diagnostic {
     pub severity: Severity,
     pub range: TextRange,
     pub message: String,
+    /// Each place in `message` that names other code, in order. Its line is put in when the message
+    /// is shown, since an edit above the item moves it.
+    pub citations: Vec<(usize, TextRange)>,
     /// Other places in the same item that explain it.
     pub related: Vec<(TextRange, String)>,
     pub fixes: Vec<Fix>,
@@ -182,9 +185,21 @@ impl Diagnostic {
             severity: code.default_severity(),
             range,
             message,
+            citations: Vec::new(),
             related: Vec::new(),
             fixes: Vec::new(),
         }
+    }
+
+    /// The message, with what `locate` says of each citation, such as `line 21`.
+    pub fn message_with(&self, locate: impl Fn(TextRange) -> Option<String>) -> String {
+        let mut message = self.message.clone();
+        for &(position, range) in self.citations.iter().rev() {
+            if let Some(place) = locate(range) {
+                message.insert_str(position, &format!(" at {place}"));
+            }
+        }
+        message
     }
 
     pub fn from_syntax_error(error: &SyntaxError) -> Diagnostic {

@@ -18,9 +18,10 @@ pub(super) fn diagnostic(
         location: Location::new(view.uri().clone(), view.range(placed.absolute(*range))),
         message: message.clone(),
     });
+    let message = ide::diagnostics::message_of(view.snapshot.db(), placed, diagnostic);
     let message = match ide::diagnostics::source_of(&view.snapshot, view.file, placed, diagnostic) {
-        Some(chain) => format!("{}\ncompiled from {}", diagnostic.message, chain.text()),
-        None => diagnostic.message.clone(),
+        Some(chain) => format!("{message}\ncompiled from {}", chain.text()),
+        None => message,
     };
     Diagnostic {
         range: view.range(placed.absolute(diagnostic.range)),

@@ -3,12 +3,13 @@
 use super::clock::{Agent, Moment};
 use super::evaluate::SHARED_WINDOW;
 use super::fault::Place;
-use super::shadow::{Route, Touch};
+use super::shadow::{Route, Strength, Touch};
 use super::stage::{Act, Stage};
 use super::values::{Held, Taint};
+use super::warp::Chooser;
 use crate::analysis::lanes::lanes_in;
 use crate::analysis::pointers::WINDOW_BITS;
-use crate::ir::{Operator, Ordering};
+use crate::ir::Operator;
 use crate::isa::Space;
 use crate::isa::ptx::Queue;
 use crate::isa::ptx::descriptors::Descriptor;
@@ -45,7 +46,8 @@ impl Stage<'_> {
             step: act.step,
             warp: act.warp,
             route,
-            is_guessed: act.is_guessed,
+            strength: Strength::of(&self.script.operation(act.step).operator),
+            is_guessed: act.chooser > Some(Chooser::GridEnd),
             conditions: warp.conditions.iter().fold(act.guard_sources, |all, it| all | it.sources),
             end,
             next_product: Agent::queue(act.warp, Queue::Product).at(products + 1),
@@ -58,21 +60,20 @@ impl Stage<'_> {
     /// An ordinary load, store or atomic operation.
     pub fn access_plainly(&mut self, act: Act) {
         let operator = &self.script.operation(act.step).operator;
-        let is_strong = match operator {
-            Operator::Load(access) | Operator::Store(access) => {
-                access.ordering.is_some_and(|it| it != Ordering::Weak)
-            }
-            _ => operator.access().is_some(),
-        };
         // Threads that signal through memory order their accesses in ways that are not followed.
-        let is_read = matches!(operator, Operator::Load(_) | Operator::Atomic(..));
-        if is_strong && is_read && self.script.cues[act.step].is_needed {
+        // What an atomic operation gives is no guess, so outside a loop the code that it chooses is passed over.
+        let may_wait = match operator {
+            Operator::Load(_) => Strength::of(operator) == Strength::Volatile,
+            Operator::Atomic(..) => self.script.is_in_loop(act.step),
+            _ => false,
+        };
+        if may_wait && self.script.cues[act.step].is_needed {
             self.follows_warps = false;
         }
         if self.script.cues[act.step].may_access_shared {
             let now = self.warps[act.warp].now();
-            let touch = (!is_strong && !self.script.is_about_lanes)
-                .then(|| self.new_touch(act, Route::Plain, now));
+            let touch =
+                (!self.script.is_about_lanes).then(|| self.new_touch(act, Route::Plain, now));
             if touch.is_some() || !matches!(operator, Operator::Load(_)) {
                 self.access_operands(act, touch);
             }
@@ -95,7 +96,7 @@ impl Stage<'_> {
             let lanes = lanes & !script.traits(act.step).lanes_without_address;
             let size = self.named(act, "size").filter(|it| it.is_exact(act.lanes));
             let bytes = reach.bytes.or(size.map(|it| it.first(act.lanes))).unwrap_or(LEAST_BYTES);
-            let sure = if act.is_doubtful { 0 } else { self.sure_lanes(&address) };
+            let sure = if act.is_doubtful() { 0 } else { self.sure_lanes(&address) };
             let mut previous = None;
             for lane in lanes_in(lanes) {
                 let (start, touch) = (address.lane(lane), touch.filter(|_| sure >> lane & 1 == 1));
@@ -124,7 +125,7 @@ impl Stage<'_> {
                 is_matrix && !operands[position].is_address()
             });
             let Some(descriptor) = position.map(|it| self.operand(act, it)) else { continue };
-            if descriptor.is_exact(act.lanes) && !act.is_doubtful {
+            if descriptor.is_exact(act.lanes) && !act.is_doubtful() {
                 let (lane, start) =
                     (act.lanes.trailing_zeros(), Descriptor::start(descriptor.first(act.lanes)));
                 self.access_range(act, Some(touch), lane as usize, start, LEAST_BYTES, false);
@@ -161,7 +162,7 @@ impl Stage<'_> {
 
     fn remember_store(&mut self, act: Act) {
         let Operator::Store(access) = self.script.operation(act.step).operator else { return };
-        if !self.script.cues[act.step].is_needed || act.is_doubtful {
+        if !self.script.cues[act.step].is_needed || act.is_doubtful() {
             return;
         }
         let (address, lanes) = self.shared_address(act, 0, access.space());

@@ -153,7 +153,7 @@ impl Stage<'_> {
 
     fn report_cluster_order(&mut self, act: Act, other: Option<usize>, is_arrival: bool) {
         let warp = &self.warps[act.warp];
-        if self.follows_phases && !act.is_guessed && act.lanes == warp.live {
+        if self.follows_phases && !act.is_guessed() && act.lanes == warp.live {
             self.report(Finding::new(act.step, other, Fault::ClusterOrder { is_arrival }));
         }
         self.lose_track();

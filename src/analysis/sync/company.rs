@@ -33,7 +33,7 @@ impl Stage<'_> {
         // Unless the block is fixed, one of fewer threads than a warp may be meant.
         let is_known = self.script.is_exactly_sized()
             || (self.script.is_whole && self.script.knows_lanes && outside & 1 == 1);
-        if outside != 0 && is_known && !act.is_guessed {
+        if outside != 0 && is_known && !act.is_guessed() {
             let fault = Fault::OutsideMask { lanes: outside, mask: mask.first(outside) };
             self.report(Finding::new(act.step, None, fault));
         }

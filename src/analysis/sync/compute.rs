@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 
 use super::evaluate::given;
-use super::stage::{Act, Source, Stage};
+use super::guess::Source;
+use super::stage::{Act, Stage};
 use super::values::{ALL, Held, Taint};
 use crate::analysis::pointers::WINDOW_BITS;
 use crate::ir::flow::RegisterId;
@@ -75,7 +76,7 @@ impl Stage<'_> {
         let Some(&Some(slot)) = self.script.slots.get(register as usize) else { return };
         let (warp, guard) =
             (&self.warps[act.warp], self.choose_by(Act { lanes: ALL, ..act }, guard));
-        let doubt = if act.is_doubtful { Taint::DATA | Taint::VARIES } else { Taint::NONE };
+        let doubt = if act.is_doubtful() { Taint::DATA | Taint::VARIES } else { Taint::NONE };
         let [mut low, mut high] = words.map(|word| word.tainted(doubt));
         if act.lanes != warp.live {
             low = low.blend(act.lanes, &self.register(act.warp, register, Word::Low));
@@ -87,7 +88,7 @@ impl Stage<'_> {
     /// The results of an operation that looks at the whole warp. They are empty for any other.
     fn warp_wide(&mut self, act: Act) -> SmallVec<[Held; 2]> {
         let operation = self.script.operation(act.step);
-        let presence = if act.is_guessed { Taint::ARGUMENT | Taint::VARIES } else { Taint::NONE };
+        let presence = if act.is_guessed() { Taint::ARGUMENT | Taint::VARIES } else { Taint::NONE };
         let first = match operation.operator {
             Operator::ActiveLanes => Held::same(act.lanes, presence),
             Operator::Shuffle(shuffle, _) => return self.shuffled(act, shuffle).into(),
@@ -129,28 +130,31 @@ impl Stage<'_> {
 
     fn load(&mut self, act: Act, access: Access) -> SmallVec<[[Held; 2]; 2]> {
         let (address, in_shared) = self.shared_address(act, 1, access.space());
-        let (size, guess) = (access.ty.bytes(), self.guess);
+        let size = access.ty.bytes();
         let is_signed = access.ty.class() == TypeClass::Signed;
         let unused = 32 - 8 * size.min(4);
         let extend = |it: u32| match is_signed {
             true => ((it << unused) as i32 >> unused) as u32,
             false => it << unused >> unused,
         };
-        let mut word = |offset: u32, guess: u32| {
+        let mut word = |offset: u32, word: Word| {
             let source = match access.space() {
                 Space::Param => Source::Argument(address.lane(0).wrapping_add(offset)),
                 _ => Source::Load(act.step, offset),
             };
-            let guessed = match access.space() == Space::Param && !self.script.is_whole {
-                true if guess != 0 => given(address.lane(0).wrapping_add(offset)),
-                _ => Held::same(guess, self.guess_for(source) | address.taint),
+            let guess = self.guess_for(act, source).tainted(address.taint);
+            let is_given = access.space() == Space::Param && !self.script.is_whole;
+            let guessed = match word {
+                Word::High => guess.map(|_| 0),
+                _ if is_given && guess.lane(0) != 0 => given(address.lane(0).wrapping_add(offset)),
+                _ => guess,
             };
             self.stored_value(&address, in_shared, offset, size.min(4), guessed).map(extend)
         };
         let element = |offset: u32| {
-            let low = word(offset, guess);
+            let low = word(offset, Word::Low);
             let high = match size {
-                8.. => word(offset + 4, 0),
+                8.. => word(offset + 4, Word::High),
                 _ => low.map(|it| if is_signed { (it as i32 >> 31) as u32 } else { 0 }),
             };
             [low, high]

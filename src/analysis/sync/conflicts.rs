@@ -1,8 +1,8 @@
 //! Holds each access against the earlier ones to the same word.
 
 use super::fault::{Fault, Finding, Lapse, Place};
-use super::readers::may_be_dropped;
-use super::shadow::{Cell, Mark, Route, Touch};
+use super::readers::{is_peek, may_be_dropped};
+use super::shadow::{Cell, Mark, Route, Strength, Touch};
 use super::stage::Stage;
 use crate::isa::WARP_SIZE;
 use crate::isa::ptx::Queue;
@@ -16,6 +16,14 @@ struct End {
 }
 
 impl End {
+    fn is_strong(self) -> bool {
+        self.touch.strength != Strength::Ordinary
+    }
+
+    fn reads(self) -> bool {
+        !self.is_write || self.touch.strength == Strength::Atomic
+    }
+
     fn thread(self) -> u32 {
         self.touch.warp as u32 * WARP_SIZE + u32::from(self.lane)
     }
@@ -44,29 +52,30 @@ impl Stage<'_> {
         is_write: bool,
         place: impl Fn(&Stage) -> Place,
     ) -> Cell {
-        let end = |stage: &Stage, it: Mark, is_write| End {
-            touch: stage.touches[it.touch as usize],
-            lane: it.lane,
-            is_write,
+        let end = |stage: &Stage, it: Mark, is_write: bool| {
+            let touch = stage.touches[it.touch as usize];
+            End { touch, lane: it.lane, is_write: is_write || touch.strength == Strength::Atomic }
         };
         let later = end(self, mark, is_write);
+        // The atomic operations of several warps are kept side by side, as reads are.
+        let replaces = is_write && later.touch.strength != Strength::Atomic;
         let write = (cell.write.bytes & mark.bytes != 0).then(|| end(self, cell.write, true));
-        if is_write {
+        if replaces {
             let twin = write.filter(|it| it.touch.step == later.touch.step);
             cell.is_rewritten = twin
                 .is_some_and(|it| cell.is_rewritten || !self.is_over(it.touch, later.touch.warp));
         }
-        let reads = cell.reads.into_iter().filter(|it| is_write && it.bytes & mark.bytes != 0);
-        let reads: [Option<End>; 2] = {
-            let mut reads = reads.map(|it| end(self, it, false));
-            [reads.next(), reads.next()]
-        };
+        let reads = cell.reads.map(|it| {
+            let read = (it.bytes & mark.bytes != 0).then(|| end(self, it, false));
+            read.filter(|it| is_write || it.is_write)
+        });
         // A write that has been read is as good as that read.
         let was_read = cell.reads[0].bytes != 0 && cell.reads[0].touch > cell.write.touch;
         for earlier in write.into_iter().chain(reads.into_iter().flatten()) {
             let is_plain = [earlier, later].iter().all(|it| it.touch.route == Route::Plain);
             if !self.is_over(earlier.touch, later.touch.warp) {
-                if !(is_plain && (cell.is_rewritten || self.script.may_poll)) {
+                let are_strong = earlier.is_strong() && later.is_strong();
+                if !(is_plain && (are_strong || cell.is_rewritten || self.script.may_poll)) {
                     self.report_unordered(earlier, later, place(self));
                 }
             } else if earlier.touch.route.is_ordinary()
@@ -76,7 +85,7 @@ impl Stage<'_> {
                 self.check_proxy_fence(earlier, later, &place);
             }
         }
-        if is_write {
+        if replaces {
             cell.write = mark;
         } else {
             let newest = cell.reads[0];
@@ -116,7 +125,7 @@ impl Stage<'_> {
         };
         // Writes of one kind often overlap on purpose, and a tensor core keeps its own work in order.
         let is_alike = first.route == second.route
-            && ((earlier.is_write && later.is_write)
+            && (!(earlier.reads() || later.reads())
                 || first.route == Route::Queued(Queue::TensorCore));
         if is_alike || !self.is_comparable(earlier, later) || (is_by_phase && !self.follows_phases)
         {
@@ -126,15 +135,16 @@ impl Stage<'_> {
             Route::Queued(queue) => Some(queue),
             Route::Delivered => None,
             Route::Plain => {
+                let is_earlier_read = earlier.reads() && later.is_write;
                 let (read, write) =
-                    if earlier.is_write { (later, earlier) } else { (earlier, later) };
+                    if is_earlier_read { (earlier, later) } else { (later, earlier) };
                 let is_read_first = read.touch.steps_run < write.touch.steps_run;
                 let gap = Some(if is_read_first { write.touch.step } else { read.touch.step });
                 let fault = Fault::Race { place, is_read_first, gap };
                 // Flags that are guessed alike may never be set together.
                 let may_exclude = first.conditions & !second.conditions != 0
                     && second.conditions & !first.conditions != 0;
-                if !read.is_write && !may_exclude {
+                if !may_exclude && !self.may_be_stale(read, write) {
                     self.report_between(read, write, fault);
                 }
                 return;
@@ -174,6 +184,12 @@ impl Stage<'_> {
         !is_write
             && touch.route == Route::Plain
             && *known.entry(touch.step).or_insert_with(|| may_be_dropped(script, touch.step))
+    }
+
+    /// Code looks at a maximum before it raises it, and an old value does no harm there.
+    fn may_be_stale(&mut self, read: End, write: End) -> bool {
+        let (script, step) = (self.script, read.touch.step);
+        write.is_strong() && *self.notes.peeks.entry(step).or_insert_with(|| is_peek(script, step))
     }
 
     fn report_between(&mut self, own: End, other: End, fault: Fault) {

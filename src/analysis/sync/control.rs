@@ -1,18 +1,14 @@
 //! Runs one step of one strand.
 
 use super::stage::{Act, Stage};
-use super::values::{Held, Sources, Taint};
-use super::warp::{Condition, Doubt, Pause, Strand};
+use super::values::{Held, Taint};
+use super::warp::{Pause, Strand};
 use crate::analysis::lanes::lanes_in;
-use crate::ir::{Fidelity, Operator, Test, Transfer, Value};
-use crate::isa::Space;
+use crate::ir::{Fidelity, Operator, SymbolId, Test, Transfer, Value};
 use crate::isa::ptx::{Duty, Queue};
+use crate::isa::{Space, driver};
 
-/// Callees that take no part in synchronisation.
-const HARMLESS_CALLEES: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
 const DEEPEST_CALL: usize = 16;
-/// Every step looks at each open doubt and condition.
-const MOST_DOUBTS: usize = 256;
 
 impl Stage<'_> {
     /// Runs a strand's step. The strand is out of its warp meanwhile, and what remains of it is put back.
@@ -26,24 +22,25 @@ impl Stage<'_> {
             doubt.lanes != 0
         });
         own.conditions.retain(|it| it.until != Some(step));
-        let [is_guessed, is_doubtful] =
-            [false, true].map(|it| own.doubtful(it) & strand.lanes != 0);
-        let mut act =
-            Act { warp, step, lanes: strand.lanes, is_guessed, is_doubtful, guard_sources: 0 };
+        let chooser = own.chooser_of(strand.lanes);
+        let mut act = Act { warp, step, lanes: strand.lanes, chooser, guard_sources: 0 };
         self.wait_by_scoreboard(act);
         let mut guard = Taint::NONE;
         if operation.guard.is_some() {
             let holds = self.template(step).guard.map_or(Held::LOST, |it| self.evaluate(act, it));
             guard = holds.taint.within(strand.lanes);
             act.lanes &= holds.lanes_where(|it| it != 0);
-            act.is_guessed |= guard.inexact() & guard.varies != 0;
-            act.is_doubtful |= (guard.data | guard.lost) & guard.varies != 0;
+            let chooser = self.chooser_by(act, guard);
+            act.chooser = act.chooser.max(chooser);
             act.guard_sources = guard.sources;
             let decides = cue.duty.is_some()
                 || cue.company.is_some()
                 || operation.operator.transfer().is_some();
-            if decides && !self.decide(act, strand.lanes, guard) {
+            if decides && !self.decide(act, strand.lanes, guard, chooser) {
                 return self.stop(warp, strand);
+            }
+            if decides && guard.sources != 0 {
+                *self.deciders.entry(step).or_default() |= guard.sources;
             }
             if operation.operator.transfer().is_some() && guard.sources != 0 {
                 self.open_condition(act, guard.sources);
@@ -81,7 +78,7 @@ impl Stage<'_> {
         }
         self.is_repeated[step] |= self.visitors[step] >> warp & 1 == 1;
         self.visitors[step] |= 1 << warp;
-        self.is_partial[step] |= act.is_guessed || act.lanes != script.lanes_of(warp);
+        self.is_partial[step] |= act.is_guessed() || act.lanes != script.lanes_of(warp);
         match operation.operator {
             Operator::Store(access) | Operator::Atomic(_, access) | Operator::Reduce(_, access)
                 if !matches!(access.space(), Space::Local | Space::Param) =>
@@ -92,57 +89,6 @@ impl Stage<'_> {
             _ => {}
         }
         self.go_on(act, strand);
-    }
-
-    fn open_condition(&mut self, act: Act, sources: Sources) {
-        let (until, warp) = (self.script.meeting_after(act.step), &mut self.warps[act.warp]);
-        match warp.conditions.iter_mut().find(|it| it.until == until) {
-            Some(condition) => condition.sources |= sources,
-            None => warp.conditions.push(Condition { until, sources }),
-        }
-        warp.is_stopped |= warp.conditions.len() > MOST_DOUBTS;
-    }
-
-    /// Notes what a choice of way rests on. The result is false if the rehearsal cannot make it.
-    fn decide(&mut self, act: Act, lanes: u32, taint: Taint) -> bool {
-        if taint.inexact() == 0 {
-            if taint.varies != 0 && !self.script.is_sized() {
-                let seen = self.roles.entry(act.step).or_default();
-                *seen = [seen[0] || act.lanes != 0, seen[1] || act.lanes != lanes];
-            }
-            return true;
-        }
-        let (script, operation) = (self.script, self.script.operation(act.step));
-        let is_branch = operation.operator.transfer().is_some();
-        let until = if is_branch { script.meeting_after(act.step) } else { Some(act.step + 1) };
-        if taint.lost != 0 {
-            let targets =
-                script.function.labels(operation).map(|it| script.function.first_operation(it));
-            let ends = targets.chain([act.step, until.unwrap_or(usize::MAX)]);
-            let duties =
-                ends.map(|it| script.cues.get(it).map_or(u32::MAX, |cue| cue.duties_before));
-            if duties.into_iter().any(|it| it != script.cues[act.step].duties_before)
-                && until.is_some()
-            {
-                return false;
-            }
-            self.has_strayed |= until.is_none();
-        }
-        let warp = &mut self.warps[act.warp];
-        warp.has_guessed.set(true);
-        if taint.inexact() & taint.varies != 0 {
-            let seen = self.outcomes.entry(act.step).or_default();
-            *seen = [seen[0] || act.lanes != 0, seen[1] || act.lanes != lanes];
-            self.has_parted |= *seen == [true; 2];
-            warp.is_split_by_guess |= act.lanes != 0 && act.lanes != lanes;
-            let is_of_data = taint.data | taint.lost != 0;
-            match warp.doubts.iter_mut().find(|it| it.until == until && it.is_of_data == is_of_data)
-            {
-                Some(doubt) => doubt.lanes |= lanes,
-                None => warp.doubts.push(Doubt { until, lanes, is_of_data }),
-            }
-        }
-        warp.doubts.len() <= MOST_DOUBTS
     }
 
     /// Does what an operation does, apart from its transfer of control. The result is why it cannot yet.
@@ -215,15 +161,17 @@ impl Stage<'_> {
             Duty::Relinquish => self.tensor.relinquished = Some((act.step, warp.now())),
             Duty::RaiseRegisters => self.set_register_count(act, true),
             Duty::LowerRegisters => self.set_register_count(act, false),
-            Duty::Invalidate | Duty::Test => {}
+            Duty::Invalidate => self.invalidate(act),
+            Duty::Test => {}
         }
     }
 
-    /// A callee may wait for anything, fence anything, and meet other warps.
+    /// A callee may wait for anything, fence anything, and meet other warps. The driver's do not.
     fn call_unknown(&mut self, act: Act) {
         let (function, operation) = (self.script.function, self.script.operation(act.step));
         let mut values = function.operands(operation).iter().flat_map(|it| it.values());
-        if values.any(|it| matches!(it, Value::Symbol(id, _) if HARMLESS_CALLEES.contains(&&*function[id].name))) {
+        let is_drivers = |id: SymbolId| driver::prototype(&function[id].name).is_some();
+        if values.any(|it| matches!(it, Value::Symbol(id, _) if is_drivers(id))) {
             return;
         }
         for queue in
@@ -283,6 +231,7 @@ impl Stage<'_> {
         }
         *self.warps[act.warp].has_guessed.get_mut() |= taint.inexact() != 0;
         self.open_condition(act, taint.sources);
+        *self.deciders.entry(act.step).or_default() |= taint.sources;
         for lane in lanes_in(act.lanes) {
             let chosen = keys.iter().position(|&key| key == Some(selector.lane(lane)));
             let step = function

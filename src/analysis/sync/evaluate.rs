@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use super::stage::{Act, Source, Stage};
-use super::values::{ALL, Held, Sources, Taint};
+use super::guess::Source;
+use super::stage::{Act, Stage};
+use super::values::{ALL, BLOCK_INDEX, Held, Taint};
 use crate::analysis::formulas::{Binary, Cause, Formula, Kind, Role, Special, Template};
 use crate::ir::flow::RegisterId;
 use crate::ir::{Operator, SymbolId, SymbolKind, Test};
@@ -12,8 +13,6 @@ use crate::isa::{Space, Word};
 /// The high word of a generic address in shared memory.
 pub(super) const SHARED_WINDOW: u32 = 0x7f01;
 const OTHER_WINDOW: u32 = 0x7f02;
-/// The guess for a grid's size in each direction.
-const GRID: u32 = 256;
 
 /// A number that stands for what a caller has passed. It is aligned, and far from every other.
 pub(super) fn given(identity: u32) -> Held {
@@ -99,16 +98,13 @@ impl Stage<'_> {
             Kind::Special(special) => self.special(act.warp, special),
             Kind::Parameter { symbol, offset, bytes } => {
                 let is_pair = matches!(self.script.function[symbol].kind, SymbolKind::Parameter(it) if it.size == 8);
-                let guess = if is_pair && offset == 4 { 0 } else { self.guess };
+                let mask = if is_pair && offset == 4 { 0 } else { ALL >> (32 - 8 * bytes) };
                 let source = Source::Argument(given(!symbol.0).lane(0).wrapping_add(offset));
-                Held::same(guess & ALL >> (32 - 8 * bytes), self.guess_for(source))
+                self.guess_for(act, source).map(|it| it & mask)
             }
             Kind::Constant { space: Space::Bank(0), .. } => {
                 let address = input(0);
-                Held::same(
-                    self.guess,
-                    self.guess_for(Source::Argument(address.lane(0))) | address.taint,
-                )
+                self.guess_for(act, Source::Argument(address.lane(0))).tainted(address.taint)
             }
             Kind::Address(symbol, Word::Low) => self.address_of(symbol),
             Kind::Window(Space::Shared, Word::High) => Held::exact(SHARED_WINDOW),
@@ -119,17 +115,6 @@ impl Stage<'_> {
             | Kind::Warp
             | Kind::Counter(_)
             | Kind::Shuffle => Held::LOST,
-        }
-    }
-
-    /// What the guess for a source rests on. Once the bits run out, sources share them.
-    pub fn guess_for(&self, source: Source) -> Taint {
-        let mut numbers = self.sources.borrow_mut();
-        let next = numbers.len() as u32 % Sources::BITS;
-        let sources = 1 << *numbers.entry(source).or_insert(next);
-        match source {
-            Source::Argument(_) => Taint { sources, ..Taint::ARGUMENT },
-            Source::Load(..) => Taint { sources, ..Taint::DATA },
         }
     }
 
@@ -179,9 +164,9 @@ impl Stage<'_> {
             Role::LaneIndex => self.warps[warp].indexes[3].clone(),
             Role::BlockSize => Held::same(self.script.shape.0[axis], of_launch),
             Role::BlockRank => Held::exact(0),
-            Role::BlockIndex => Held::same(0, Taint::ARGUMENT),
+            Role::BlockIndex => Held::same(0, Taint { sources: BLOCK_INDEX, ..Taint::ARGUMENT }),
             Role::Fixed if special.stem().starts_with("cluster") => Held::same(1, Taint::ARGUMENT),
-            Role::Fixed => Held::same(GRID, Taint::ARGUMENT),
+            Role::Fixed => Held::same(self.guess.grid(), Taint::ARGUMENT),
         }
     }
 

@@ -1,9 +1,11 @@
 //! What a rehearsal finds.
 
+use super::guess::Guess;
 use crate::ir::SymbolId;
 use crate::ir::flow::RegisterId;
 use crate::isa::WARP_SIZE;
 use crate::isa::ptx::Queue;
+use crate::model::launch::Shape;
 
 /// While a rehearsal runs, its places are steps. Afterwards they are instructions.
 #[derive(Clone, Debug)]
@@ -14,10 +16,10 @@ pub struct Finding {
     pub fault: Fault,
     /// The threads that show it at each end, by their numbers in the block.
     pub threads: Option<[u32; 2]>,
-    /// The number that stood for parameters and loaded values, if that chose the path.
-    pub guess: Option<u32>,
-    /// The number of threads that was tried, if that matters and the kernel only bounds it.
-    pub bound: Option<u32>,
+    /// What stood for parameters and loaded values, if that chose the path.
+    pub guess: Option<Guess>,
+    /// The block that was tried, if that matters and the kernel only bounds it.
+    pub bound: Option<Shape>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -126,6 +128,9 @@ pub enum Fault {
     EarlyUse {
         place: Place,
     },
+    Invalidated {
+        place: Place,
+    },
     TooFewArrivals {
         place: Place,
         phase: u32,
@@ -174,6 +179,9 @@ impl Finding {
 
     pub(super) fn renumber(&mut self, new: impl Fn(usize) -> usize) {
         (self.at, self.other) = (new(self.at), self.other.map(&new));
+        if let Some(Guess { exception: Some(exception), .. }) = &mut self.guess {
+            exception.reader = new(exception.reader);
+        }
         match &mut self.fault {
             Fault::InFlight {
                 lapse:

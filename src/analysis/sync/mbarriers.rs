@@ -59,7 +59,15 @@ impl Stage<'_> {
     }
 
     fn check_initialised(&mut self, act: Act, number: usize) {
-        let Mbarrier { init, address, .. } = self.mbarriers[number];
+        let Mbarrier { init, invalidation, address, .. } = self.mbarriers[number];
+        if let Some((other, moment)) = invalidation
+            && self.follows_phases
+            && self.warps[act.warp].clock.has_seen(moment)
+        {
+            let fault = Fault::Invalidated { place: self.place(address) };
+            self.report(Finding::new(act.step, other, fault));
+            return self.abandon(number);
+        }
         match init {
             Some((other, moment))
                 if self.follows_warps && !self.warps[act.warp].clock.has_seen(moment) =>
@@ -98,6 +106,17 @@ impl Stage<'_> {
                 is_guessed: !count.is_exact(act.lanes),
                 ..Mbarrier::default()
             };
+        }
+    }
+
+    /// Machine code only drops the mbarrier from a cache, which does no harm.
+    pub fn invalidate(&mut self, act: Act) {
+        let (address, lanes) = self.shared_address(act, 0, self.space_of(act.step, 0));
+        if self.script.is_machine_code() || act.is_guessed() || !address.is_exact(lanes) {
+            return;
+        }
+        for number in lanes_in(lanes).filter_map(|lane| self.mbarrier_at.get(&address.lane(lane))) {
+            self.mbarriers[*number].invalidation = Some((act.step, self.warps[act.warp].now()));
         }
     }
 
@@ -147,7 +166,7 @@ impl Stage<'_> {
 
     /// The sum of an operand over an act's lanes.
     fn total(&mut self, number: usize, act: Act, value: &Held) -> u32 {
-        self.mbarriers[number].is_guessed |= !value.is_exact(act.lanes) || act.is_guessed;
+        self.mbarriers[number].is_guessed |= !value.is_exact(act.lanes) || act.is_guessed();
         lanes_in(act.lanes).map(|lane| value.lane(lane)).fold(0, u32::saturating_add)
     }
 
@@ -233,7 +252,7 @@ impl Stage<'_> {
         for (number, act) in self.mbarriers_of(act) {
             let was_guessed = self.mbarriers[number].is_guessed;
             self.add_bytes(number, act, &bytes, false);
-            self.mbarriers[number].is_guessed = was_guessed || act.is_guessed;
+            self.mbarriers[number].is_guessed = was_guessed || act.is_guessed();
             let is_copy = self.script.traits(act.step).is_bulk;
             let touch =
                 is_copy.then(|| self.new_touch(act, Route::Delivered, self.phase_end(number)));

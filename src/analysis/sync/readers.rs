@@ -19,13 +19,25 @@ enum Readers {
     Others,
 }
 
-/// Whether nothing but selections reads one of a step's results.
+/// Whether nothing but selections reads one of a step's results, or a vector is only partly read.
 pub(super) fn may_be_dropped(script: &Script, step: usize) -> bool {
-    let mut is_found = false;
+    let mut readers = Vec::new();
     script.function.visit_writes(script.operation(step), |register, _| {
-        is_found = is_found || readers_after(script, step, register) == Readers::OnlySelections;
+        readers.push(readers_after(script, step, register));
     });
-    is_found
+    readers.contains(&Readers::OnlySelections)
+        || (readers.contains(&Readers::None) && readers.contains(&Readers::Others))
+}
+
+/// Whether a load only looks at a word that an atomic operation then changes, with no duty between them.
+pub(super) fn is_peek(script: &Script, load: usize) -> bool {
+    let address =
+        |step| script.function.operands(script.operation(step)).iter().find(|it| it.is_address());
+    let stretch = (load + 1..script.cues.len()).take_while(|&it| script.cues[it].duty.is_none());
+    stretch.take(LONGEST_SEARCH).any(|step| {
+        matches!(script.operation(step).operator, Operator::Atomic(..) | Operator::Reduce(..))
+            && address(step) == address(load)
+    })
 }
 
 pub(super) fn ignored_tests(script: &Script) -> Vec<Finding> {

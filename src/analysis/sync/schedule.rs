@@ -19,9 +19,10 @@ impl Stage<'_> {
         allowed.min(MOST_STEPS / self.warps.len()) as u32
     }
 
-    pub fn run(&mut self) {
+    /// `is_done` may end the rehearsal early.
+    pub fn run(&mut self, is_done: impl Fn(&Stage) -> bool) {
         let allowed = self.allowed_steps();
-        loop {
+        while !is_done(self) {
             poll_cancellation();
             let moved = (0..self.warps.len()).filter(|&warp| self.take_turn(warp, allowed)).count();
             if moved == 0 && !self.unblock() {

@@ -1,10 +1,13 @@
 //! What stays the same in every rehearsal of a function: its operations' duties, and the values that matter.
 
+use std::ops::Range;
+
 use super::cues::{Cue, cues, mnemonic_of};
 use super::layout::lay_out;
 use super::needs::mark_needed;
+use super::polls::polls_memory;
 use super::values::ALL;
-use crate::ir::{Function, Operation, Operator, Structure, SymbolId};
+use crate::ir::{Function, Operation, Operator, Structure, SymbolId, Value};
 use crate::isa::WARP_SIZE;
 use crate::isa::ptx::{Duty, Traits};
 use crate::model::Instructions;
@@ -17,8 +20,6 @@ const ONE_WARP: Shape = Shape([WARP_SIZE, 1, 1]);
 const FARTHEST_MEETING: usize = 64;
 /// All warps together hold no more values than this.
 const MOST_VALUES: usize = 1 << 20;
-/// A loop of at most this many operations may be a poll of a flag.
-const LONGEST_POLL: usize = 24;
 
 /// A function, with what is known of its launch.
 #[derive(Clone, Copy)]
@@ -78,7 +79,7 @@ impl<'a> Script<'a> {
                 Instructions::Sass(listing) => listing.name.is_some(),
                 Instructions::Ptx(_) => true,
             };
-        let (is_planar, mut cues) = (reads_second_index(function), cues(function, structure)?);
+        let (is_planar, mut cues) = (dimensions(function) > 1, cues(function, structure)?);
         let slots = mark_needed(function, &mut cues);
         let has_work =
             cues.iter().any(|cue| cue.duty.is_some_and(|it| !matches!(it, Duty::Barrier { .. })));
@@ -114,13 +115,24 @@ impl<'a> Script<'a> {
             may_poll: false,
             variables: lay_out(function, instructions),
         };
-        script.may_poll = function.source.is_machine_code() && script.has_polling_loop();
+        script.may_poll = function.source.is_machine_code() && polls_memory(&script);
         for duty in script.cues.iter().filter_map(|cue| cue.duty) {
             if !script.duties.contains(&duty) {
                 script.duties.push(duty);
             }
         }
-        (script.slot_count * shape.warp_count() as usize <= MOST_VALUES).then_some(script)
+        script.is_small_enough().then_some(script)
+    }
+
+    /// Takes a shape that the kernel's bound allows. The result is false if the block is too large to run.
+    pub fn try_shape(&mut self, shape: Shape) -> bool {
+        (self.shape, self.block) = (shape, Block::AtMost(shape));
+        (self.knows_lanes, self.is_about_lanes) = (true, false);
+        self.is_small_enough()
+    }
+
+    fn is_small_enough(&self) -> bool {
+        self.slot_count * self.shape.warp_count() as usize <= MOST_VALUES
     }
 
     pub fn operation(&self, step: usize) -> &'a Operation {
@@ -180,6 +192,12 @@ impl<'a> Script<'a> {
         self.structure.graph.block_of(self.operation(step).instruction as usize)
     }
 
+    pub fn steps_in(&self, block: usize) -> Range<usize> {
+        let instructions = self.structure.graph.steps(block);
+        self.function.first_operation(instructions.start)
+            ..self.function.first_operation(instructions.end)
+    }
+
     /// The step at which the ways of a branch meet again, if they do.
     pub fn meeting_after(&self, step: usize) -> Option<usize> {
         let block = self.structure.post_dominators.as_ref()?.immediate(self.block_of(step))?;
@@ -195,25 +213,14 @@ impl<'a> Script<'a> {
             None => false,
         }
     }
-
-    fn has_polling_loop(&self) -> bool {
-        self.function.operations().iter().enumerate().any(|(step, operation)| {
-            let targets = self.function.labels(operation);
-            let mut bodies = targets.map(|target| self.function.first_operation(target)..step);
-            bodies.any(|mut body| {
-                body.len() <= LONGEST_POLL
-                    && body.any(|own| {
-                        self.cues[own].may_access_shared
-                            && matches!(self.operation(own).operator, Operator::Load(_))
-                    })
-            })
-        })
-    }
 }
 
-fn reads_second_index(function: &Function) -> bool {
+/// How many of the components of `%tid` a function reads, up to its last.
+pub(super) fn dimensions(function: &Function) -> u8 {
     let operands = function.operations().iter().flat_map(|it| function.operands(it));
-    operands
-        .flat_map(|it| it.values())
-        .any(|value| matches!(value, crate::ir::Value::Special(it, Some(1..)) if it.name == "%tid"))
+    let axes = operands.flat_map(|it| it.values()).filter_map(|value| match value {
+        Value::Special(it, axis) if it.name == "%tid" => axis,
+        _ => None,
+    });
+    axes.max().map_or(1, |last| last + 1)
 }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::clock::Moment;
 use super::values::{Sources, Taint};
+use crate::ir::{Operator, Ordering};
 use crate::isa::ptx::Queue;
 
 const PAGE_WORDS: u32 = 256;
@@ -19,13 +20,23 @@ pub(super) enum Route {
     Delivered,
 }
 
+/// Accesses that are not ordinary are **strong**, and two of those may meet.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Strength {
+    Ordinary,
+    /// It is volatile, or has an ordering.
+    Volatile,
+    Atomic,
+}
+
 /// One warp's run of an operation that accesses memory.
 #[derive(Clone, Copy)]
 pub(super) struct Touch {
     pub step: usize,
     pub warp: usize,
     pub route: Route,
-    /// Whether a guess decides which lanes take part.
+    pub strength: Strength,
+    /// Whether a guess decides which lanes take part, and a real launch might never have them all.
     pub is_guessed: bool,
     /// The guesses that decide whether it happens at all.
     pub conditions: Sources,
@@ -49,7 +60,7 @@ pub(super) struct Mark {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cell {
     pub write: Mark,
-    /// The latest read, and the latest by another warp.
+    /// The latest read or atomic operation, and the latest by another warp.
     pub reads: [Mark; 2],
     /// Several warps have written it from one instruction, most likely with one value.
     pub is_rewritten: bool,
@@ -65,6 +76,18 @@ pub(super) struct Shadow {
     pages: FxHashMap<u32, Box<[Cell]>>,
     /// It stands in for every word that there is no room for.
     spare: Cell,
+}
+
+impl Strength {
+    pub fn of(operator: &Operator) -> Strength {
+        match operator {
+            Operator::Atomic(..) | Operator::Reduce(..) => Strength::Atomic,
+            _ => match operator.access().and_then(|it| it.ordering) {
+                None | Some(Ordering::Weak) => Strength::Ordinary,
+                Some(_) => Strength::Volatile,
+            },
+        }
+    }
 }
 
 impl Route {

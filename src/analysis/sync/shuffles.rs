@@ -70,7 +70,7 @@ impl Stage<'_> {
         }
 
         let warp = &self.warps[act.warp];
-        let is_sure = is_exact && !act.is_guessed && !is_matched && !warp.is_split_by_guess;
+        let is_sure = is_exact && !act.is_guessed() && !is_matched && !warp.is_split_by_guess;
         let operands = self.script.function.operands(self.script.operation(act.step));
         let register =
             |position: usize| operands.get(position)?.values().next()?.registers().next()?.id();
@@ -117,7 +117,7 @@ impl Stage<'_> {
         match operation.operator {
             Operator::Store(access) | Operator::Atomic(_, access) | Operator::Reduce(_, access) => {
                 let is_kept = !matches!(access.space(), Space::Local | Space::Param);
-                if let Some(it) = found.take().filter(|_| is_kept && !act.is_guessed) {
+                if let Some(it) = found.take().filter(|_| is_kept && !act.is_guessed()) {
                     let Undefined { shuffle, lane, source, is_in_mask, .. } = it;
                     let fault = Fault::UndefinedSource { lane, source, is_in_mask };
                     self.report(Finding::new(shuffle, act.step, fault));
@@ -133,7 +133,7 @@ impl Stage<'_> {
         }
         let mut written = SmallVec::<[RegisterId; 4]>::new();
         function.visit_writes(operation, |it, _| written.extend(it.id()));
-        let found = found.filter(|_| !act.is_guessed);
+        let found = found.filter(|_| !act.is_guessed());
         written.into_iter().for_each(|register| self.mark_undefined(act, register, found));
     }
 

@@ -9,10 +9,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clock::{Clock, Moment};
 use super::fault::{Fault, Finding, Place};
+use super::guess::{Guess, Guessed};
 use super::script::Script;
 use super::shadow::{Shadow, Touch};
 use super::values::Sources;
-use super::warp::Warp;
+use super::warp::{Chooser, Warp};
 use crate::analysis::formulas::{Template, Templates};
 use crate::ir::SymbolId;
 use crate::isa::WARP_SIZE;
@@ -30,21 +31,10 @@ pub(super) struct Act {
     pub warp: usize,
     pub step: usize,
     pub lanes: u32,
-    /// Whether a guess decides which lanes these are.
-    pub is_guessed: bool,
-    /// Whether a guess for each thread's own data does.
-    pub is_doubtful: bool,
+    /// The guess that decides which lanes these are, if one does.
+    pub chooser: Option<Chooser>,
     /// The guesses that the operation's own guard rests on.
     pub guard_sources: Sources,
-}
-
-/// What a guess stands for.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Source {
-    /// A parameter, by its address.
-    Argument(u32),
-    /// The word that a step loads at an offset.
-    Load(usize, u32),
 }
 
 #[derive(Default)]
@@ -62,6 +52,8 @@ pub(super) struct Mbarrier {
     pub address: u32,
     /// The step that initialised it, and when. It is `None` if its state is not followed.
     pub init: Option<(usize, Moment)>,
+    /// The step that gave it up since, and when.
+    pub invalidation: Option<(usize, Moment)>,
     pub count: u32,
     pub phase: u32,
     pub pending: u32,
@@ -102,16 +94,23 @@ pub(super) struct Notes {
     pub covered: Option<Covered>,
     /// For each mbarrier, the steps whose work or arrival its open phase and its last one count.
     pub signals: FxHashMap<usize, [BTreeSet<usize>; 2]>,
-    /// For the loads that were in a conflict, whether a selection may drop what they read.
+    /// For the loads that were in a conflict, whether what they read may be dropped.
     pub droppable_loads: FxHashMap<usize, bool>,
+    /// For those in a conflict with an atomic operation, whether they only prepare their own.
+    pub peeks: FxHashMap<usize, bool>,
+    /// The steps of all warps in all rehearsals so far.
+    pub steps_run: usize,
 }
 
 pub(super) struct Stage<'a> {
     pub script: &'a Script<'a>,
     pub notes: &'a mut Notes,
-    pub guess: u32,
-    /// Each source's bit in [`Sources`].
-    pub sources: RefCell<FxHashMap<Source, u32>>,
+    pub guess: Guess,
+    pub guessed: RefCell<Guessed>,
+    /// The guesses that have decided each branch or guarded duty.
+    pub deciders: BTreeMap<usize, Sources>,
+    /// The guards at which a parameter has split a warp.
+    pub splitting_guards: FxHashSet<usize>,
     pub warps: Vec<Warp>,
     /// The warps that have run each step.
     pub visitors: Vec<u32>,
@@ -154,13 +153,21 @@ pub(super) struct Stage<'a> {
 }
 
 impl Act {
+    pub fn is_guessed(self) -> bool {
+        self.chooser.is_some()
+    }
+
+    pub fn is_doubtful(self) -> bool {
+        self.chooser == Some(Chooser::Data)
+    }
+
     pub fn thread(self) -> u32 {
         self.warp as u32 * WARP_SIZE + self.lanes.trailing_zeros()
     }
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(script: &'a Script<'a>, notes: &'a mut Notes, guess: u32) -> Stage<'a> {
+    pub fn new(script: &'a Script<'a>, notes: &'a mut Notes, guess: Guess) -> Stage<'a> {
         let has = |duty| script.has(duty);
         let warp_count = script.shape.warp_count() as usize;
         let stretches = script.cues.iter().scan(0, |count, cue| {
@@ -176,7 +183,9 @@ impl<'a> Stage<'a> {
             script,
             notes,
             guess,
-            sources: RefCell::default(),
+            guessed: RefCell::default(),
+            deciders: BTreeMap::new(),
+            splitting_guards: FxHashSet::default(),
             warps: (0..warp_count).map(|number| Warp::new(script, number)).collect(),
             visitors: vec![0; script.cues.len()],
             is_repeated: vec![false; script.cues.len()],

@@ -116,7 +116,7 @@ impl Stage<'_> {
             let Some(reach) = reach else { continue };
             let columns = if std::mem::take(&mut is_first) { self.columns(act, queue) } else { 1 };
             let address = self.operand(act, position);
-            if !address.is_exact(act.lanes) || act.is_doubtful {
+            if !address.is_exact(act.lanes) || act.is_doubtful() {
                 continue;
             }
             // A warp reaches only its own quarter of the lanes.

@@ -10,6 +10,8 @@ pub(super) const ALL: u32 = u32::MAX;
 
 /// A set of parameters and loads, with a bit for each.
 pub(super) type Sources = u64;
+/// The block's index has the first bit to itself.
+pub(super) const BLOCK_INDEX: Sources = 1;
 
 /// Each field but the last is a set of lanes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

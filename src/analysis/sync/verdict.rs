@@ -90,6 +90,7 @@ impl Stage<'_> {
     }
 
     pub fn conclude(&mut self) {
+        self.notes.steps_run += self.warps.iter().map(|it| it.steps_run as usize).sum::<usize>();
         if self.warps.iter().all(|it| it.has_exited())
             && self.script.is_whole
             && self.follows_phases
@@ -129,7 +130,7 @@ impl Stage<'_> {
                     || (is_for_one_warp && it.is_between_warps()))
             });
             let sized = findings.iter_mut().filter(|it| it.rests_on_size());
-            sized.for_each(|it| it.bound = Some(self.script.shape.threads()));
+            sized.for_each(|it| it.bound = Some(self.script.shape));
         }
         self.findings = findings;
     }

@@ -38,13 +38,22 @@ pub(super) enum Pause {
     Matched,
 }
 
+/// What has picked some of a warp's lanes, the least doubtful first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Chooser {
+    /// A test of each thread's place in the grid, which they all pass, as in most blocks of a launch.
+    GridEnd,
+    Parameter,
+    /// Each thread's own data.
+    Data,
+}
+
 /// Lanes that a guess has sent one way, which another guess would not.
 pub(super) struct Doubt {
     /// The step at which the ways meet again.
     pub until: Option<usize>,
     pub lanes: u32,
-    /// Whether each thread's own data chose, and not merely a parameter.
-    pub is_of_data: bool,
+    pub chooser: Chooser,
 }
 
 /// A branch that guesses have decided, and whose ways have not met again.
@@ -188,10 +197,9 @@ impl Warp {
         self.clock.see(Agent::queue(self.number, queue).at(piece));
     }
 
-    /// The lanes that are here by a guess, or with `is_of_data`, by a guess for their own data.
-    pub fn doubtful(&self, is_of_data: bool) -> u32 {
-        let doubts = self.doubts.iter().filter(|doubt| doubt.is_of_data || !is_of_data);
-        doubts.fold(0, |all, doubt| all | doubt.lanes)
+    /// The most doubtful of the guesses that have brought some lanes here.
+    pub fn chooser_of(&self, lanes: u32) -> Option<Chooser> {
+        self.doubts.iter().filter(|it| it.lanes & lanes != 0).map(|it| it.chooser).max()
     }
 
     pub fn has_exited(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use super::fixes::fix;
 use super::subject::{Subject, members};
-use crate::analysis::sync::{Fault, Finding, Lapse};
+use crate::analysis::sync::{Fault, Finding, Guess, Lapse};
 use crate::checks::wording::{bytes, plural};
 use crate::isa::WARP_SIZE;
 use crate::isa::ptx::Queue;
@@ -11,14 +11,20 @@ use crate::model::diagnostic::{Code, Diagnostic};
 pub(super) fn describe(subject: Subject, finding: &Finding) -> Diagnostic {
     let (instructions, (code, mut message, role)) =
         (subject.setting.instructions, word(subject, finding));
-    let block = finding.bound.map(|it| format!("in a block of {}", plural(it as usize, "thread")));
-    let path =
-        finding.guess.map(|it| format!("on the path where parameters and loaded values are {it}"));
+    let block = finding.bound.map(|it| format!("in a block of {it} threads"));
+    let path = finding.guess.map(|Guess { number, exception }| match exception {
+        None => format!("on the path where parameters and loaded values are {number}"),
+        Some(it) => format!(
+            "on the path where {} loads {}, and other parameters and loaded values are {number}",
+            subject.mention(it.reader, finding.at),
+            it.number
+        ),
+    });
     let premises = Vec::from_iter(block.into_iter().chain(path));
     if !premises.is_empty() {
         message += &format!(" ({})", premises.join(", "));
     }
-    let mut diagnostic = Diagnostic::new(code, instructions.mnemonic_range(finding.at), message);
+    let mut diagnostic = subject.diagnostic(code, finding.at, &message);
     let mut relate = |index, text: &str| {
         diagnostic.related.push((instructions.code_range(index), text.to_owned()))
     };
@@ -192,6 +198,11 @@ fn word(subject: Subject, finding: &Finding) -> (Code, String, &'static str) {
             Code::SyncMbarrierInit,
             format!("{} may be used here before {other} sets it up", subject.place(place)),
             "it is set up here",
+        ),
+        Fault::Invalidated { place } => (
+            Code::SyncMbarrierInit,
+            format!("{} is used after {other}, and nothing sets it up again", subject.place(place)),
+            "it is given up here",
         ),
         Fault::TooFewArrivals { place, phase, arrived, count } => {
             let (place, count) = (subject.place(place), plural(count as usize, "arrival"));

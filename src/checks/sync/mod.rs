@@ -26,19 +26,20 @@ pub(super) fn check(setting: Setting, text: &str, config: &Config) -> Vec<Diagno
     let structure = triage::needs_rehearsal(setting).then(|| Structure::new(function));
     let findings = structure.iter().flat_map(|structure| sync::rehearse(setting, structure));
     let mut diagnostics: Vec<_> = findings.map(|it| messages::describe(subject, &it)).collect();
-    let graph = structure.map_or_else(|| function.graph(), |structure| structure.graph);
+    let graph = || structure.map_or_else(|| function.graph(), |structure| structure.graph);
     match setting.instructions {
         Instructions::Ptx(_) => {
-            diagnostics.extend(sync::unset_carries(function, &graph).into_iter().map(|at| {
+            diagnostics.extend(sync::unset_carries(function, &graph()).into_iter().map(|at| {
                 let message = format!(
                     "{} reads the carry, but no instruction with `.cc` comes before it",
                     subject.name(at)
                 );
-                Diagnostic::new(Code::SyncCarry, setting.instructions.mnemonic_range(at), message)
+                subject.diagnostic(Code::SyncCarry, at, &message)
             }))
         }
+        Instructions::Sass(it) if it.instructions.iter().all(|it| it.scheduling.is_none()) => {}
         Instructions::Sass(listing) => {
-            let hazards = sync::hazards(listing, function, &graph);
+            let hazards = sync::hazards(listing, function, &graph());
             diagnostics.extend(hazards.iter().map(|it| scoreboard::describe(subject, listing, it)));
         }
     }

@@ -19,8 +19,7 @@ pub(super) fn describe(subject: Subject, listing: &Listing, hazard: &Hazard) -> 
     let (register, other) = (machine_register(register), subject.mention(owner, at));
     let message = format!("{register} is {verb} before {other} has {deed} it: {reason}");
     let instructions = subject.setting.instructions;
-    let mut diagnostic =
-        Diagnostic::new(Code::SyncScoreboard, instructions.mnemonic_range(at), message);
+    let mut diagnostic = subject.diagnostic(Code::SyncScoreboard, at, &message);
     diagnostic.related.push((instructions.code_range(owner), "the work starts here".to_owned()));
     diagnostic.fixes.extend(scoreboard.and_then(|it| add_wait(subject, listing, at, it)));
     diagnostic

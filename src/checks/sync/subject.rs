@@ -3,10 +3,13 @@
 use std::ops::Range;
 
 use crate::analysis::sync::{Place, Setting};
-use crate::checks::wording::plural;
 use crate::ir::flow::RegisterId;
 use crate::ir::{File, Register};
+use crate::model::diagnostic::{Code, Diagnostic};
 use crate::model::{Instructions, ptx};
+
+/// It stands on both sides of an instruction's index, and in no name.
+const MARK: char = '\0';
 
 #[derive(Clone, Copy)]
 pub(super) struct Subject<'a> {
@@ -29,7 +32,7 @@ impl Subject<'_> {
         format!("`{opcode}`")
     }
 
-    /// Names `other` as seen from `at`. A line's number would change with every edit above the function.
+    /// Names `other` as seen from `at`. [`Subject::diagnostic`] turns the mark in it into a citation.
     pub fn mention(self, other: usize, at: usize) -> String {
         let (instructions, name) = (self.setting.instructions, self.name(other));
         if let Instructions::Sass(listing) = instructions {
@@ -37,15 +40,27 @@ impl Subject<'_> {
         }
         let [from, to] =
             [other.min(at), other.max(at)].map(|it| usize::from(instructions.range(it).start()));
-        let side = if other < at { "above" } else { "below" };
-        match self.text[from..to].matches('\n').count() {
-            _ if other == at => format!("an earlier run of this {name}"),
-            // The lines of an `asm` string are not those of its file.
-            lines if lines == 0 || !self.setting.function.is_kernel => {
-                format!("the {} {name}", if other < at { "earlier" } else { "later" })
-            }
-            lines => format!("the {name} {} {side}", plural(lines, "line")),
+        if other == at {
+            format!("an earlier run of this {name}")
+        } else if self.text[from..to].contains('\n') {
+            format!("the {name}{MARK}{other}{MARK}")
+        } else {
+            format!("the {} {name}", if other < at { "earlier" } else { "later" })
         }
+    }
+
+    /// A warning at an instruction.
+    pub fn diagnostic(self, code: Code, at: usize, marked: &str) -> Diagnostic {
+        let instructions = self.setting.instructions;
+        let mut diagnostic = Diagnostic::new(code, instructions.mnemonic_range(at), String::new());
+        let mut pieces = marked.split(MARK);
+        while let Some(text) = pieces.next() {
+            diagnostic.message += text;
+            let cited = pieces.next().and_then(|it| it.parse().ok());
+            let position = diagnostic.message.len();
+            diagnostic.citations.extend(cited.map(|it| (position, instructions.code_range(it))));
+        }
+        diagnostic
     }
 
     pub fn place(self, place: Place) -> String {

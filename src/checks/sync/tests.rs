@@ -92,6 +92,14 @@ fn a_warning_names_the_bound_and_the_guess_that_it_rests_on() {
 }
 
 #[test]
+fn a_warning_names_the_one_parameter_that_has_another_guess() {
+    let module = modules().find(|it| it.contains("one_mode")).unwrap();
+    let annotated = annotate_with(&module.replace("cp.async.wait_all;", ""), warnings);
+    let warning = annotated.lines().find_map(|it| it.split_once("warning")).unwrap().1;
+    expect!["[sync-in-flight]: `tile` is read while the `cp.async` at line 16 is in flight: no wait comes between them (on the path where the `ld` at line 11 loads 0, and other parameters and loaded values are 512)"].assert_eq(warning);
+}
+
+#[test]
 fn a_warp_stops_once_guessed_addresses_fill_the_record_of_memory() {
     let scattering = |stores: usize| {
         let stores = "st.shared.u32 [a], b; add.u32 a, a, 131072;\n".repeat(stores);
@@ -163,6 +171,28 @@ fn order_and_guards_can_stand_in_for_a_wait() {
          B------:R-:W- EXIT",
         expect![""],
     );
+}
+
+#[test]
+fn a_loop_of_machine_code_hides_races_only_if_it_may_poll() {
+    let codes_with = |count: &str| {
+        let code = [
+            "S2R R0, SR_TID.X",
+            "MOV R2, RZ",
+            "STS [R0.X4], R0",
+            "LDS R1, [RZ]",
+            "IADD3 R2, R2, 0x1, RZ",
+            &format!("ISETP.LT.AND P0, PT, {count}, 0x4, PT"),
+            "@P0 BRA 0x30",
+            "EXIT",
+        ];
+        let lines =
+            code.iter().zip(0..).map(|(it, index)| format!("/*{:04x}*/ {it} ;\n", index * 16));
+        let listing = format!("code for sm_80\nFunction : k\n{}", lines.collect::<String>());
+        codes(&listing, "[kernels.k]\nblock = 64")
+    };
+    assert_eq!(codes_with("R2"), ["sync-race"]);
+    assert!(codes_with("R1").is_empty());
 }
 
 #[test]

@@ -72,7 +72,9 @@ pub fn annotate_with(module: &str, diagnose: impl Fn(&str, &str) -> Vec<Diagnost
                 None => "<-".into(),
             };
             let Diagnostic { severity, code, message, .. } = diagnostic;
-            annotated += &format!("//{marker} {}[{}]: {message}\n", severity.name(), code.name());
+            let shown = diagnostic
+                .message_with(|it| Some(format!("line {}", index.line_col(it.start()).line + 1)));
+            annotated += &format!("//{marker} {}[{}]: {shown}\n", severity.name(), code.name());
             for fix in &diagnostic.fixes {
                 let fixed = apply(module, fix);
                 let is_same = |other: &&Diagnostic| other.message == *message;

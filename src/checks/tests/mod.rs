@@ -24,6 +24,7 @@ pub fn diagnose(text: &str, config: &str) -> Vec<Diagnostic> {
     for placed in snapshot.document(file).items() {
         for mut diagnostic in diagnostics(snapshot.db(), placed.item).iter().cloned() {
             diagnostic.range = placed.absolute(diagnostic.range);
+            diagnostic.citations.iter_mut().for_each(|it| it.1 = placed.absolute(it.1));
             for edit in diagnostic.fixes.iter_mut().flat_map(|fix| &mut fix.edits) {
                 if let Edit::Replace(range, _) = edit {
                     *range = placed.absolute(*range);

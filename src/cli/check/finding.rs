@@ -36,6 +36,10 @@ impl Finding<'_> {
         if self.path == Path::new("-") { "<stdin>".into() } else { self.path.to_string_lossy() }
     }
 
+    pub fn message(&self) -> String {
+        ide::diagnostics::message_of(self.snapshot.db(), self.placed, self.diagnostic)
+    }
+
     /// The source lines that the code was compiled from.
     pub fn chain(&self) -> Option<InliningChain> {
         ide::diagnostics::source_of(self.snapshot, self.file, self.placed, self.diagnostic)

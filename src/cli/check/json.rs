@@ -34,7 +34,7 @@ impl<W: Write> Printer for Json<W> {
             column,
             severity: diagnostic.severity.name(),
             code: diagnostic.code.name(),
-            message: &diagnostic.message,
+            message: &finding.message(),
             source: chain.as_ref().map(InliningChain::to_string),
             inlined: chain.filter(InliningChain::is_inlined),
         };

@@ -67,8 +67,8 @@ impl<W: Write> Printer for Sarif<W> {
         });
         let fixes = diagnostic.fixes.iter().filter_map(|it| fix(finding, it, &artifact));
         let text = match finding.chain() {
-            Some(chain) => format!("{}\ncompiled from {}", diagnostic.message, chain.text()),
-            None => diagnostic.message.clone(),
+            Some(chain) => format!("{}\ncompiled from {}", finding.message(), chain.text()),
+            None => finding.message(),
         };
         let result = json!({
             "ruleId": diagnostic.code.name(),

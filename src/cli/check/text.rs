@@ -50,7 +50,8 @@ fn render(finding: &Finding) -> String {
         Severity::Hint => Level::HELP.with_name("hint"),
     };
     let (snippet, span) = snippet_of(finding, diagnostic.range);
-    let title = level.primary_title(printable(&diagnostic.message)).id(diagnostic.code.name());
+    let message = finding.message();
+    let title = level.primary_title(printable(&message)).id(diagnostic.code.name());
     let mut group = title.element(snippet.annotation(AnnotationKind::Primary.span(span)));
     for (range, label) in &diagnostic.related {
         let (snippet, span) = snippet_of(finding, *range);

@@ -62,6 +62,7 @@ impl Report<'_> {
     pub fn add_from_template(&mut self, read: Read, diagnostic: &Diagnostic) -> &mut Diagnostic {
         self.diagnostics.push_mut(Diagnostic {
             range: read.place(diagnostic.range),
+            citations: diagnostic.citations.iter().map(|&(at, it)| (at, read.place(it))).collect(),
             related: diagnostic
                 .related
                 .iter()

@@ -11,6 +11,7 @@ use super::function::{OLDEST_TARGET, signature};
 use super::memory::VARIABLE_MARK;
 use super::names::c_name;
 use super::statements::outside_name;
+use crate::isa::driver;
 use crate::isa::{Space, Target};
 use crate::model::elf::AddressPart;
 use crate::print::function::PrintedFunction;
@@ -42,7 +43,7 @@ pub(in crate::print) fn module_header(
         }
         let (arguments, result_count, result_bits) = convention::widths_of(name);
         let signature = signature(&outside_name(name), &arguments, result_count, result_bits);
-        let _ = match convention::prototype(name).map(forwarding_call) {
+        let _ = match driver::prototype(name).map(forwarding_call) {
             Some(body) => writeln!(text, "static __forceinline__ {signature} {{ {body} }}"),
             None => writeln!(text, "extern \"C\" {signature};"),
         };
@@ -84,7 +85,7 @@ pub(in crate::print) fn module_header(
 }
 
 /// The body of the function through which a translation calls one of the driver's.
-fn forwarding_call(known: &convention::Prototype) -> String {
+fn forwarding_call(known: &driver::Prototype) -> String {
     let call = format!("{};", known.call);
     known
         .result

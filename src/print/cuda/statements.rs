@@ -10,9 +10,10 @@ use crate::ir::{
     Access, Barrier, Operator, Ordering, Qualifier, Scope, Shuffle, Spelled, Update, Vote,
 };
 use crate::isa::Space;
+use crate::isa::driver;
 use crate::isa::ptx::Type;
 use crate::print::program::types::{is_real, is_signed};
-use crate::print::program::{Action, Assignment, Id, Instruction, Program, convention};
+use crate::print::program::{Action, Assignment, Id, Instruction, Program};
 
 /// How C++ says an access.
 #[derive(Clone, Copy, PartialEq)]
@@ -378,7 +379,7 @@ fn volatile(place: Place) -> Expression {
 
 /// CUDA's headers declare the driver's functions with other types, so those get another name here.
 pub(super) fn outside_name(symbol: &str) -> String {
-    match convention::prototype(symbol) {
+    match driver::prototype(symbol) {
         Some(known) => format!("call_{}", known.name.trim_start_matches('_')),
         None => c_name(symbol),
     }

@@ -9,6 +9,7 @@ use super::machine::{Machine, width_of};
 use super::types::integer_mode;
 use crate::ir::Computation::And;
 use crate::ir::{Operand, Operation, Side, Test, Value};
+use crate::isa::driver;
 use crate::isa::ptx::Type;
 
 /// The values for which a switch takes the label of a key. A table for Maxwell may hold the
@@ -56,7 +57,7 @@ impl Machine<'_> {
             return;
         };
 
-        let (args, results): (Vec<Id>, Vec<Value>) = match convention::prototype(&name) {
+        let (args, results): (Vec<Id>, Vec<Value>) = match driver::prototype(&name) {
             Some(prototype) => {
                 let mut next = 0u32;
                 let args = prototype.arguments.iter().map(|&bits| {

@@ -3,33 +3,7 @@
 use smol_str::{SmolStr, format_smolstr};
 
 use crate::ir::{File, Register};
-
-/// The widths of a function's arguments and of its result, in bits.
-pub struct Prototype {
-    pub name: &'static str,
-    pub arguments: &'static [u32],
-    pub result: Option<u32>,
-    /// How C++ calls it with the integers `arg0` and so on.
-    pub call: &'static str,
-}
-
-/// The functions that the driver supplies.
-const PROTOTYPES: [Prototype; 4] = [
-    Prototype {
-        name: "vprintf",
-        arguments: &[64, 64],
-        result: Some(32),
-        call: "driver::vprintf((const char *)arg0, (void *)arg1)",
-    },
-    Prototype { name: "malloc", arguments: &[64], result: Some(64), call: "malloc(arg0)" },
-    Prototype { name: "free", arguments: &[64], result: None, call: "free((void *)arg0)" },
-    Prototype {
-        name: "__assertfail",
-        arguments: &[64, 64, 32, 64, 64],
-        result: None,
-        call: "__assert_fail((const char *)arg0, (const char *)arg1, arg2, (const char *)arg3)",
-    },
-];
+use crate::isa::driver::{Prototype, prototype};
 
 /// The C library's `vprintf` has another type, and hides the driver's.
 pub const VPRINTF_DECLARATION: &str =
@@ -45,10 +19,6 @@ pub const RESULT_WORDS: u32 = 12;
 /// The name under which a function that is no kernel is defined. Compilers keep `__` for their own helpers.
 pub fn defined_name(symbol: SmolStr) -> SmolStr {
     if symbol.starts_with("__") { format_smolstr!("lifted{symbol}") } else { symbol }
-}
-
-pub fn prototype(name: &str) -> Option<&'static Prototype> {
-    PROTOTYPES.iter().find(|prototype| prototype.name == name)
 }
 
 /// The widths of the arguments of any function outside the listing, how many results it has, and their width.

@@ -1,0 +1,85 @@
+//! The numbers that stand for parameters and loaded values.
+
+use rustc_hash::FxHashMap;
+
+use super::stage::{Act, Stage};
+use super::values::{BLOCK_INDEX, Held, Sources, Taint};
+
+/// The bits that [`BLOCK_INDEX`] leaves. Once they run out, sources share them.
+const SOURCE_BITS: u32 = Sources::BITS - 1;
+
+/// One number for all parameters and loaded values, or for all but one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Guess {
+    pub number: u32,
+    pub exception: Option<Exception>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Exception {
+    source: Source,
+    /// The first place that reads the source.
+    pub reader: usize,
+    pub number: u32,
+}
+
+/// What a guess stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Source {
+    /// A parameter, by its address.
+    Argument(u32),
+    /// The word that a step loads at an offset.
+    Load(usize, u32),
+}
+
+/// The sources that a rehearsal has met.
+#[derive(Default)]
+pub(super) struct Guessed {
+    bits: FxHashMap<Source, Sources>,
+    /// The first source of each bit, with its reader.
+    firsts: Vec<(Source, usize)>,
+}
+
+impl Guess {
+    /// It fills a pipeline of tiles several times.
+    pub(super) const USUAL: Guess = Guess::all(512);
+    /// It gives a block that works through many tiles, or strides through the grid, a second round.
+    pub(super) const LARGE: Guess = Guess::all(2048);
+
+    /// The grid's size in each direction.
+    pub(super) fn grid(self) -> u32 {
+        if self == Guess::LARGE { 2 } else { 256 }
+    }
+
+    pub(super) const fn all(number: u32) -> Guess {
+        Guess { number, exception: None }
+    }
+}
+
+impl Guessed {
+    fn bit_of(&mut self, source: Source, reader: usize) -> Sources {
+        let count = self.bits.len() as u32;
+        *self.bits.entry(source).or_insert_with(|| {
+            self.firsts.extend((count < SOURCE_BITS).then_some((source, reader)));
+            BLOCK_INDEX << (1 + count % SOURCE_BITS)
+        })
+    }
+
+    /// The exceptions that give one of `sources` this number.
+    pub fn exceptions(&self, sources: Sources, number: u32) -> impl Iterator<Item = Exception> {
+        let chosen = self.firsts.iter().filter(move |(source, _)| self.bits[source] & sources != 0);
+        chosen.map(move |&(source, reader)| Exception { source, reader, number })
+    }
+}
+
+impl Stage<'_> {
+    pub fn guess_for(&self, act: Act, source: Source) -> Held {
+        let sources = self.guessed.borrow_mut().bit_of(source, act.step);
+        let exception = self.guess.exception.filter(|it| it.source == source);
+        let taint = match source {
+            Source::Argument(_) => Taint::ARGUMENT,
+            Source::Load(..) => Taint::DATA,
+        };
+        Held::same(exception.map_or(self.guess.number, |it| it.number), Taint { sources, ..taint })
+    }
+}

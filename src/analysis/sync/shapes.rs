@@ -1,0 +1,84 @@
+//! A bound on a block's threads leaves its shape open, which matters to a kernel that reads `%tid.y`.
+
+use std::cmp::Reverse;
+use std::mem::discriminant;
+
+use super::fault::Finding;
+use super::guess::Guess;
+use super::paths::try_paths;
+use super::script::{Script, dimensions};
+use super::stage::{Notes, Stage};
+use crate::model::launch::Shape;
+
+/// The search ends with no finding once all rehearsals together have run this many steps.
+const MOST_STEPS: usize = 2_000_000;
+/// A shape is taken to fit once a barrier has opened this often.
+const FIRST_ROUNDS: u32 = 8;
+
+/// The faults, besides `known`, that show in every shape which keeps the accesses within their variables.
+pub(super) fn in_every_shape(
+    script: &mut Script,
+    notes: &mut Notes,
+    threads: u32,
+    known: &[Finding],
+) -> Vec<Finding> {
+    let mut common = None::<Vec<Finding>>;
+    for shape in shapes(threads, dimensions(script.function)) {
+        if notes.steps_run > MOST_STEPS || !script.try_shape(shape) {
+            return Vec::new();
+        }
+        if let Some(common) = &mut common {
+            confirm(script, notes, common);
+        } else if !overruns(script, notes) {
+            let mut found = try_paths(script, notes);
+            found.retain(|it| !is_among(script, known, it));
+            common = Some(found);
+        }
+        if common.as_ref().is_some_and(Vec::is_empty) {
+            break;
+        }
+    }
+    common.unwrap_or_default()
+}
+
+fn overruns(script: &Script, notes: &mut Notes) -> bool {
+    let mut stage = Stage::new(script, notes, Guess::USUAL);
+    // Tiles repeat, so an access that overruns nearly always does so the first time.
+    stage.run(|it| it.has_overrun || it.barriers.iter().any(|it| it.rounds > FIRST_ROUNDS));
+    stage.conclude();
+    stage.has_overrun
+}
+
+/// Drops the findings that the script's shape does not show, unless it is no shape for this kernel.
+fn confirm(script: &Script, notes: &mut Notes, findings: &mut Vec<Finding>) {
+    let guess_of = |finding: &Finding| finding.guess.unwrap_or(Guess::USUAL);
+    let mut guesses = Vec::from_iter(findings.iter().map(guess_of));
+    guesses.dedup();
+    for guess in guesses {
+        let is_settled = |stage: &Stage, it: &Finding| {
+            guess_of(it) != guess || stage.has_overrun || is_among(script, &stage.findings, it)
+        };
+        let mut stage = Stage::new(script, notes, guess);
+        stage.run(|stage| findings.iter().all(|it| is_settled(stage, it)));
+        stage.conclude();
+        findings.retain(|it| is_settled(&stage, it));
+    }
+}
+
+/// Another shape may meet the same missing barrier at a neighbouring access.
+fn is_among(script: &Script, all: &[Finding], finding: &Finding) -> bool {
+    let key = |it: &Finding| (discriminant(&it.fault), script.cues[it.at].duties_before);
+    all.iter().any(|it| key(it) == key(finding))
+}
+
+/// The likeliest come first. A kernel that reads all three indexes most often only numbers its threads.
+fn shapes(threads: u32, dimensions: u8) -> Vec<Shape> {
+    let divisors = |of: u32| (1..=of).filter(move |it| of.is_multiple_of(*it));
+    let extents =
+        divisors(threads).flat_map(|x| divisors(threads / x).map(move |y| [x, y, threads / x / y]));
+    let possible = extents.filter(|it| dimensions > 2 || it[2] == 1);
+    let mut shapes: Vec<_> =
+        possible.filter_map(|it| Shape::new(&it.map(u64::from)).ok()).collect();
+    shapes.sort_by_key(|&Shape([x, y, _])| (if dimensions > 2 { 0 } else { x.max(y) }, Reverse(x)));
+    shapes
+}
