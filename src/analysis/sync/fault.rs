@@ -163,6 +163,18 @@ impl Finding {
         self.threads.is_some_and(|[own, other]| own / WARP_SIZE != other / WARP_SIZE)
     }
 
+    /// Whether it is about a warp's registers or lanes, on which no other warp has a bearing.
+    pub(super) fn is_within_warp(&self) -> bool {
+        matches!(
+            self.fault,
+            Fault::InFlight { place: Place::Register(_), .. }
+                | Fault::ProductFence { .. }
+                | Fault::OutsideMask { .. }
+                | Fault::UndefinedSource { .. }
+                | Fault::IdleShuffle { .. }
+        )
+    }
+
     /// Whether a smaller block might not show it.
     pub(super) fn rests_on_size(&self) -> bool {
         self.threads.is_some_and(|threads| threads.iter().any(|&it| it >= WARP_SIZE))

@@ -136,7 +136,8 @@ impl Stage<'_> {
         is_complete
     }
 
-    fn complete_phase(&mut self, number: usize) {
+    pub fn complete_phase(&mut self, number: usize) {
+        self.check_share(number);
         let end = self.phase_end(number);
         let own = &mut self.mbarriers[number];
         own.arriving.see(end);
@@ -179,8 +180,12 @@ impl Stage<'_> {
         let is_counted = after != Some(Queue::Copy) || self.script.traits(act.step).keeps_count;
         let count = self.named(act, "count").unwrap_or(Held::exact(is_counted.into()));
         let bytes = self.named(act, "bytes");
+        if self.script.is_clustered {
+            self.warps[act.warp].signal(&mut self.peers.clock, after);
+        }
         for (number, act) in self.mbarriers_of(act) {
             if is_counted {
+                self.check_lateness(act.warp, number);
                 self.settle(number, true);
             }
             bytes.iter().for_each(|bytes| self.add_bytes(number, act, bytes, true));
@@ -194,11 +199,7 @@ impl Stage<'_> {
             if own.arrivals[0].last().is_none_or(|it| it.1.agent != warp.now().agent) {
                 own.arrivals[0].push((act.step, warp.now()));
             }
-            warp.release(&mut own.arriving);
-            if let Some(queue) = after {
-                own.arriving
-                    .see(Agent::queue(act.warp, queue).at(warp.work[queue as usize].count()));
-            }
+            warp.signal(&mut own.arriving, after);
             own.pending = own.pending.saturating_sub(count);
             own.count = own.count.saturating_sub(if drops { count } else { 0 });
             let Mbarrier { init, address, count, phase, is_guessed, .. } = *own;
@@ -214,6 +215,7 @@ impl Stage<'_> {
                         Fault::TooManyArrivals { place: self.place(address), count },
                     ));
                 }
+                self.check_share(number);
                 self.abandon(number);
             }
             self.note_signal(number, act.step);

@@ -25,6 +25,7 @@ mod layout;
 mod mbarriers;
 mod needs;
 mod paths;
+mod peers;
 mod polls;
 mod queues;
 mod readers;

@@ -133,6 +133,9 @@ impl Stage<'_> {
         if awaited.iter().any(|&number| self.open_if_full(number, true)) {
             return true;
         }
+        if self.let_peers_arrive() {
+            return true;
+        }
         self.report_hang();
         // What a warp does with its own registers and copies can still be followed.
         match (polls.first(), awaited.first()) {

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::clock::{Clock, Moment};
 use super::fault::{Fault, Finding, Place};
 use super::guess::{Guess, Guessed};
+use super::peers::{Peers, Share};
 use super::script::Script;
 use super::shadow::{Shadow, Touch};
 use super::values::Sources;
@@ -67,6 +68,8 @@ pub(super) struct Mbarrier {
     pub expecter: Option<usize>,
     /// The arrivals of this phase and of the one before, with their steps.
     pub arrivals: [Vec<(usize, Moment)>; 2],
+    /// What this block gave the first phase that other blocks completed.
+    pub share: Option<Share>,
     pub arriving: Clock,
     pub completed: Clock,
 }
@@ -132,6 +135,7 @@ pub(super) struct Stage<'a> {
     pub partial_barriers: FxHashMap<(usize, usize), u32>,
     pub mbarriers: Vec<Mbarrier>,
     pub mbarrier_at: FxHashMap<u32, usize>,
+    pub peers: Peers,
     /// Counts what may let a poll succeed.
     pub changes: u32,
     /// Whether all that orders one warp's accesses with another's has been followed.
@@ -200,6 +204,7 @@ impl<'a> Stage<'a> {
             partial_barriers: FxHashMap::default(),
             mbarriers: Vec::new(),
             mbarrier_at: FxHashMap::default(),
+            peers: Peers::default(),
             changes: 0,
             follows_warps: script.is_sized(),
             follows_phases: true,

@@ -185,6 +185,14 @@ impl Warp {
         self.tick();
     }
 
+    /// A release that takes effect once the work that `after` has started is over.
+    pub fn signal(&mut self, into: &mut Clock, after: Option<Queue>) {
+        self.release(into);
+        if let Some(queue) = after {
+            into.see(Agent::queue(self.number, queue).at(self.work[queue as usize].count()));
+        }
+    }
+
     pub fn acquire(&mut self, from: &Clock) {
         self.clock.join(from);
         self.acquires += 1;

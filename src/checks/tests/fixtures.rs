@@ -57,6 +57,7 @@ fn annotate(module: &str) -> String {
 pub fn annotate_with(module: &str, diagnose: impl Fn(&str, &str) -> Vec<Diagnostic>) -> String {
     let (config, index) = (config_of(module), LineIndex::new(module));
     let diagnostics = diagnose(module, &config);
+    let unshown_lines = if module.starts_with(OPENING) { OPENING.lines().count() as u32 } else { 0 };
     let mut annotated = String::new();
     for (line, number) in module.split_inclusive('\n').zip(0..) {
         annotated += line;
@@ -72,8 +73,9 @@ pub fn annotate_with(module: &str, diagnose: impl Fn(&str, &str) -> Vec<Diagnost
                 None => "<-".into(),
             };
             let Diagnostic { severity, code, message, .. } = diagnostic;
-            let shown = diagnostic
-                .message_with(|it| Some(format!("line {}", index.line_col(it.start()).line + 1)));
+            let shown = diagnostic.message_with(|it| {
+                Some(format!("line {}", index.line_col(it.start()).line + 1 - unshown_lines))
+            });
             annotated += &format!("//{marker} {}[{}]: {shown}\n", severity.name(), code.name());
             for fix in &diagnostic.fixes {
                 let fixed = apply(module, fix);
