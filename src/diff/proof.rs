@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashMap;
+
 use super::build::Build;
 use super::matching::Matching;
 use super::note::Note;
@@ -64,7 +66,7 @@ pub fn prove(old: &Build, new: &Build) -> Proof {
 /// For builds in the same order, the instructions that in only one of them use a register while
 /// work in flight still owns it. Following values does not show that, as it takes each instruction to be done at once.
 pub fn unshared_hazards(old: &Build, new: &Build) -> Vec<usize> {
-    if !(old.has_schedule() && new.has_schedule()) {
+    if !(old.has_schedule() && new.has_schedule()) || is_one_to_one(old, new) {
         return Vec::new();
     }
     let [before, after] = [old, new].map(|build| -> BTreeSet<usize> {
@@ -72,6 +74,20 @@ pub fn unshared_hazards(old: &Build, new: &Build) -> Vec<usize> {
         hazards.into_iter().map(|it| it.at).filter(|&at| at < build.size()).collect()
     });
     before.symmetric_difference(&after).copied().collect()
+}
+
+/// Whether each register has one new name throughout, and no two share one. The same instructions
+/// then have a register in common in both builds, and so they have the same hazards.
+fn is_one_to_one(old: &Build, new: &Build) -> bool {
+    let (mut forward, mut backward) = (FxHashMap::default(), FxHashMap::default());
+    (0..old.size()).all(|index| {
+        let [before, after] =
+            [old, new].map(|build| build.function().mentions(index).iter().flat_map(|it| it.ids()));
+        before.zip(after).all(|(first, second)| {
+            *forward.entry(first).or_insert(second) == second
+                && *backward.entry(second).or_insert(first) == first
+        })
+    })
 }
 
 fn has_hidden_change(old: &Build, new: &Build, index: usize) -> bool {
