@@ -2,19 +2,15 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use encoding_rs::Encoding;
 use ptxls_syntax::hidden::without_colours;
-use rayon::prelude::*;
 
 /// Offsets have 32 bits, and decoding can triple a file.
 pub const MAX_FILE_SIZE: u64 = 1 << 30;
-
-/// A larger file is read in parts of this size.
-const PART_BYTES: usize = 2 << 20;
 
 /// The first bytes of files that hold code but must be unpacked first, and what to say of each.
 const PACKED: [(&[u8], &str); 9] = [
@@ -129,11 +125,9 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
         } else {
             let file = File::open(path)?;
             size = file.metadata()?.len();
-            if size <= PART_BYTES as u64 {
+            if size <= MAX_FILE_SIZE {
                 bytes.reserve_exact(size as usize);
                 file.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)?;
-            } else if size <= MAX_FILE_SIZE {
-                bytes = read_in_parts(path, size as usize)?;
             }
         }
         if size.max(bytes.len() as u64) > MAX_FILE_SIZE {
@@ -147,17 +141,6 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
         }
     };
     read().with_context(|| format!("cannot read {}", path.display()))
-}
-
-/// Most of the time goes into getting fresh memory, which the cores can share.
-fn read_in_parts(path: &Path, size: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = vec![0; size];
-    bytes.par_chunks_mut(PART_BYTES).enumerate().try_for_each(|(number, part)| {
-        let mut file = File::open(path)?;
-        file.seek(SeekFrom::Start((number * PART_BYTES) as u64))?;
-        file.read_exact(part)
-    })?;
-    Ok(bytes)
 }
 
 /// Like [`read_bytes`], but refuses a binary.
@@ -215,14 +198,6 @@ mod tests {
             let bytes = [&pieces.concat()[..], b"\r\x1b[1m"].concat();
             prop_assert_eq!(decode_owned(bytes.clone()), decode(&bytes));
         }
-    }
-
-    #[test]
-    fn a_file_of_several_parts_is_read_whole() {
-        let bytes: Vec<u8> = (0..2 * PART_BYTES + 3).map(|at| (at % 251) as u8).collect();
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, &bytes).unwrap();
-        assert!(read_bytes(file.path()).unwrap() == bytes);
     }
 
     #[test]
