@@ -11,7 +11,7 @@ use serde::Serialize;
 use smallvec::SmallVec;
 
 use super::build::Build;
-use super::meaning::meaning;
+use super::meaning::{meaning, meaning_with};
 use super::shape::digest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -115,6 +115,17 @@ pub fn is_rewired(builds: [&Build; 2], is_paired: [&[bool]; 2], pair: [usize; 2]
         let index = index.filter(|&it| is_paired[side].get(it) == Some(&true))?;
         Some(builds[side].spellings[index].shape)
     };
+    let is_commutative = commutes(old, pair[0]) || commutes(new, pair[1]);
+    if old.spellings[pair[0]].shape != new.spellings[pair[1]].shape && !is_commutative {
+        // Two spellings may order their operands differently, so each input counts by its part in the meaning.
+        let [first, second] = [(0, before), (1, after)].map(|(side, wiring)| {
+            let label = |it| shape(side, wiring.producer_of(pair[side], it)).unwrap_or_default();
+            let mut producers = wiring.producers(pair[side]).flatten();
+            let are_paired = producers.all(|it| shape(side, Some(it)).is_some());
+            meaning_with(builds[side], pair[side], &label).filter(|_| are_paired)
+        });
+        return first.zip(second).is_some_and(|(first, second)| first != second);
+    }
     let inputs = before.producers(pair[0]).zip(after.producers(pair[1]));
     let inputs: Option<SmallVec<[_; 12]>> = inputs
         .map(|(first, second)| match (first, second) {
@@ -124,8 +135,7 @@ pub fn is_rewired(builds: [&Build; 2], is_paired: [&[bool]; 2], pair: [usize; 2]
         .collect();
     let (mut first, mut second): (SmallVec<[u64; 12]>, SmallVec<[u64; 12]>) =
         inputs.into_iter().flatten().unzip();
-    let is_respelled = old.spellings[pair[0]].shape != new.spellings[pair[1]].shape;
-    if is_respelled || commutes(old, pair[0]) {
+    if is_commutative {
         first.sort_unstable();
         second.sort_unstable();
     }

@@ -14,7 +14,8 @@ use crate::isa::ptx::TypeClass::{Bits, Signed, Unsigned};
 /// A source of an operation.
 #[derive(Hash)]
 enum Term {
-    Register,
+    /// It has the caller's label for what the register holds.
+    Register(u64),
     /// The digest of an earlier step of the same instruction.
     Step(u64),
     Negated(u64),
@@ -27,19 +28,26 @@ enum Term {
     Constant,
 }
 
-/// The digest of each temporary that the instruction has written so far.
-#[derive(Default)]
-struct Steps(SmallVec<[(Register, u64); 4]>);
+struct Steps<'a> {
+    /// The digest of each register that the instruction has written so far.
+    written: SmallVec<[(Register, u64); 4]>,
+    label: &'a dyn Fn(Register) -> u64,
+}
 
 /// A digest of an instruction's operations, if they are exact and only compute or read a constant.
 pub fn meaning(build: &Build, index: usize) -> Option<u64> {
+    meaning_with(build, index, &|_| 0)
+}
+
+/// Like [`meaning`], and it tells the registers that are read apart by their labels.
+pub fn meaning_with(build: &Build, index: usize, label: &dyn Fn(Register) -> u64) -> Option<u64> {
     let (function, syntax) = (build.function(), &build.listing.instructions[index].syntax);
     let constants = syntax.operands.iter().filter_map(|it| it.constant()).map(|(bank, address)| {
         let is_plain = address.base.or(address.uniform).is_none() && address.symbol.is_none();
         is_plain.then_some((bank, address.offset))
     });
     let constants: Vec<_> = constants.collect::<Option<_>>()?;
-    let (mut steps, mut results) = (Steps::default(), Vec::new());
+    let (mut steps, mut results) = (Steps { written: SmallVec::new(), label }, Vec::new());
     for operation in function.operations_of(index) {
         let (result, sources) = function.operands(operation).split_first()?;
         let terms = || sources.iter().map(|it| steps.operand(it)).collect::<Option<Vec<u64>>>();
@@ -55,11 +63,13 @@ pub fn meaning(build: &Build, index: usize) -> Option<u64> {
             Operator::Convert(mode, from) => digest((mode, from, terms()?)),
             _ => return None,
         };
-        match *result {
-            Operand::Value(Value::Register(it)) if it.is_temporary() => {
-                steps.0.push((it, computed))
-            }
-            _ => results.push((computed, operation.guard.map(|guard| guard.condition))),
+        let written = match *result {
+            Operand::Value(Value::Register(register)) => Some(register),
+            _ => None,
+        };
+        steps.written.extend(written.map(|it| (it, computed)));
+        if !written.is_some_and(Register::is_temporary) {
+            results.push((computed, operation.guard.map(|it| (it.condition, label(it.register)))));
         }
     }
     let is_exact = match function.fidelity(index) {
@@ -77,6 +87,10 @@ fn compute(computation: Computation, mode: Mode, mut terms: Vec<u64>, factor: Op
     // The sign of a plain integer makes no difference to a sum or to a shift to the left.
     let is_plain =
         matches!(mode.ty.class(), Bits | Signed | Unsigned) && mode.adjustments.is_empty();
+    // A literal factor stays second, which the scaled sum below relies on.
+    if commutes(computation) && (factor.is_none() || computation == Add) {
+        terms.get_mut(..2).unwrap_or_default().sort_unstable();
+    }
     match (computation, factor) {
         (Move, _) => digest((Move, terms)),
         (MultiplyAddLow, Some(factor)) if is_plain && factor.is_power_of_two() => {
@@ -85,16 +99,24 @@ fn compute(computation: Computation, mode: Mode, mut terms: Vec<u64>, factor: Op
             compute(Add, mode, vec![digest(Term::Step(shifted)), terms[2]], None)
         }
         (Add | ShiftLeft, _) => {
-            if computation == Add {
-                terms.sort_unstable();
-            }
             digest((computation, mode.ty.bits(), (!is_plain).then_some(mode), terms))
         }
         _ => digest((computation, mode, terms)),
     }
 }
 
-impl Steps {
+/// Whether its first two sources may change places.
+fn commutes(computation: Computation) -> bool {
+    use Computation::*;
+    matches!(computation, Add | Minimum | Maximum | And | Or | Xor)
+        || matches!(computation, MultiplyLow | MultiplyHigh | MultiplyWide | MultiplyFloats)
+        || matches!(
+            computation,
+            MultiplyAddLow | MultiplyAddHigh | MultiplyAddWide | FusedMultiplyAdd
+        )
+}
+
+impl Steps<'_> {
     fn operand(&self, operand: &Operand) -> Option<u64> {
         match *operand {
             Operand::Value(value) => self.value(value),
@@ -106,9 +128,9 @@ impl Steps {
     fn value(&self, value: Value) -> Option<u64> {
         let side = |side: Side| self.value(side.into());
         let term = match value {
-            Value::Register(register) => match self.0.iter().rfind(|it| it.0 == register) {
+            Value::Register(register) => match self.written.iter().rfind(|it| it.0 == register) {
                 Some(&(_, step)) => Term::Step(step),
-                None => Term::Register,
+                None => Term::Register((self.label)(register)),
             },
             Value::Negated(register) => Term::Negated(side(Side::Register(register))?),
             Value::Pair(low, high) => Term::Pair(side(low)?, side(high)?),

@@ -126,10 +126,20 @@ impl Wiring {
 
     /// For each of its inputs, the instruction that wrote it, if only one can have.
     pub fn producers(&self, instruction: usize) -> impl Iterator<Item = Option<usize>> {
-        self.inputs(instruction).map(|value| match self.source(value) {
+        self.inputs(instruction).map(|value| self.producer(value))
+    }
+
+    /// The instruction that wrote what this one reads from a register, if only one can have.
+    pub fn producer_of(&self, instruction: usize, register: Register) -> Option<usize> {
+        let id = register.id()?;
+        self.producer(self.ssa.reads_of(instruction).find(|read| read.1 == id)?.2)
+    }
+
+    fn producer(&self, value: ValueId) -> Option<usize> {
+        match self.source(value) {
             Source::Write { instruction, .. } => Some(instruction),
             _ => None,
-        })
+        }
     }
 
     pub fn has_blocks_of(&self, other: &Wiring) -> bool {

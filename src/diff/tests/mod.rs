@@ -188,6 +188,28 @@ fn a_uniform_register_or_a_scaled_sum_may_be_another_spelling() {
 }
 
 #[test]
+fn another_spelling_may_exchange_only_sources_that_commute() {
+    let check = |old: &str, new: &str, expected| {
+        let inputs = "S2R R0, SR_TID.X; S2R R1, SR_TID.Y; S2UR UR4, SR_CTAID.X";
+        for (old, new) in [(old, new), (new, old)] {
+            // The added store keeps the builds from being compared line by line.
+            let old = kernel(&format!("{inputs}; {old}; STS [RZ], R2; EXIT"));
+            let new = kernel(&format!("{inputs}; {new}; STS [RZ], R2; STS [0x8], RZ; EXIT"));
+            let changes: Vec<_> =
+                compare_texts(&old, &new).rows.iter().map(|it| it.change).collect();
+            assert_eq!(changes, [expected, Change::Added], "{old}{new}");
+        }
+    };
+    check("LEA R2, R0, R1, 0x2", "IMAD R2, R0, 0x4, R1", Change::Respelled);
+    check("LEA R2, R0, R1, 0x2", "IMAD R2, R1, 0x4, R0", Change::Changed);
+    check("LEA R2, R0, UR4, 0x2", "LEA R2, R0, R1, 0x2", Change::Changed);
+    check("IADD3 R2, R0, R1, RZ", "IMAD.IADD R2, R1, 0x1, R0", Change::Respelled);
+    check("IADD3 R2, R0, -R1, RZ", "IMAD.IADD R2, R0, 0x1, -R1", Change::Respelled);
+    check("IADD3 R2, R0, -R1, RZ", "IMAD.IADD R2, R1, 0x1, -R0", Change::Changed);
+    check("IMAD R2, R0, R1, UR4", "IMAD R2, R0, UR4, R1", Change::Changed);
+}
+
+#[test]
 fn an_edit_is_shown_without_the_renaming_and_the_moves_around_it() {
     let old = "S2R R0, SR_TID.X; LDS R2, [R0]; MOV R3, 0x7; FMUL R2, R2, 2; @P0 BRA 0x60; STS [R3], R2; EXIT";
     let new = "MOV R9, 0x7; S2R R4, SR_TID.X; LDS R5, [R4]; FMUL R6, R5, 3; FADD R6, R6, 1; @P0 BRA 0x70; STS [R9], R6; EXIT";
