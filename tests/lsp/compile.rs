@@ -110,6 +110,9 @@ fn no_flags_come_from_above_the_project() {
     assert_eq!(command_with(None), "// nvcc -arch=sm_80 a.cu");
     record(&project, "nvcc -DOWN");
     assert_eq!(command_with(None), "// nvcc -arch=sm_80 -DOWN a.cu");
+    assert_eq!(command_with(Some(&project.join("src"))), "// nvcc -arch=sm_80 -DOWN a.cu");
+    fs::remove_file(project.join("compile_commands.json")).unwrap();
+    assert_eq!(command_with(Some(outer)), "// nvcc -arch=sm_80 -DOUTER a.cu");
 }
 
 #[test]

@@ -35,13 +35,14 @@ pub fn find(source: &Path, workspace: &[PathBuf]) -> Result<Option<Recorded>> {
     read(&path, source).with_context(|| format!("cannot use {}", path.display()))
 }
 
-/// The outermost folder of the workspace that holds the source, or else its repository's root, or else
+/// The outermost of the workspace's folders that hold the source and its repository's root, or else
 /// its own folder. What lies above that may be anyone's.
 fn project_folder<'a>(source: &'a Path, workspace: &[PathBuf]) -> Option<&'a Path> {
     let above = || source.ancestors().skip(1);
-    (above().filter(|folder| workspace.iter().any(|it| it == folder)).last())
-        .or_else(|| above().find(|folder| folder.join(".git").exists()))
-        .or(source.parent())
+    let repository = above().find(|folder| folder.join(".git").exists());
+    let is_top =
+        |&folder: &&Path| Some(folder) == repository || workspace.iter().any(|it| it == folder);
+    above().filter(is_top).last().or(source.parent())
 }
 
 fn read(path: &Path, source: &Path) -> Result<Option<Recorded>> {
