@@ -246,7 +246,8 @@ impl<'a> Compiled<'a> {
         let shared =
             (!by_line.is_empty()).then(|| SharedAccesses::new(setting, &costs.costs, &arrays))?;
         let describe = |(line, all): (u32, Vec<&Cost>)| {
-            let worst = all.iter().max_by_key(|cost| cost.dearest().map(|it| it.count.most))?;
+            let worst =
+                all.iter().max_by_key(|cost| cost.outcome.dearest().map(|it| it.count.most))?;
             let heading = format!(
                 "bank conflicts in {}: the worst takes {}",
                 plural(all.len(), "instruction"),

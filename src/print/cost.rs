@@ -30,18 +30,18 @@ pub fn address(printer: FormulaPrinter, cost: &Cost, arrays: &[Region]) -> Strin
 
 /// The worst warp's cost in a few words, with the ideal where it may not be met.
 pub fn brief(cost: &Cost) -> Option<String> {
-    let (memory, count) = (cost.site.memory?, cost.worst?.count);
+    let (memory, count) = (cost.site.memory?, cost.outcome.worst?.count);
     let mut text = amount(memory, count);
     if count.most > count.ideal {
         text += &format!(" (ideal {})", count.ideal);
     }
-    if let Some(later) = cost.later {
+    if let Some(later) = cost.outcome.later {
         text += &format!(", later {}", later.count.most);
     }
-    if let Some(most) = cost.in_other_blocks {
+    if let Some(most) = cost.outcome.in_other_blocks {
         text += &format!(", up to {most} in other blocks");
     }
-    if cost.is_wasteful() && cost.dearest()?.is_conditional {
+    if cost.is_wasteful() && cost.outcome.dearest()?.is_conditional {
         text += " if all lanes run";
     }
     Some(text)
@@ -50,10 +50,11 @@ pub fn brief(cost: &Cost) -> Option<String> {
 /// Whole sentences on everything but the remedies.
 pub fn explain(printer: FormulaPrinter, cost: &Cost) -> Vec<String> {
     let reason = cost
+        .outcome
         .doubt
         .as_ref()
         .map(|doubt| format!("The cost is not exact: {}.", reason(printer, doubt)));
-    let (Some(memory), Some(worst)) = (cost.site.memory, cost.worst) else {
+    let (Some(memory), Some(worst)) = (cost.site.memory, cost.outcome.worst) else {
         return vec![
             reason.unwrap_or_else(|| "No thread of such a block makes this access.".to_owned()),
         ];
@@ -62,7 +63,7 @@ pub fn explain(printer: FormulaPrinter, cost: &Cost) -> Vec<String> {
         count if count.most <= count.ideal => format!("{}, which is ideal", amount(memory, count)),
         count => format!("{}, where {} would be ideal", amount(memory, count), count.ideal),
     };
-    let mut sentences = match cost.first {
+    let mut sentences = match cost.outcome.first {
         Some(first) if first.warp == worst.warp => {
             vec![format!("A warp takes {}.", against_ideal(worst))]
         }
@@ -79,13 +80,13 @@ pub fn explain(printer: FormulaPrinter, cost: &Cost) -> Vec<String> {
         )],
     };
     sentences.extend(reason);
-    match cost.later {
+    match cost.outcome.later {
         Some(Request { moment: Moment::Later(_, ended), count, .. }) => sentences.push(format!(
             "Iteration {} takes {}, the most of the first {ITERATIONS_TRIED}.",
             ended + 1,
             amount(memory, count)
         )),
-        _ if cost.is_steady || cost.doubt.is_some() => {}
+        _ if cost.outcome.is_steady || cost.outcome.doubt.is_some() => {}
         _ => sentences.push(
             "That is for the first block and the first iteration; others may differ.".to_owned(),
         ),

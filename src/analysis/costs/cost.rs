@@ -1,7 +1,6 @@
 //! What each access costs the warps of a block.
 
 use std::collections::BTreeMap;
-use std::ops::Deref;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -27,7 +26,7 @@ pub struct Setting<'a> {
 #[derive(Clone, Debug)]
 pub struct Cost {
     pub site: Site,
-    outcome: Arc<Outcome>,
+    pub outcome: Arc<Outcome>,
 }
 
 /// What counting found. The accesses of one [`Likeness`] share it.
@@ -87,14 +86,6 @@ impl Doubt {
     }
 }
 
-impl Deref for Cost {
-    type Target = Outcome;
-
-    fn deref(&self) -> &Outcome {
-        &self.outcome
-    }
-}
-
 impl Outcome {
     fn uncounted(sample: Site) -> Outcome {
         Outcome {
@@ -118,13 +109,21 @@ impl Cost {
     /// Which of machine code's shared `arrays` it accesses.
     pub fn array<'r>(&self, arrays: &'r [Region]) -> Option<&'r Region> {
         let offset = self.site.address.low.offset;
-        let address = self.first.or(self.worst)?.start.map_or(offset, |it| it.wrapping_add(offset));
+        let address = self
+            .outcome
+            .first
+            .or(self.outcome.worst)?
+            .start
+            .map_or(offset, |it| it.wrapping_add(offset));
         region_at(arrays, address.into())
     }
 
     /// Whether some request certainly costs more than it need.
     pub fn is_wasteful(&self) -> bool {
-        [self.worst, self.later].iter().flatten().any(|request| request.count.is_wasteful())
+        [self.outcome.worst, self.outcome.later]
+            .iter()
+            .flatten()
+            .any(|request| request.count.is_wasteful())
     }
 
     pub fn has_conflict(&self) -> bool {

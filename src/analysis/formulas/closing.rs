@@ -73,7 +73,7 @@ impl Tracer<'_> {
 
     /// Rewrites everything that was found inside a loop.
     fn substitute(&mut self, open: &OpenLoop, blocks: &[usize], substitution: &mut Substitution) {
-        let Trace { store, values, effective, reads, addresses, repeats } = &mut self.trace;
+        let Trace { store, values, effective, addresses, repeats } = &mut self.trace;
         let mut rewrite = |formula: &mut Formula| *formula = substitution.apply(store, *formula);
         for &block in blocks {
             let (scope, instructions) = (self.nest.scopes[block], self.graph.steps(block));
@@ -84,7 +84,7 @@ impl Tracer<'_> {
             {
                 held.extend(self.ssa.writes_of(step).map(|(value, ..)| value as usize));
                 for (read, ..) in self.ssa.reads_of(step) {
-                    reads[read].iter_mut().flat_map(Wide::words).for_each(&mut rewrite);
+                    self.reads[read].iter_mut().flat_map(Wide::words).for_each(&mut rewrite);
                 }
             }
             for value in held {

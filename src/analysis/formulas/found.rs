@@ -10,7 +10,6 @@ use crate::ir::{self, Function, Register, Structure};
 use crate::model::{Db, Item};
 
 pub struct Formulas {
-    /// Its `reads` are empty.
     trace: Trace,
     /// The few reads that do not simply see their value's formula, such as those after its loop.
     odd_reads: FxHashMap<usize, Option<Wide>>,
@@ -28,7 +27,7 @@ pub fn formulas(db: &dyn Db, item: Item, position: usize) -> Option<Formulas> {
 
 impl Formulas {
     pub fn new(function: &Function, structure: &Structure, ssa: &Ssa) -> Option<Formulas> {
-        let mut trace = trace(function, structure, ssa)?;
+        let (mut trace, seen) = trace(function, structure, ssa)?;
         trace.addresses.sort_by_key(|address| (address.step, address.position));
         let mut pointers = Vec::new();
         for address in &trace.addresses {
@@ -39,7 +38,6 @@ impl Formulas {
                 trace.store.find_pointers(address.value, function, &mut pointers);
             }
         }
-        let seen = std::mem::take(&mut trace.reads);
         let odd_reads = (0..function.operations().len())
             .flat_map(|step| ssa.reads_of(step))
             .filter(|&(read, _, value)| seen[read] != trace.values[value as usize])

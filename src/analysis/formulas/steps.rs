@@ -137,7 +137,7 @@ impl Tracer<'_> {
             if self.trace.values[value as usize].is_some_and(is_of_loop) && ssa.is_doubtful(read) {
                 held = self.anything(register, Cause::Involved);
             }
-            self.trace.reads[read] = Some(held);
+            self.reads[read] = Some(held);
             reads.push((register, held));
         }
         if matches!(function.operands(operation).first(), Some(first) if first.values().any(|it| matches!(it, Value::Half(..))))

@@ -20,11 +20,13 @@ pub(super) struct Trace {
     pub values: Vec<Option<Wide>>,
     /// What each write under a guard gives when it takes effect.
     pub effective: FxHashMap<ValueId, Wide>,
-    pub reads: Vec<Option<Wide>>,
     pub addresses: Vec<Address>,
     /// For each loop, the condition under which a thread that starts an iteration starts another.
     pub repeats: FxHashMap<Scope, Formula>,
 }
+
+/// What each read sees.
+pub(super) type Reads = Vec<Option<Wide>>;
 
 /// What an operand that leads to memory holds.
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +63,7 @@ pub(super) struct OpenLoop {
 
 pub(super) struct Tracer<'a> {
     pub trace: Trace,
+    pub reads: Reads,
     pub function: &'a Function,
     pub ssa: &'a Ssa,
     pub graph: &'a Graph,
@@ -75,7 +78,11 @@ pub(super) struct Tracer<'a> {
     pub closed: FxHashMap<Scope, (Formula, Option<Substitution>)>,
 }
 
-pub(super) fn trace(function: &Function, structure: &Structure, ssa: &Ssa) -> Option<Trace> {
+pub(super) fn trace(
+    function: &Function,
+    structure: &Structure,
+    ssa: &Ssa,
+) -> Option<(Trace, Reads)> {
     let graph = &structure.graph;
     let nest = Nest::new(graph, structure.loops.as_ref()?)?;
     let mut tracer = Tracer {
@@ -83,10 +90,10 @@ pub(super) fn trace(function: &Function, structure: &Structure, ssa: &Ssa) -> Op
             store: Store::default(),
             values: vec![None; ssa.value_count()],
             effective: FxHashMap::default(),
-            reads: vec![None; ssa.read_count()],
             addresses: Vec::new(),
             repeats: FxHashMap::default(),
         },
+        reads: vec![None; ssa.read_count()],
         function,
         ssa,
         graph,
@@ -105,7 +112,7 @@ pub(super) fn trace(function: &Function, structure: &Structure, ssa: &Ssa) -> Op
     }
     tracer.close_loops(0, nest.order.len());
     tracer.trace.store.finish();
-    Some(tracer.trace)
+    Some((tracer.trace, tracer.reads))
 }
 
 /// Whether the frame can be written otherwise than at a constant offset.

@@ -99,7 +99,7 @@ impl Verdict {
         match () {
             () if cost.has_conflict() => Verdict::Conflict,
             () if cost.is_wasteful() => Verdict::Uncoalesced,
-            () if cost.doubt.is_some() => Verdict::Unknown,
+            () if cost.outcome.doubt.is_some() => Verdict::Unknown,
             () => Verdict::Ideal,
         }
     }
@@ -150,11 +150,11 @@ fn accesses(kernel: &Kernel, formulas: &Formulas, costs: &KernelCosts) -> Vec<Ac
             bytes: site.bytes,
             formula: cost::address(printer, cost, &arrays),
             step: printer.step(site.address.low),
-            first: Counted::new(site.memory, cost.first),
-            worst: cost.worst.map(counted),
-            later: cost.later.map(counted),
-            is_steady: cost.is_steady,
-            reason: cost.doubt.as_ref().map(|doubt| cost::reason(printer, doubt)),
+            first: Counted::new(site.memory, cost.outcome.first),
+            worst: cost.outcome.worst.map(counted),
+            later: cost.outcome.later.map(counted),
+            is_steady: cost.outcome.is_steady,
+            reason: cost.outcome.doubt.as_ref().map(|doubt| cost::reason(printer, doubt)),
             remedies: remedies.into_iter().flatten().map(cost::remedy).collect(),
             brief: cost::brief(cost),
             verdict: Verdict::of(cost),

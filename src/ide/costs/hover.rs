@@ -157,7 +157,7 @@ fn add_costs(markdown: &mut Markdown, place: Code, instruction: usize) -> Option
         Some(())
     });
     let mut unknowns =
-        own.iter().flat_map(|cost| cost.doubt.iter().flat_map(|doubt| doubt.unknowns()));
+        own.iter().flat_map(|cost| cost.outcome.doubt.iter().flat_map(|doubt| doubt.unknowns()));
     let store = formulas(place.item.db, place.item.id(), place.position)?.store();
     let needs_arguments = unknowns.any(|&node| matches!(store[node].kind, Kind::Parameter { .. }));
     let advice = match (costs.block.is_assumed(), needs_arguments) {
@@ -192,7 +192,9 @@ fn add_cost(
     markdown
         .paragraph(format!("**{heading}:** {}", prose(&cost::explain(printer, cost).join(" "))));
     let setting = costs.setting(printer.function, printer.formulas);
-    if let Some(table) = cost.dearest().and_then(|request| lanes::table(setting, site, request)) {
+    if let Some(table) =
+        cost.outcome.dearest().and_then(|request| lanes::table(setting, site, request))
+    {
         markdown.block("text", &table);
     }
     if cost.has_conflict() {

@@ -31,9 +31,9 @@ pub(super) fn inlay_hints(item: ItemInFile, range: TextRange) -> Vec<InlayHint> 
         let Some(formulas) = formulas(item.db, item.id(), code.position) else { continue };
         // A range tells nothing if it only reflects that the address was not followed.
         let is_telling = |cost: &&Cost| {
-            let mut unknowns = cost.doubt.iter().flat_map(|doubt| doubt.unknowns());
+            let mut unknowns = cost.outcome.doubt.iter().flat_map(|doubt| doubt.unknowns());
             let is_lost = |&node: &NodeId| matches!(formulas.store()[node].kind, Kind::Unknown(it) if it.cause != Cause::Memory);
-            !(matches!(cost.doubt, Some(Doubt::Distance(_))) && unknowns.any(is_lost))
+            !(matches!(cost.outcome.doubt, Some(Doubt::Distance(_))) && unknowns.any(is_lost))
         };
         let mark = if costs.block.is_assumed() { "~" } else { "" };
         let label = |instruction: usize| {
@@ -44,7 +44,7 @@ pub(super) fn inlay_hints(item: ItemInFile, range: TextRange) -> Vec<InlayHint> 
         let repeats_doubt = |instruction: usize, own: &str| {
             let all = costs.of_instruction(instruction);
             let before = costs.costs.partition_point(|it| it.site.instruction < instruction);
-            all.iter().any(|it| it.worst.is_some_and(|it| it.count.most > it.count.ideal))
+            all.iter().any(|it| it.outcome.worst.is_some_and(|it| it.count.most > it.count.ideal))
                 && !all.iter().any(Cost::is_wasteful)
                 && costs.costs[..before].last().is_some_and(|last| {
                     instruction - last.site.instruction <= LONGEST_GAP_IN_RUN
