@@ -1,5 +1,6 @@
 -- A function's control flow, as a location list of its blocks or as a view of DOT.
 local anchor = require('ptxls.anchor')
+local follow = require('ptxls.follow')
 local server = require('ptxls.server')
 local view = require('ptxls.view')
 
@@ -66,30 +67,31 @@ local function follow_edits(buffer, position, window)
       vim.fn.setloclist(window, {}, 'r', vim.tbl_extend('force', list, { id = id, idx = math.max(current, 1) }))
     end
   end
-  ---@type fun()?
-  local cancel
-  vim.api.nvim_create_autocmd({ 'TextChanged', 'InsertLeave', 'BufReadPost' }, {
+  ---@type ptxls.Follower
+  local follower = {}
+  local function refresh()
+    if not (exists() and vim.api.nvim_buf_is_loaded(buffer)) then
+      return
+    end
+    position = anchor.follow(buffer, position, mark)
+    follower.cancel_refresh = server.execute({
+      command = 'controlFlowGraph',
+      buffer = buffer,
+      arguments = { position },
+      on_result = function(graph)
+        replace(block_list(buffer, graph))
+      end,
+      on_error = function(message)
+        replace({ title = 'No blocks', items = { { text = message } } })
+      end,
+    })
+  end
+  vim.api.nvim_create_autocmd(follow.EDITS, {
     group = vim.api.nvim_create_augroup('ptxls.blocks.' .. buffer, {}),
     buffer = buffer,
     callback = function()
-      if cancel then
-        cancel()
-      end
-      if not exists() then
-        return true
-      end
-      position = anchor.follow(buffer, position, mark)
-      cancel = server.execute({
-        command = 'controlFlowGraph',
-        buffer = buffer,
-        arguments = { position },
-        on_result = function(graph)
-          replace(block_list(buffer, graph))
-        end,
-        on_error = function(message)
-          replace({ title = 'No blocks', items = { { text = message } } })
-        end,
-      })
+      follow.soon(follower, refresh)
+      return not exists()
     end,
   })
 end

@@ -2,6 +2,7 @@
 -- listens for what should refresh them, and restores them on :edit.
 local anchor = require('ptxls.anchor')
 local cursors = require('ptxls.cursors')
+local follow = require('ptxls.follow')
 local refresh = require('ptxls.view.refresh')
 local registry = require('ptxls.view.registry')
 local server = require('ptxls.server')
@@ -76,8 +77,7 @@ local function create(kind, origin, name)
   end
   if origin.buffer then
     listen({ 'CursorMoved', 'CursorMovedI' }, origin.buffer, window.cursor_moved)
-    local changes = origin.options and { 'BufWritePost' } or { 'TextChanged', 'TextChangedI' }
-    listen({ 'BufReadPost', unpack(changes) }, origin.buffer, refresh.soon)
+    listen(origin.options and { 'BufReadPost', 'BufWritePost' } or follow.EDITS, origin.buffer, refresh.soon)
   end
   if kind.may_depend_on then
     vim.api.nvim_create_autocmd('BufWritePost', {
@@ -91,7 +91,7 @@ local function create(kind, origin, name)
   end
   listen({ 'CursorMoved' }, buffer, window.cursor_moved)
   listen({ 'BufReadCmd' }, buffer, restore)
-  listen({ 'BufUnload' }, buffer, refresh.cancel)
+  listen({ 'BufUnload' }, buffer, follow.cancel)
   listen({ 'BufWipeout' }, buffer, function()
     cursors.clear({ source = view.origin.buffer, view = buffer })
     views[buffer] = nil
@@ -105,7 +105,7 @@ end
 ---@param content ptxls.Content
 local function present(view, origin, content)
   vim.fn.bufload(view.buffer)
-  refresh.cancel(view)
+  follow.cancel(view)
   view.origin = origin
   if origin.position then
     view.anchor = anchor.set(origin.buffer, origin.position, view.anchor)
@@ -118,7 +118,7 @@ end
 ---@param view ptxls.View
 ---@param origin ptxls.Origin
 local function compile(view, origin)
-  refresh.cancel(view)
+  follow.cancel(view)
   view.origin = origin
   view.open = function(content)
     if is_loaded(origin.buffer) then

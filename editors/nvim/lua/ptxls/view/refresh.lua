@@ -1,13 +1,12 @@
 -- Asks the server for a view's text, and puts the answer or the failure in its buffer.
 local anchor = require('ptxls.anchor')
 local cursors = require('ptxls.cursors')
+local follow = require('ptxls.follow')
 local registry = require('ptxls.view.registry')
 local server = require('ptxls.server')
 local window = require('ptxls.view.window')
 
 local M = {}
-
-local REFRESH_DELAY_MS = 200
 
 ---@param kind ptxls.ViewKind
 ---@param origin ptxls.Origin
@@ -29,14 +28,6 @@ function M.derive(kind, origin, name, on_content, on_error, on_cancel)
     on_error = on_error,
     on_cancel = on_cancel,
   })
-end
-
----@param view ptxls.View
-function M.cancel(view)
-  if view.cancel_refresh then
-    view.cancel_refresh()
-    view.cancel_refresh = nil
-  end
 end
 
 ---@param view ptxls.View
@@ -100,23 +91,13 @@ function M.now(view)
   end)
 end
 
---- Waits for a pause in the typing, and gives way to any later refresh.
 ---@param view ptxls.View
 function M.soon(view)
-  M.cancel(view)
-  local is_wanted = true
-  view.cancel_refresh = function()
-    is_wanted = false
-  end
-  vim.defer_fn(function()
-    if
-      is_wanted
-      and registry.is_loaded(view.buffer)
-      and (view.origin.path or registry.is_loaded(view.origin.buffer))
-    then
+  follow.soon(view, function()
+    if registry.is_loaded(view.buffer) and (view.origin.path or registry.is_loaded(view.origin.buffer)) then
       M.now(view)
     end
-  end, REFRESH_DELAY_MS)
+  end)
 end
 
 return M

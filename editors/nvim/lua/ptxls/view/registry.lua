@@ -32,14 +32,13 @@ local M = {}
 ---@field work string? What a refresh is called, if the user can cancel it.
 ---@field stale? fun(last: ptxls.Content, reason: string): ptxls.Content Without it, a failure replaces the text.
 
----@class ptxls.View
+---@class ptxls.View: ptxls.Follower
 ---@field kind ptxls.ViewKind
 ---@field origin ptxls.Origin
 ---@field name string
 ---@field buffer integer
 ---@field content ptxls.Content
 ---@field anchor integer? It keeps the origin's position on its line.
----@field cancel_refresh fun()?
 ---@field open fun(content: ptxls.Content)? While a command waits for a compile, this takes the next content.
 ---@field followed string? The buffer and the line of the cursor that it last followed.
 
