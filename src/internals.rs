@@ -18,7 +18,7 @@ fn open(text: &str) -> (Workspace, FileId) {
     (workspace, file)
 }
 
-/// Runs every check. Returns each range that a finding, its notes or its fixes point to.
+/// Runs every check. Returns each range that a finding, its citations, its notes or its fixes point to.
 pub fn check(text: &str) -> Vec<TextRange> {
     let (mut workspace, file) = open(text);
     let mut config = Config::default();
@@ -29,12 +29,13 @@ pub fn check(text: &str) -> Vec<TextRange> {
     for placed in snapshot.document(file).items() {
         for diagnostic in crate::ide::diagnostics::of_item(snapshot.db(), placed.item) {
             let related = diagnostic.related.iter().map(|&(range, _)| range);
+            let cited = diagnostic.citations.iter().map(|&(_, range)| range);
             let edits = diagnostic.fixes.iter().flat_map(|fix| &fix.edits);
             let edits = edits.filter_map(|edit| match *edit {
                 Edit::Replace(range, _) => Some(range),
                 _ => None,
             });
-            let all = related.chain(edits).chain([diagnostic.range]);
+            let all = related.chain(cited).chain(edits).chain([diagnostic.range]);
             ranges.extend(all.map(|range| placed.absolute(range)));
         }
     }

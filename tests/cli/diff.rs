@@ -121,8 +121,8 @@ fn the_text_leads_with_figures_and_gives_source_lines() {
     .assert_eq(&run.stdout);
 }
 
-/// Each row of the table has a source, a target, a term, and what replaces it.
-fn check_one_term_edits(row_count: usize) {
+/// Each row of the table has a source, a target, a term, and what replaces it. Of each `step` rows, the first is checked.
+fn check_one_term_edits(step: usize) {
     // A changed instruction takes two lines, which is a tenth of this many.
     const SHORT_TEXT_DIFF: usize = 20;
     let (folder, root) = (tempfile::tempdir().unwrap(), env!("CARGO_MANIFEST_DIR"));
@@ -132,7 +132,7 @@ fn check_one_term_edits(row_count: usize) {
     };
     let count =
         |text: &str, marks: &[char]| text.lines().filter(|it| it.starts_with(marks)).count();
-    for row in include_str!("../edits/one-term.tsv").lines().take(row_count) {
+    for row in include_str!("../edits/one-term.tsv").lines().step_by(step) {
         let [path, target, term, edited] = row.split('\t').collect::<Vec<_>>()[..] else {
             panic!("{row}")
         };
@@ -161,7 +161,7 @@ fn oracle_one_term_edits_show_a_tenth_of_a_text_diff() {
 #[test]
 #[ignore = "needs nvcc, and a minute"]
 fn all_one_term_edits_show_a_tenth_of_a_text_diff() {
-    check_one_term_edits(usize::MAX);
+    check_one_term_edits(1);
 }
 
 #[test]

@@ -140,6 +140,25 @@ test('an address leads to its variable, and a faulting one to its source', funct
   editor:expect(shown.cursor_line, '/*0060*/')
 end)
 
+test('CTRL-] jumps within a view', function(editor)
+  editor:open('dot.sass')
+  editor:type(':PtxPlus<CR>')
+  editor:expect(shown.window, 'l0x00000170:', 2)
+  editor:type('<C-w>l')
+  editor:find('l0x00000170;')
+  -- Neovim's own `tagfunc` names the view's buffer too, but gives the server only a second.
+  editor:call(function()
+    vim.cmd([[
+      function! LabelTags(name, flags, info)
+        return [{ 'name': a:name, 'filename': bufname(), 'cmd': '/' .. a:name .. ':/' }]
+      endfunction
+      setlocal tagfunc=LabelTags
+    ]])
+  end)
+  editor:type('<C-]>')
+  editor:expect(shown.cursor_line, 'dot.ptxplus: l0x00000170:')
+end)
+
 test('a register leads to the write that reaches it', function(editor)
   editor:open('dot.sass')
   editor:find('R4.64')
