@@ -2,17 +2,13 @@
 //!
 //! A listing may lack any of these, so each is compared only where both builds have it.
 
-use std::cell::RefCell;
-
 use ptxls_syntax::TextRange;
 use ptxls_syntax::sass::{BaseForm, Operand, OperandKind};
-use rustc_hash::FxHashMap;
-use smol_str::SmolStr;
 
-use super::shape::{digest, own_symbol};
+use super::data::{Data, Reach};
+use super::shape::digest;
 use crate::isa::Generation;
 use crate::isa::sass::take_descriptor;
-use crate::model::elf::{Elf, Relocation, Section};
 use crate::model::sass::{Listing, Scheduling};
 
 /// From Volta on, the bits of the second word from this one up are for the scheduler.
@@ -32,8 +28,7 @@ pub struct Bits {
     pub descriptor: Option<u8>,
     /// The literal in the encoding, where the text says only that it is a NaN.
     nan: Option<u64>,
-    /// A digest of the constants that it reads, and of the symbol that the linker puts into it.
-    data: Option<u64>,
+    data: Reach,
     /// A digest of where an indirect branch can go.
     targets: Option<u64>,
 }
@@ -44,10 +39,7 @@ fn differ<T: PartialEq>(old: Option<T>, new: Option<T>) -> bool {
 
 impl Bits {
     /// Those of the first `count` instructions. `text` is the listing's.
-    pub fn read(listing: &Listing, text: &str, elf: &Elf, count: usize) -> Vec<Bits> {
-        let mut data =
-            Data { listing, elf, banks: FxHashMap::default(), contents: RefCell::default() };
-        let code = listing.name.as_ref().and_then(|name| elf.code(name));
+    pub fn read(listing: &Listing, text: &str, mut data: Data, count: usize) -> Vec<Bits> {
         let of = |index: usize| {
             let listed = &listing.instructions[index];
             let syntax = &listed.syntax;
@@ -87,7 +79,7 @@ impl Bits {
                     .encoding
                     .filter(|_| syntax.operands.iter().any(|it| is_nan(&it.kind))))
                 .map(|word| if is_volta { word >> 32 } else { word >> 20 & 0xffff_ffff }),
-                data: data.of(index, code),
+                data: data.reach(index),
                 targets: (targets.len() > 0).then(|| digest(targets.collect::<Vec<_>>())),
             }
         };
@@ -113,7 +105,19 @@ impl Bits {
     }
 
     pub fn has_other_data(&self, other: &Bits) -> bool {
-        differ(self.nan, other.nan) || differ(self.data, other.data)
+        differ(self.nan, other.nan)
+            || differ(self.data.links, other.data.links)
+            || differ(self.data.contents, other.data.contents)
+    }
+
+    /// Whether its data differ somewhere in a bank, of which it may read only a part.
+    pub fn has_other_bank(&self, other: &Bits) -> bool {
+        (self.data.is_whole_bank || other.data.is_whole_bank) && self.has_other_data(other)
+    }
+
+    /// Whether it reads the same data from another place in a bank.
+    pub fn has_moved_data(&self, other: &Bits) -> bool {
+        differ(self.data.offset, other.data.offset) && !self.has_other_data(other)
     }
 
     pub fn has_other_targets(&self, other: &Bits) -> bool {
@@ -131,69 +135,4 @@ fn hides_descriptor(operand: &Operand) -> bool {
 fn encoding_word(text: &str) -> Option<u64> {
     let (_, rest) = text.rsplit_once("/* 0x")?;
     u64::from_str_radix(rest.get(..16)?, 16).ok()
-}
-
-/// What a `__device__` variable or a string starts with, without the zeros at its end.
-fn initial_bytes<'a>(elf: &'a Elf, name: &str) -> &'a [u8] {
-    let find = || {
-        let section = elf.section(".nv.global.init")?;
-        let symbol = elf.symbols_in(section).find(|it| it.name == name)?;
-        Some(section.initial_bytes(symbol.offset, symbol.size))
-    };
-    find().unwrap_or_default()
-}
-
-struct Data<'a> {
-    listing: &'a Listing,
-    elf: &'a Elf,
-    /// Each bank that was asked for, with the digest of all of it once that is needed.
-    banks: FxHashMap<u8, Option<(&'a Section, Option<u64>)>>,
-    /// The digest of each variable's initial bytes, once that is needed.
-    contents: RefCell<FxHashMap<SmolStr, u64>>,
-}
-
-impl Data<'_> {
-    fn of(&mut self, index: usize, code: Option<&Section>) -> Option<u64> {
-        let (listing, listed) = (self.listing, &self.listing.instructions[index]);
-        let (elf, contents) = (self.elf, &self.contents);
-        let linked = |it: &Relocation| {
-            let read = || digest(initial_bytes(elf, &it.symbol));
-            let bytes = *contents.borrow_mut().entry(it.symbol.clone()).or_insert_with(read);
-            (own_symbol(listing, &it.symbol), it.addend, bytes)
-        };
-        if let Some(relocation) = code.and_then(|code| code.relocation_at(listed.address)) {
-            // A symbol of its own is a return address, which the instruction's place decides.
-            return (listing.name.as_ref() != Some(&relocation.symbol))
-                .then(|| digest(linked(relocation)));
-        }
-        // The driver fills bank 0.
-        let is_filled =
-            |kind: &OperandKind| matches!(kind, OperandKind::Constant { bank: 1.., .. });
-        let position = listed.syntax.operands.iter().position(|it| is_filled(&it.kind))?;
-        let (bank, _) = listed.syntax.operands[position].constant()?;
-        let find = || Some((self.elf.bank(bank.into(), listing.name.as_deref()?)?, None));
-        let (section, whole) = self.banks.entry(bank).or_insert_with(find).as_mut()?;
-        let brackets = listing.brackets(index, position)?;
-        if brackets.is_indexed() {
-            return Some(*whole.get_or_insert_with(|| {
-                let symbols = section.relocations.iter().filter(|it| !it.symbol.starts_with(".L"));
-                digest((
-                    section.initial_bytes(0, u64::MAX),
-                    symbols.map(linked).collect::<Vec<_>>(),
-                ))
-            }));
-        }
-        let offset = brackets.offset as u64;
-        let is_double =
-            listed.opcode.is_some_and(|it| it.row().kind == crate::isa::InstructionKind::Double);
-        let words = match listed.syntax.modifiers().find(|it| it.ends_with("64") || *it == "128") {
-            Some("128") => 4,
-            wide => 1 + u64::from(wide.is_some() || is_double),
-        };
-        let word = |number: u64| {
-            let at = offset.saturating_add(4 * number);
-            (section.read(at, 4), section.relocation_at(at).map(linked))
-        };
-        Some(digest((0..words).map(word).collect::<Vec<_>>()))
-    }
 }

@@ -5,6 +5,8 @@ use std::cell::OnceCell;
 use ptxls_syntax::{ItemKind, TextRange, TextSize};
 
 use super::bits::Bits;
+use super::data::Data;
+use super::fixed_index::FixedIndexes;
 use super::shape::{Spelling, spell};
 use super::wiring::Wiring;
 use crate::ir::{Function, OnDemand, Structure};
@@ -40,16 +42,13 @@ impl<'db> Build<'db> {
             .chain(cut_short(&listing, spellings.len()))
             .chain(cut_in_line(&listing, text))
             .collect();
-        Build {
-            bits: Bits::read(&listing, text, model::elf(db, image), spellings.len()),
-            db,
-            image,
-            listing,
-            unread,
-            spellings,
-            ir: OnDemand::default(),
-            wiring: OnceCell::new(),
-        }
+        let (elf, ir) = (model::elf(db, image), OnDemand::default());
+        let bits = {
+            let function = || ir.function(db, image, Instructions::Sass(&listing));
+            let indexes = FixedIndexes::new(&listing, &spellings, elf, &function);
+            Bits::read(&listing, text, Data::new(&listing, text, elf, indexes), spellings.len())
+        };
+        Build { bits, db, image, listing, unread, spellings, ir, wiring: OnceCell::new() }
     }
 
     pub fn function(&self) -> &Function {
@@ -85,6 +84,12 @@ impl<'db> Build<'db> {
     pub(super) fn launch_shapes(&self) -> Option<[Option<Shape>; 3]> {
         let info = model::elf(self.db, self.image).functions.get(self.listing.name.as_ref()?)?;
         Some([info.required_block, info.required_cluster, info.largest_block])
+    }
+
+    /// Whether it calls code that is not in its listing.
+    pub(super) fn calls_outside(&self) -> bool {
+        let mut code = self.listing.instructions.iter().zip(&self.spellings);
+        code.any(|(listed, spelling)| listed.flow == Flow::Call && spelling.target.is_none())
     }
 
     pub(super) fn has_schedule(&self) -> bool {

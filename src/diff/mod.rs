@@ -3,7 +3,9 @@
 mod align;
 mod bits;
 mod build;
+mod data;
 mod figures;
+mod fixed_index;
 mod matching;
 mod meaning;
 mod note;

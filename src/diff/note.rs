@@ -6,6 +6,9 @@ use serde::{Serialize, Serializer};
 pub enum Note {
     OneSchedule,
     Hidden,
+    WholeBank,
+    MovedData,
+    Callees,
     Tangled,
     FixedNames,
     Reordered,
@@ -23,6 +26,13 @@ impl Note {
             Note::Hidden => {
                 "the text is the same, but an encoding or the constant data that is read differs"
             }
+            Note::WholeBank => {
+                "it indexes a constant bank that differs, though perhaps only in what other kernels read"
+            }
+            Note::MovedData => {
+                "it reads the same data from another place in a constant bank, as when other kernels' data shifts it"
+            }
+            Note::Callees => "it calls code outside its listing, which this verdict does not cover",
             Note::Tangled => {
                 "its control flow is too tangled to follow, so no renaming can be proved"
             }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::align::{self, Change, Partners, Row};
+use super::bits::Bits;
 use super::build::Build;
 use super::note::Note;
 use super::proof::{self, Proof};
@@ -66,6 +67,27 @@ pub fn compare(old: &Build, new: &Build) -> Comparison {
     if !(old.unread.is_empty() && new.unread.is_empty()) {
         comparison.verdict = Verdict::Changed;
         comparison.notes.push(Note::Unread);
+    }
+    if comparison.verdict != Verdict::Changed && new.calls_outside() {
+        comparison.notes.push(Note::Callees);
+    }
+    let has_other_bank = |row: &Row| {
+        let pair = row.old.zip(row.new);
+        pair.is_some_and(|(first, second)| old.bits[first].has_other_bank(&new.bits[second]))
+    };
+    if comparison.rows.iter().any(has_other_bank) {
+        if comparison.rows.iter().all(has_other_bank) {
+            comparison.notes.retain(|&note| note != Note::Hidden);
+        }
+        comparison.notes.push(Note::WholeBank);
+    }
+    let has_moved_data = |(bits, partner): (&Bits, &Option<usize>)| {
+        partner.is_some_and(|partner| bits.has_moved_data(&new.bits[partner]))
+    };
+    if comparison.verdict == Verdict::Changed
+        && old.bits.iter().zip(&comparison.partners).any(has_moved_data)
+    {
+        comparison.notes.push(Note::MovedData);
     }
     comparison
 }

@@ -5,6 +5,7 @@ mod binaries;
 mod commands;
 mod companions;
 mod diff;
+mod diff_data;
 mod modern_sass;
 mod pasted;
 mod places;

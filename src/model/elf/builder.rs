@@ -38,6 +38,7 @@ impl ElfBuilder {
             symbols.iter().enumerate().filter(|(_, symbol)| !symbol.section.is_empty())
         {
             self.section(&symbol.section).symbols.push(index);
+            self.elf.symbol_indexes.entry(symbol.name.clone()).or_default().push(index);
             if let Some(owner) = symbol.section.strip_prefix(".text.")
                 && symbol.kind == SymbolKind::Function
                 && symbol.name != owner

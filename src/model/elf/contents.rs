@@ -20,6 +20,7 @@ pub struct Elf {
     /// Those of a binary cubin. A dump's are read from its text.
     pub line_programs: LinePrograms,
     pub(super) section_indexes: FxHashMap<SmolStr, usize>,
+    pub(super) symbol_indexes: FxHashMap<SmolStr, Vec<usize>>,
 }
 
 /// The sections with the lines of the source, and with those of the PTX.
@@ -74,7 +75,7 @@ pub struct Relocation {
     pub part: AddressPart,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AddressPart {
     Whole32,
     Whole64,
@@ -151,6 +152,11 @@ impl Elf {
         self.section(&format!(".text.{function}"))
     }
 
+    /// Those that are defined. Local symbols may share a name.
+    pub fn symbols_named<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Symbol> + use<'a> {
+        self.symbol_indexes.get(name).into_iter().flatten().map(|&index| &self.symbols[index])
+    }
+
     pub fn symbols_in<'a>(
         &'a self,
         section: &'a Section,
@@ -163,6 +169,12 @@ impl Section {
     pub fn relocation_at(&self, offset: u64) -> Option<&Relocation> {
         let index = self.relocations.binary_search_by_key(&offset, |relocation| relocation.offset);
         self.relocations.get(index.ok()?)
+    }
+
+    /// Those that start in a part of it.
+    pub fn relocations_in(&self, start: u64, size: u64) -> &[Relocation] {
+        let before = |offset: u64| self.relocations.partition_point(|it| it.offset < offset);
+        &self.relocations[before(start)..before(start.saturating_add(size))]
     }
 
     /// The initial bytes of a part of it, without the zeros at their end.
