@@ -22,7 +22,7 @@ pub enum Role {
 }
 
 /// Each register that is followed, with the bits that it may have. Any other, such as `%clock`, is unknown.
-const ROWS: [(&str, Role, u32); 14] = [
+const ROWS: [(&str, Role, u32); 15] = [
     ("%tid", Role::ThreadIndex, 0x3ff),
     ("%ntid", Role::BlockSize, 0x7ff),
     ("%laneid", Role::LaneIndex, 0x1f),
@@ -34,6 +34,7 @@ const ROWS: [(&str, Role, u32); 14] = [
     ("%cluster_nctaid", Role::Fixed, 0xff),
     ("%cluster_ctarank", Role::BlockRank, 0xff),
     ("%cluster_nctarank", Role::Fixed, 0xff),
+    ("%is_explicit_cluster", Role::Fixed, 1),
     ("%gridid", Role::Fixed, u32::MAX),
     ("%total_smem_size", Role::Fixed, u32::MAX),
     ("%dynamic_smem_size", Role::Fixed, u32::MAX),
@@ -44,6 +45,11 @@ pub(super) const LANE: Special = Special { role: ROWS[2].1, axis: None, row: 2 }
 impl Special {
     pub(super) fn thread_index(axis: u8) -> Special {
         Special { role: ROWS[0].1, axis: Some(axis), row: 0 }
+    }
+
+    /// Whether it gives the cluster's size, or says that there is one.
+    pub fn is_about_own_cluster(self) -> bool {
+        self.stem().split('_').any(|word| word == "cluster")
     }
 
     pub(super) fn named(name: &str, axis: Option<u8>) -> Option<Special> {

@@ -8,9 +8,10 @@ use super::stage::{Act, Stage};
 use super::values::{ALL, Held, Taint};
 use crate::analysis::pointers::WINDOW_BITS;
 use crate::ir::flow::RegisterId;
-use crate::ir::{Access, Operator, Value, Vote};
+use crate::ir::{Access, Operand, Operator, Value, Vote};
 use crate::isa::ptx::{Traits, TypeClass};
 use crate::isa::{Space, Word};
+use crate::model::Instructions;
 
 type Results = SmallVec<[(RegisterId, [Held; 2]); 2]>;
 
@@ -23,7 +24,13 @@ impl Stage<'_> {
     pub fn compute(&mut self, act: Act, guard: Taint) {
         let (function, operation) = (self.script.function, self.script.operation(act.step));
         let outputs: SmallVec<[[Held; 2]; 2]> = match operation.operator {
+            Operator::Load(access) if let Some(entry) = self.table_entry(act, access) => {
+                [narrow(entry)].into_iter().collect()
+            }
             Operator::Load(access) if self.is_plain_load(act, access) => self.load(act, access),
+            _ if let Some(estimate) = self.estimate(act) => {
+                [narrow(estimate)].into_iter().collect()
+            }
             Operator::MapToBlock(..) => {
                 let ([low, high], block) = (self.wide_operand(act, 1), self.operand(act, 2));
                 let moved = |it: u32, block: u32| it & !(ALL << WINDOW_BITS) | block << WINDOW_BITS;
@@ -117,6 +124,27 @@ impl Stage<'_> {
             },
         };
         [first].into_iter().collect()
+    }
+
+    /// A function's own bank holds the compiler's constants, such as the tables of its jumps.
+    fn table_entry(&self, act: Act, access: Access) -> Option<Held> {
+        let (script, Instructions::Sass(listing)) = (self.script, self.script.instructions) else {
+            return None;
+        };
+        let &[
+            _,
+            Operand::Value(Value::Memory { space: Space::Bank(bank @ 1..), index, offset, .. }),
+        ] = script.function.operands(script.operation(act.step))
+        else {
+            return None;
+        };
+        let section = script.elf?.own_bank(bank.into(), listing.name.as_ref()?)?;
+        let read = |at: u32| section.read(at.into(), 4).filter(|_| access.bytes() == 4);
+        let address = self
+            .register(act.warp, index?.id()?, Word::Low)
+            .map(|it| it.wrapping_add_signed(offset));
+        let unknown = Taint::LOST.within(address.lanes_where(|at| read(at).is_none()));
+        Some(address.map(|at| read(at).unwrap_or(0) as u32).tainted(unknown))
     }
 
     /// The template knows a spilled value, and where machine code has its parameters.

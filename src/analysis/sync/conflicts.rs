@@ -123,9 +123,13 @@ impl Stage<'_> {
             Route::Queued(Queue::Copy) => self.has_copy_arrivals,
             route => matches!(route, Route::Delivered | Route::Queued(Queue::TensorCore)),
         };
+        // Copies that report to two phases of one mbarrier are two fillings of one stage.
+        let is_refill = first.route == Route::Delivered
+            && first.end.agent == second.end.agent
+            && first.end != second.end;
         // Writes of one kind often overlap on purpose, and a tensor core keeps its own work in order.
         let is_alike = first.route == second.route
-            && (!(earlier.reads() || later.reads())
+            && ((!earlier.reads() && !later.reads() && !is_refill)
                 || first.route == Route::Queued(Queue::TensorCore));
         if is_alike || !self.is_comparable(earlier, later) || (is_by_phase && !self.follows_phases)
         {

@@ -226,7 +226,10 @@ impl Stage<'_> {
         let keys: Vec<_> = keys.map(Value::number32).collect();
         let taint = selector.taint.within(act.lanes);
         let is_uneven = taint.inexact() & taint.varies != 0;
-        if test != Test::Equal || labels.is_empty() || taint.lost != 0 || is_uneven {
+        // Machine code jumps to what its table holds, so a guess for that is no way at all.
+        let is_stray = self.script.is_machine_code()
+            && selector.lanes_where(|it| !keys.contains(&Some(it))) & act.lanes != 0;
+        if test != Test::Equal || labels.is_empty() || taint.lost != 0 || is_uneven || is_stray {
             return self.stop(act.warp, strand);
         }
         *self.warps[act.warp].has_guessed.get_mut() |= taint.inexact() != 0;

@@ -7,7 +7,7 @@ use super::stage::{Act, Stage};
 use super::values::{ALL, BLOCK_INDEX, Held, Taint};
 use crate::analysis::formulas::{Binary, Cause, Formula, Kind, Role, Special, Template};
 use crate::ir::flow::RegisterId;
-use crate::ir::{Operator, SymbolId, SymbolKind, Test};
+use crate::ir::{SymbolId, SymbolKind};
 use crate::isa::{Space, Word};
 
 /// The high word of a generic address in shared memory.
@@ -137,25 +137,6 @@ impl Stage<'_> {
         }
     }
 
-    /// All floats are taken to be equal, so that the tests of one run agree with each other.
-    fn float_test(&self, act: Act, taint: Taint) -> Held {
-        use Test::*;
-        let Operator::Compare(test, ..) = self.script.operation(act.step).operator else {
-            return Held::LOST;
-        };
-        let holds = matches!(
-            test,
-            Equal
-                | LessOrEqual
-                | GreaterOrEqual
-                | EqualOrUnordered
-                | LessOrEqualOrUnordered
-                | GreaterOrEqualOrUnordered
-                | Ordered
-        );
-        Held::same(holds.into(), Taint { lost: 0, data: ALL, ..taint })
-    }
-
     fn special(&self, warp: usize, special: Special) -> Held {
         let axis = usize::from(special.axis.unwrap_or(0));
         let of_launch = if self.script.is_sized() { Taint::NONE } else { Taint::ARGUMENT };
@@ -165,7 +146,7 @@ impl Stage<'_> {
             Role::BlockSize => Held::same(self.script.shape.0[axis], of_launch),
             Role::BlockRank => Held::exact(0),
             Role::BlockIndex => Held::same(0, Taint { sources: BLOCK_INDEX, ..Taint::ARGUMENT }),
-            Role::Fixed if special.stem().starts_with("cluster") => Held::same(1, Taint::ARGUMENT),
+            Role::Fixed if special.is_about_own_cluster() => Held::same(1, Taint::ARGUMENT),
             Role::Fixed => Held::same(self.guess.grid(), Taint::ARGUMENT),
         }
     }

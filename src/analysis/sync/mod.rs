@@ -20,6 +20,7 @@ mod control;
 mod cues;
 mod evaluate;
 mod fault;
+mod floats;
 mod guess;
 mod layout;
 mod mbarriers;

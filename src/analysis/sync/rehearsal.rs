@@ -10,7 +10,7 @@ use super::stage::Notes;
 use crate::ir::{self, Structure};
 use crate::isa::{Generation, MOST_BLOCK_THREADS};
 use crate::model::launch::{Block, Launch};
-use crate::model::{Db, Instructions, Item};
+use crate::model::{self, Db, Instructions, Item};
 
 /// The instructions whose work or arrival a wait has covered, and those whose work it has left in flight.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -35,7 +35,8 @@ pub fn coverage(db: &dyn Db, item: Item, position: usize) -> BTreeMap<usize, Cov
     let (function, block) =
         (ir::function_at(db, item, position), Launch::of(db, item.image(db), instructions).block);
     let mut notes = Notes { covered: Some(BTreeMap::new()), ..Notes::default() };
-    let setting = Setting::new(function, instructions, block);
+    let elf = function.source.is_machine_code().then(|| model::elf(db, item.image(db)));
+    let setting = Setting { elf, ..Setting::new(function, instructions, block) };
     run_all(setting, ir::structure(db, item, position), &mut notes);
     let mut found = BTreeMap::<usize, Coverage>::new();
     for (wait, steps) in notes.covered.into_iter().flatten() {

@@ -11,6 +11,7 @@ use crate::ir::{Function, Operation, Operator, Structure, SymbolId, Value};
 use crate::isa::WARP_SIZE;
 use crate::isa::ptx::{Duty, Traits};
 use crate::model::Instructions;
+use crate::model::elf::Elf;
 use crate::model::launch::{Block, Origin, Shape};
 
 /// Where no launch is known, one group of warps is rehearsed.
@@ -29,6 +30,7 @@ pub struct Setting<'a> {
     pub block: Block,
     /// The registers that each thread starts with, if the kernel says.
     pub registers: Option<u32>,
+    pub elf: Option<&'a Elf>,
 }
 
 pub(super) struct Script<'a> {
@@ -43,6 +45,7 @@ pub(super) struct Script<'a> {
     /// It is unknown if the shape is only assumed.
     pub block: Block,
     pub registers: Option<u32>,
+    pub elf: Option<&'a Elf>,
     /// Whether the code starts where a kernel does, so that nothing came before it.
     pub is_whole: bool,
     /// Whether each lane's thread index is that of a real launch.
@@ -67,13 +70,13 @@ impl<'a> Setting<'a> {
         // A shape that is set for all kernels is good enough for costs, but not for a warning.
         let block =
             if matches!(block, Block::Known(_, Origin::Config)) { Block::Unknown } else { block };
-        Setting { function, instructions, block, registers: None }
+        Setting { function, instructions, block, registers: None, elf: None }
     }
 }
 
 impl<'a> Script<'a> {
     pub fn new(setting: Setting<'a>, structure: &'a Structure) -> Option<Script<'a>> {
-        let Setting { function, instructions, registers, .. } = setting;
+        let Setting { function, instructions, registers, elf, .. } = setting;
         let is_whole = function.is_kernel
             && match instructions {
                 Instructions::Sass(listing) => listing.name.is_some(),
@@ -104,6 +107,7 @@ impl<'a> Script<'a> {
             shape,
             block,
             registers,
+            elf,
             is_whole,
             is_about_lanes,
             knows_lanes: block != Block::Unknown || !is_planar,

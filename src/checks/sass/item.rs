@@ -27,7 +27,10 @@ pub fn check_sass(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
         super::gpgpu_sim::check(&mut checker, image.config(db));
         let (function, instructions) = (checker.function, Instructions::Sass(listing));
         let block = Launch::of_listing(db, image, listing).block;
-        let setting = Setting::new(function, instructions, block);
+        let setting = Setting {
+            elf: Some(model::elf(db, image)),
+            ..Setting::new(function, instructions, block)
+        };
         diagnostics = checker.diagnostics;
         diagnostics.extend(sync::check(setting, item.text(db), image.config(db)));
     } else {

@@ -196,6 +196,40 @@ fn a_loop_of_machine_code_hides_races_only_if_it_may_poll() {
 }
 
 #[test]
+fn machine_code_is_followed_through_a_division_and_a_table_of_jumps() {
+    let codes_with = |divisor: u32| {
+        let listing = format!(
+            r#".headerflags @"EF_CUDA_SM80"
+.section .nv.constant2.k,"a",@progbits
+/*0000*/ .word 0xb0
+/*0004*/ .word 0x90
+.section .text.k,"ax",@progbits
+.type k,@function
+.other k,@"STO_CUDA_ENTRY STV_DEFAULT"
+k:
+/*0000*/ MOV R0, {divisor:#x} ;
+/*0010*/ I2F.U32.RP R0, R0 ;
+/*0020*/ MUFU.RCP R0, R0 ;
+/*0030*/ IADD3 R0, R0, 0xffffffe, RZ ;
+/*0040*/ F2I.FTZ.U32.TRUNC.NTZ R0, R0 ;
+/*0050*/ IMAD.HI.U32 R0, R0, 0x7, RZ ;
+/*0060*/ SHF.L.U32 R0, R0, 0x2, RZ ;
+/*0070*/ LDC R4, c[0x2][R0] ;
+/*0080*/ BRX R4 -0x90 (*"BRANCH_TARGETS .L_x_0,.L_x_1"*) ;
+.L_x_0:
+/*0090*/ LDGSTS.E.BYPASS.128 [RZ], [R2.64] ;
+/*00a0*/ LDS R4, [RZ] ;
+.L_x_1:
+/*00b0*/ EXIT ;
+"#
+        );
+        codes(&listing, "")
+    };
+    assert_eq!(codes_with(5), ["sync-in-flight"]);
+    assert!(codes_with(9).is_empty());
+}
+
+#[test]
 fn lifted_copies_need_their_wait() {
     let listing = |pending| {
         format!(

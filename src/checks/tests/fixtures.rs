@@ -57,7 +57,8 @@ fn annotate(module: &str) -> String {
 pub fn annotate_with(module: &str, diagnose: impl Fn(&str, &str) -> Vec<Diagnostic>) -> String {
     let (config, index) = (config_of(module), LineIndex::new(module));
     let diagnostics = diagnose(module, &config);
-    let unshown_lines = if module.starts_with(OPENING) { OPENING.lines().count() as u32 } else { 0 };
+    let unshown_lines =
+        if module.starts_with(OPENING) { OPENING.lines().count() as u32 } else { 0 };
     let mut annotated = String::new();
     for (line, number) in module.split_inclusive('\n').zip(0..) {
         annotated += line;

@@ -49,6 +49,8 @@ impl Type {
     pub const PRED: Type = Type::named("pred");
     pub const B32: Type = Type::named("b32");
     pub const U32: Type = Type::named("u32");
+    pub const S32: Type = Type::named("s32");
+    pub const F32: Type = Type::named("f32");
     pub const U64: Type = Type::named("u64");
     pub const F16X2: Type = Type::named("f16x2");
     pub const F16: Type = Type::named("f16");

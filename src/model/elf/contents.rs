@@ -143,8 +143,11 @@ impl Elf {
 
     /// The function's own section for the bank, or else the module's.
     pub fn bank(&self, bank: u32, function: &str) -> Option<&Section> {
+        self.own_bank(bank, function).or_else(|| self.section(&format!(".nv.constant{bank}")))
+    }
+
+    pub fn own_bank(&self, bank: u32, function: &str) -> Option<&Section> {
         self.section(&format!(".nv.constant{bank}.{function}"))
-            .or_else(|| self.section(&format!(".nv.constant{bank}")))
     }
 
     /// The relocations that patch a function's instructions.
