@@ -17,7 +17,10 @@ pub enum Role {
     BlockIndex,
     /// It says which block of its cluster this is. Hopper keeps it in the top byte of a shared address.
     BlockRank,
-    /// It is the same throughout a launch.
+    GridSize,
+    /// It is 1 for a launch in clusters of one block.
+    ClusterSize,
+    /// Anything else that is the same throughout a launch.
     Fixed,
 }
 
@@ -27,14 +30,14 @@ const ROWS: [(&str, Role, u32); 15] = [
     ("%ntid", Role::BlockSize, 0x7ff),
     ("%laneid", Role::LaneIndex, 0x1f),
     ("%ctaid", Role::BlockIndex, u32::MAX >> 1),
-    ("%nctaid", Role::Fixed, u32::MAX >> 1),
+    ("%nctaid", Role::GridSize, u32::MAX >> 1),
     ("%clusterid", Role::BlockIndex, u32::MAX >> 1),
-    ("%nclusterid", Role::Fixed, u32::MAX >> 1),
+    ("%nclusterid", Role::GridSize, u32::MAX >> 1),
     ("%cluster_ctaid", Role::BlockIndex, 0xff),
-    ("%cluster_nctaid", Role::Fixed, 0xff),
+    ("%cluster_nctaid", Role::ClusterSize, 0xff),
     ("%cluster_ctarank", Role::BlockRank, 0xff),
-    ("%cluster_nctarank", Role::Fixed, 0xff),
-    ("%is_explicit_cluster", Role::Fixed, 1),
+    ("%cluster_nctarank", Role::ClusterSize, 0xff),
+    ("%is_explicit_cluster", Role::ClusterSize, 1),
     ("%gridid", Role::Fixed, u32::MAX),
     ("%total_smem_size", Role::Fixed, u32::MAX),
     ("%dynamic_smem_size", Role::Fixed, u32::MAX),
@@ -45,11 +48,6 @@ pub(super) const LANE: Special = Special { role: ROWS[2].1, axis: None, row: 2 }
 impl Special {
     pub(super) fn thread_index(axis: u8) -> Special {
         Special { role: ROWS[0].1, axis: Some(axis), row: 0 }
-    }
-
-    /// Whether it gives the cluster's size, or says that there is one.
-    pub fn is_about_own_cluster(self) -> bool {
-        self.stem().split('_').any(|word| word == "cluster")
     }
 
     pub(super) fn named(name: &str, axis: Option<u8>) -> Option<Special> {

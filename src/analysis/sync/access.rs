@@ -3,6 +3,7 @@
 use super::clock::{Agent, Moment};
 use super::evaluate::SHARED_WINDOW;
 use super::fault::Place;
+use super::readers::unread_words;
 use super::shadow::{Route, Strength, Touch};
 use super::stage::{Act, Stage};
 use super::values::{Held, Taint};
@@ -47,7 +48,7 @@ impl Stage<'_> {
             warp: act.warp,
             route,
             strength: Strength::of(&self.script.operation(act.step).operator),
-            is_guessed: act.chooser > Some(Chooser::GridEnd),
+            may_lack_lanes: act.chooser > Some(Chooser::GridEnd),
             conditions: warp.conditions.iter().fold(act.guard_sources, |all, it| all | it.sources),
             end,
             next_product: Agent::queue(act.warp, Queue::Product).at(products + 1),
@@ -148,7 +149,15 @@ impl Stage<'_> {
         }
         // A long copy costs as much as many steps.
         self.warps[act.warp].steps_run += bytes / 256;
-        for word in start / 4..end.div_ceil(4) {
+        let script = self.script;
+        let unread = *self
+            .notes
+            .unread_words
+            .entry(act.step)
+            .or_insert_with(|| unread_words(script, act.step));
+        for word in
+            (start / 4..end.div_ceil(4)).filter(|it| unread.unbounded_shr(it - start / 4) & 1 == 0)
+        {
             let (from, to) = (start.max(word * 4) - word * 4, (end - word * 4).min(4));
             let bytes = ((1u8 << to) - 1) >> from << from;
             if is_write {

@@ -33,7 +33,7 @@ impl Stage<'_> {
         // Unless the block is fixed, one of fewer threads than a warp may be meant.
         let is_known = self.script.is_exactly_sized()
             || (self.script.is_whole && self.script.knows_lanes && outside & 1 == 1);
-        if outside != 0 && is_known && !act.is_guessed() {
+        if outside != 0 && is_known && !self.script.is_machine_code() && !act.is_guessed() {
             let fault = Fault::OutsideMask { lanes: outside, mask: mask.first(outside) };
             self.report(Finding::new(act.step, None, fault));
         }
@@ -58,6 +58,9 @@ impl Stage<'_> {
 
     /// Every strand waits for lanes that stand elsewhere. They all go on, after a report unless their steps match.
     pub fn part_company(&mut self, warp: usize) {
+        if self.stop_gathering(warp) {
+            return;
+        }
         let (script, strands) = (self.script, &self.warps[warp].strands);
         let (first, Some(Pause::ForLanes(wanted))) = (&strands[0], strands[0].pause) else {
             return;
@@ -91,6 +94,17 @@ impl Stage<'_> {
                 .filter(|it| it.lanes & lanes != 0)
                 .for_each(|it| it.pause = Some(Pause::Matched));
         }
+    }
+
+    /// Machine code gathers lanes more often than its source asks, and goes on without those that cannot come.
+    pub fn stop_gathering(&mut self, warp: usize) -> bool {
+        let script = self.script;
+        let waiting = self.warps[warp].strands.iter_mut().find(|it| {
+            matches!(it.pause, Some(Pause::ForLanes(_)))
+                && script.is_machine_code()
+                && matches!(script.operation(it.step).operator, Operator::WarpBarrier)
+        });
+        waiting.map(|strand| strand.pause = Some(Pause::Matched)).is_some()
     }
 
     /// Each side is a step with its lanes.

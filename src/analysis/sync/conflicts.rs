@@ -110,7 +110,7 @@ impl Stage<'_> {
         let is_one_thread =
             earlier.lane == later.lane || !is_by_lane(earlier) || !is_by_lane(later);
         // Another guess might leave out just the threads that meet.
-        let are_sure = !earlier.touch.is_guessed && !later.touch.is_guessed;
+        let are_sure = !earlier.touch.may_lack_lanes && !later.touch.may_lack_lanes;
         match earlier.touch.warp == later.touch.warp {
             true => is_one_thread || (are_sure && self.script.is_sized()),
             false => are_sure && self.follows_warps,
@@ -190,8 +190,12 @@ impl Stage<'_> {
             && *known.entry(touch.step).or_insert_with(|| may_be_dropped(script, touch.step))
     }
 
-    /// Code looks at a maximum before it raises it, and an old value does no harm there.
+    /// An old value does no harm where code looks at a maximum before it raises it. Nor does it in the
+    /// later lanes of a warp's reduction through volatile memory, since only the first lane's sum is used.
     fn may_be_stale(&mut self, read: End, write: End) -> bool {
+        if read.touch.strength == Strength::Volatile && read.lane != 0 {
+            return true;
+        }
         let (script, step) = (self.script, read.touch.step);
         write.is_strong() && *self.notes.peeks.entry(step).or_insert_with(|| is_peek(script, step))
     }

@@ -38,9 +38,8 @@ fn company_of(operator: &Operator, is_machine_code: bool) -> Option<Company> {
     let company = match operator {
         Operator::Barrier(_) if is_machine_code => Company::Lanes,
         Operator::Barrier(_) => Company::Warp,
-        Operator::Shuffle(_, Members::Named)
-        | Operator::Vote(_, Members::Named)
-        | Operator::WarpBarrier => Company::Mask,
+        Operator::WarpBarrier => return Some(Company::Mask),
+        Operator::Shuffle(_, Members::Named) | Operator::Vote(_, Members::Named) => Company::Mask,
         Operator::Generic(mnemonic) => mnemonic.traits.company?,
         _ => return None,
     };

@@ -13,6 +13,8 @@ use crate::isa::{Space, Word};
 /// The high word of a generic address in shared memory.
 pub(super) const SHARED_WINDOW: u32 = 0x7f01;
 const OTHER_WINDOW: u32 = 0x7f02;
+/// The usual guess for a grid's size in each direction.
+const GRID: u32 = 256;
 
 /// A number that stands for what a caller has passed. It is aligned, and far from every other.
 pub(super) fn given(identity: u32) -> Held {
@@ -146,8 +148,9 @@ impl Stage<'_> {
             Role::BlockSize => Held::same(self.script.shape.0[axis], of_launch),
             Role::BlockRank => Held::exact(0),
             Role::BlockIndex => Held::same(0, Taint { sources: BLOCK_INDEX, ..Taint::ARGUMENT }),
-            Role::Fixed if special.is_about_own_cluster() => Held::same(1, Taint::ARGUMENT),
-            Role::Fixed => Held::same(self.guess.grid(), Taint::ARGUMENT),
+            Role::GridSize => Held::same(self.guess.small_grid.unwrap_or(GRID), Taint::ARGUMENT),
+            Role::ClusterSize => Held::same(1, Taint::ARGUMENT),
+            Role::Fixed => Held::same(self.guess.number, Taint::ARGUMENT),
         }
     }
 

@@ -1,6 +1,5 @@
 //! The little of floating point that decides where threads go.
 
-use super::guess::Guess;
 use super::stage::{Act, Stage};
 use super::values::{ALL, Held, Taint};
 use crate::ir::{Computation, Operand, Operator, Rounding, Test, Value};
@@ -21,8 +20,7 @@ impl Stage<'_> {
         Some(self.register(act.warp, source.id()?, Word::Low).map(step))
     }
 
-    /// All floats are taken to be equal, so that the tests of one run agree with each other. With the
-    /// large guess none equals a constant, since kernels skip work when a factor is 0.
+    /// All floats are taken to be equal, so that the tests of one run agree with each other.
     pub fn float_test(&self, act: Act, taint: Taint) -> Held {
         use Test::*;
         let Operator::Compare(test, ..) = self.script.operation(act.step).operator else {
@@ -30,7 +28,7 @@ impl Stage<'_> {
         };
         let operands = self.script.function.operands(self.script.operation(act.step));
         let is_constant = |value: Value| value.number().is_some();
-        let differs = self.guess == Guess::LARGE
+        let differs = self.guess.floats_differ
             && operands[1..].iter().take(2).flat_map(|it| it.values()).any(is_constant);
         let holds = match test {
             Equal | EqualOrUnordered => !differs,

@@ -13,6 +13,10 @@ const SOURCE_BITS: u32 = Sources::BITS - 1;
 pub struct Guess {
     pub number: u32,
     pub exception: Option<Exception>,
+    /// The grid's size in each direction, if it is so small that blocks go round their loops again.
+    pub small_grid: Option<u32>,
+    /// Whether no float equals a constant. Kernels skip work when a factor is 0.
+    pub(super) floats_differ: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +38,7 @@ pub(super) enum Source {
 
 /// The sources that a rehearsal has met.
 #[derive(Default)]
-pub(super) struct Guessed {
+pub(super) struct SourceBits {
     bits: FxHashMap<Source, Sources>,
     /// The first source of each bit, with its reader.
     firsts: Vec<(Source, usize)>,
@@ -44,19 +48,15 @@ impl Guess {
     /// It fills a pipeline of tiles several times.
     pub(super) const USUAL: Guess = Guess::all(512);
     /// It gives a block that works through many tiles, or strides through the grid, a second round.
-    pub(super) const LARGE: Guess = Guess::all(2048);
-
-    /// The grid's size in each direction.
-    pub(super) fn grid(self) -> u32 {
-        if self == Guess::LARGE { 2 } else { 256 }
-    }
+    pub(super) const LARGE: Guess =
+        Guess { small_grid: Some(2), floats_differ: true, ..Guess::all(2048) };
 
     pub(super) const fn all(number: u32) -> Guess {
-        Guess { number, exception: None }
+        Guess { number, exception: None, small_grid: None, floats_differ: false }
     }
 }
 
-impl Guessed {
+impl SourceBits {
     fn bit_of(&mut self, source: Source, reader: usize) -> Sources {
         let count = self.bits.len() as u32;
         *self.bits.entry(source).or_insert_with(|| {
@@ -74,7 +74,7 @@ impl Guessed {
 
 impl Stage<'_> {
     pub fn guess_for(&self, act: Act, source: Source) -> Held {
-        let sources = self.guessed.borrow_mut().bit_of(source, act.step);
+        let sources = self.source_bits.borrow_mut().bit_of(source, act.step);
         let exception = self.guess.exception.filter(|it| it.source == source);
         let taint = match source {
             Source::Argument(_) => Taint::ARGUMENT,

@@ -3,7 +3,7 @@
 //! A **rehearsal** runs the block's warps in turn, on the few values that decide where threads go and
 //! which shared memory they touch. What the text leaves open, such as a parameter, gets a **guess**,
 //! so the path is one that a real launch can take. Each value remembers whether a guess went into it,
-//! and nothing is reported about an address or a set of lanes that rests on one.
+//! and nothing is reported about an address that rests on one, or about lanes that real launches may lack.
 //!
 //! Two accesses are ordered only if barriers and waits make them so, which [`clock`] tracks. A fault
 //! thus shows whatever order the warps happen to be run in.

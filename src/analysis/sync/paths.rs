@@ -38,7 +38,7 @@ pub(super) fn try_paths(script: &Script, notes: &mut Notes) -> Vec<Finding> {
     let is_unsure =
         paths.findings.iter().any(may_lack_code) && paths.unrun_duties(script).next().is_some();
     let needs_large = is_unsure || (!script.is_about_lanes && has_unturned_loop(&usual));
-    let Stage { deciders, guessed, .. } = usual;
+    let Stage { deciders, source_bits, .. } = usual;
     if needs_large {
         paths.try_large(script, notes);
     }
@@ -50,14 +50,15 @@ pub(super) fn try_paths(script: &Script, notes: &mut Notes) -> Vec<Finding> {
             });
         }
     }
-    let (guessed, mut tried) = (guessed.into_inner(), Vec::<Exception>::new());
+    let (source_bits, mut tried) = (source_bits.into_inner(), Vec::<Exception>::new());
     let mut searched = FxHashSet::default();
     for (step, sources) in deciders {
         if tried.len() == MOST_EXCEPTIONS || script.is_about_lanes {
             break;
         }
         let Some(duty) = paths.duty_behind(script, step, &mut searched) else { continue };
-        for exception in EXCEPTIONAL_NUMBERS.iter().flat_map(|&it| guessed.exceptions(sources, it))
+        for exception in
+            EXCEPTIONAL_NUMBERS.iter().flat_map(|&it| source_bits.exceptions(sources, it))
         {
             let has_room = tried.len() < MOST_EXCEPTIONS && notes.steps_run < EXCEPTION_STEPS;
             if has_room && !paths.has_run[duty] && !tried.contains(&exception) {
@@ -144,7 +145,7 @@ impl Paths {
             duty => {
                 !has_run
                     && (duty.is_some()
-                        || cue.company.is_some()
+                        || (cue.company.is_some() && !script.is_machine_code())
                         || (cue.may_access_shared && !script.is_about_lanes))
             }
         })

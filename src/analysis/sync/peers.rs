@@ -15,13 +15,16 @@ pub(super) struct Peers {
     findings_before: Option<usize>,
 }
 
-/// The arrivals and the bytes that this block gives a phase.
+/// What this block gives a phase.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Share(u32, u32);
+pub(super) struct Share {
+    arrivals: u32,
+    bytes: u32,
+}
 
 impl Mbarrier {
     fn own_share(&self) -> Share {
-        Share(self.count.saturating_sub(self.pending), self.delivered_bytes)
+        Share { arrivals: self.count.saturating_sub(self.pending), bytes: self.delivered_bytes }
     }
 }
 
@@ -30,7 +33,7 @@ impl Stage<'_> {
     pub fn let_peers_arrive(&mut self) -> bool {
         let fullness = |number: usize| {
             let own = &self.mbarriers[number];
-            (u64::from(own.own_share().0) << 32).checked_div(own.count.into()).unwrap_or(0)
+            (u64::from(own.own_share().arrivals) << 32).checked_div(own.count.into()).unwrap_or(0)
         };
         let awaited = self.polls().into_iter().map(|(number, ..)| number);
         let shared = awaited.filter(|&it| self.script.is_clustered && fullness(it) > 0);

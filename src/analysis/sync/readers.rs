@@ -19,25 +19,67 @@ enum Readers {
     Others,
 }
 
-/// Whether nothing but selections reads one of a step's results, or a vector is only partly read.
+/// Whether nothing but selections reads one of a step's results.
 pub(super) fn may_be_dropped(script: &Script, step: usize) -> bool {
+    readers_of_results(script, step).contains(&Readers::OnlySelections)
+}
+
+/// The words of a vector load that nothing reads, with a bit for each. Compilers widen loads.
+pub(super) fn unread_words(script: &Script, step: usize) -> u32 {
+    let Operator::Load(access) = script.operation(step).operator else { return 0 };
+    let readers = if access.bytes() > 4 { readers_of_results(script, step) } else { Vec::new() };
+    let is_word_each = readers.len() as u32 * 4 == access.bytes();
+    match is_word_each && readers.iter().any(|&it| it != Readers::None) {
+        true => readers.iter().rfold(0, |set, &it| set << 1 | u32::from(it == Readers::None)),
+        false => 0,
+    }
+}
+
+/// Whether a load's value only prepares an atomic operation on the same address, before the next duty.
+pub(super) fn is_peek(script: &Script, load: usize) -> bool {
+    let function = script.function;
+    let address =
+        |step| function.operands(script.operation(step)).iter().find(|it| it.is_address());
+    let values = address(load).into_iter().flat_map(|it| it.values());
+    let bases = Vec::from_iter(values.flat_map(|it| it.registers()));
+    let (mut carriers, mut decides) = (FxHashSet::default(), false);
+    let stretch = (load..script.cues.len()).take_while(|&it| script.cues[it].duty.is_none());
+    for step in stretch.take(LONGEST_SEARCH) {
+        let (operation, mut carries, mut moves_base) =
+            (script.operation(step), step == load, false);
+        function.visit_reads(operation, |it| {
+            carries |= it.id().is_some_and(|id| carriers.contains(&id))
+        });
+        match operation.operator {
+            Operator::Atomic(..) | Operator::Reduce(..)
+                if step != load && address(step) == address(load) =>
+            {
+                return carries || decides;
+            }
+            Operator::Store(_) if carries => return false,
+            _ => decides |= carries && operation.operator.transfer().is_some(),
+        }
+        function.visit_writes(operation, |register, _| {
+            moves_base |= bases.contains(&register);
+            match register.id() {
+                Some(id) if carries => _ = carriers.insert(id),
+                Some(id) => _ = carriers.remove(&id),
+                None => {}
+            }
+        });
+        if moves_base {
+            break;
+        }
+    }
+    false
+}
+
+fn readers_of_results(script: &Script, step: usize) -> Vec<Readers> {
     let mut readers = Vec::new();
     script.function.visit_writes(script.operation(step), |register, _| {
         readers.push(readers_after(script, step, register));
     });
-    readers.contains(&Readers::OnlySelections)
-        || (readers.contains(&Readers::None) && readers.contains(&Readers::Others))
-}
-
-/// Whether a load only looks at a word that an atomic operation then changes, with no duty between them.
-pub(super) fn is_peek(script: &Script, load: usize) -> bool {
-    let address =
-        |step| script.function.operands(script.operation(step)).iter().find(|it| it.is_address());
-    let stretch = (load + 1..script.cues.len()).take_while(|&it| script.cues[it].duty.is_none());
-    stretch.take(LONGEST_SEARCH).any(|step| {
-        matches!(script.operation(step).operator, Operator::Atomic(..) | Operator::Reduce(..))
-            && address(step) == address(load)
-    })
+    readers
 }
 
 pub(super) fn ignored_tests(script: &Script) -> Vec<Finding> {

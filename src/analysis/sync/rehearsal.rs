@@ -57,8 +57,10 @@ fn run_all(setting: Setting, structure: &Structure, notes: &mut Notes) -> Vec<Fi
         return Vec::new();
     };
     let mut findings = try_paths(&script, notes);
+    // A hover would also name what the shapes that do not fit have run.
     if let (Block::AtMost(bound), false) = (setting.block, script.is_sized())
         && script.is_whole
+        && notes.covered.is_none()
     {
         findings.extend(in_every_shape(&mut script, notes, bound.threads(), &findings));
     }

@@ -136,6 +136,11 @@ impl Stage<'_> {
         if self.let_peers_arrive() {
             return true;
         }
+        if (0..self.warps.len())
+            .any(|warp| self.warps[warp].barrier.is_none() && self.stop_gathering(warp))
+        {
+            return true;
+        }
         self.report_hang();
         // What a warp does with its own registers and copies can still be followed.
         match (polls.first(), awaited.first()) {

@@ -37,7 +37,7 @@ pub(super) struct Touch {
     pub route: Route,
     pub strength: Strength,
     /// Whether a guess decides which lanes take part, and a real launch might never have them all.
-    pub is_guessed: bool,
+    pub may_lack_lanes: bool,
     /// The guesses that decide whether it happens at all.
     pub conditions: Sources,
     /// Whoever has seen this knows that the access is over.

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clock::{Clock, Moment};
 use super::fault::{Fault, Finding, Place};
-use super::guess::{Guess, Guessed};
+use super::guess::{Guess, SourceBits};
 use super::peers::{Peers, Share};
 use super::script::Script;
 use super::shadow::{Shadow, Touch};
@@ -101,6 +101,7 @@ pub(super) struct Notes {
     pub droppable_loads: FxHashMap<usize, bool>,
     /// For those in a conflict with an atomic operation, whether they only prepare their own.
     pub peeks: FxHashMap<usize, bool>,
+    pub unread_words: FxHashMap<usize, u32>,
     /// The steps of all warps in all rehearsals so far.
     pub steps_run: usize,
 }
@@ -109,7 +110,7 @@ pub(super) struct Stage<'a> {
     pub script: &'a Script<'a>,
     pub notes: &'a mut Notes,
     pub guess: Guess,
-    pub guessed: RefCell<Guessed>,
+    pub source_bits: RefCell<SourceBits>,
     /// The guesses that have decided each branch or guarded duty.
     pub deciders: BTreeMap<usize, Sources>,
     /// The guards at which a parameter has split a warp.
@@ -187,7 +188,7 @@ impl<'a> Stage<'a> {
             script,
             notes,
             guess,
-            guessed: RefCell::default(),
+            source_bits: RefCell::default(),
             deciders: BTreeMap::new(),
             splitting_guards: FxHashSet::default(),
             warps: (0..warp_count).map(|number| Warp::new(script, number)).collect(),

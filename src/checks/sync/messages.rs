@@ -12,7 +12,7 @@ pub(super) fn describe(subject: Subject, finding: &Finding) -> Diagnostic {
     let (instructions, (code, mut message, role)) =
         (subject.setting.instructions, word(subject, finding));
     let block = finding.bound.map(|it| format!("in a block of {it} threads"));
-    let path = finding.guess.map(|Guess { number, exception }| match exception {
+    let path = finding.guess.map(|Guess { number, exception, .. }| match exception {
         None => format!("on the path where parameters and loaded values are {number}"),
         Some(it) => format!(
             "on the path where {} loads {}, and other parameters and loaded values are {number}",
@@ -20,7 +20,9 @@ pub(super) fn describe(subject: Subject, finding: &Finding) -> Diagnostic {
             it.number
         ),
     });
-    let premises = Vec::from_iter(block.into_iter().chain(path));
+    let grid =
+        finding.guess.and_then(|it| Some(format!("with a grid {} blocks wide", it.small_grid?)));
+    let premises = Vec::from_iter(block.into_iter().chain(path).chain(grid));
     if !premises.is_empty() {
         message += &format!(" ({})", premises.join(", "));
     }

@@ -173,6 +173,36 @@ fn order_and_guards_can_stand_in_for_a_wait() {
     );
 }
 
+fn codes_of_listing(code: &[&str]) -> Vec<&'static str> {
+    let lines = code.iter().zip(0..).map(|(it, index)| format!("/*{:04x}*/ {it} ;\n", index * 16));
+    let listing = format!("code for sm_80\nFunction : k\n{}", lines.collect::<String>());
+    codes(&listing, "[kernels.k]\nblock = 64")
+}
+
+#[test]
+fn lanes_of_machine_code_that_go_round_a_loop_apart_meet_where_it_says() {
+    // Only part of a warp would run the copy that nothing waits for.
+    let codes_with = |meeting| {
+        codes_of_listing(&[
+            "S2R R4, SR_LANEID",
+            "MOV R0, RZ",
+            meeting,
+            "VOTE.ANY R1, PT, PT",
+            "ISETP.NE.AND P0, PT, R1, -0x1, PT",
+            "@P0 LDGSTS.E.BYPASS.128 [RZ], [R2.64]",
+            "@P0 LDS R5, [RZ]",
+            "ISETP.NE.AND P0, PT, R0, RZ, PT",
+            "@P0 EXIT",
+            "MOV R0, 0x1",
+            "ISETP.NE.AND P0, PT, R4, RZ, PT",
+            "@P0 BRA 0x20",
+            "BRA 0x20",
+        ])
+    };
+    assert!(codes_with("WARPSYNC 0xffffffff").is_empty());
+    assert_eq!(codes_with("NOP"), ["sync-in-flight"]);
+}
+
 #[test]
 fn a_loop_of_machine_code_hides_races_only_if_it_may_poll() {
     let codes_with = |count: &str| {
@@ -186,10 +216,7 @@ fn a_loop_of_machine_code_hides_races_only_if_it_may_poll() {
             "@P0 BRA 0x30",
             "EXIT",
         ];
-        let lines =
-            code.iter().zip(0..).map(|(it, index)| format!("/*{:04x}*/ {it} ;\n", index * 16));
-        let listing = format!("code for sm_80\nFunction : k\n{}", lines.collect::<String>());
-        codes(&listing, "[kernels.k]\nblock = 64")
+        codes_of_listing(&code)
     };
     assert_eq!(codes_with("R2"), ["sync-race"]);
     assert!(codes_with("R1").is_empty());
