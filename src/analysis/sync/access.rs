@@ -2,9 +2,8 @@
 
 use super::clock::{Agent, Moment};
 use super::evaluate::SHARED_WINDOW;
-use super::fault::Place;
 use super::readers::unread_words;
-use super::shadow::{Route, Strength, Touch};
+use super::shadow::{Mark, Route, Strength, Touch};
 use super::stage::{Act, Stage};
 use super::values::{Held, Taint};
 use super::warp::Chooser;
@@ -19,6 +18,18 @@ use crate::isa::ptx::descriptors::Descriptor;
 const LEAST_BYTES: u32 = 16;
 /// No block has more shared memory.
 const MOST_BYTES: u32 = 1 << 18;
+/// Accesses to this many words take as long as a step, and count as one.
+const WORDS_PER_STEP: u32 = 16;
+
+/// The bytes that one lane accesses.
+#[derive(Clone, Copy)]
+struct Span {
+    start: u32,
+    bytes: u32,
+    /// The words that are loaded and never used, with a bit for each.
+    unread: u32,
+    is_write: bool,
+}
 
 impl Stage<'_> {
     /// An operand's address, and the lanes in which it lies in this block's shared memory.
@@ -96,22 +107,21 @@ impl Stage<'_> {
             let (address, lanes) = self.shared_address(act, position, reach.space);
             let lanes = lanes & !script.traits(act.step).lanes_without_address;
             let size = self.named(act, "size").filter(|it| it.is_exact(act.lanes));
-            let bytes = reach.bytes.or(size.map(|it| it.first(act.lanes))).unwrap_or(LEAST_BYTES);
+            let bytes = reach.bytes.or(size.map(|it| it.first(act.lanes)));
+            let bytes = bytes.unwrap_or(LEAST_BYTES).min(MOST_BYTES);
             let sure = if act.is_doubtful() { 0 } else { self.sure_lanes(&address) };
-            let mut previous = None;
+            let find = || unread_words(script, act.step);
+            let unread = *self.notes.unread_words.entry(act.step).or_insert_with(find);
+            let (mut previous, mut words) = (None, 0);
             for lane in lanes_in(lanes) {
                 let (start, touch) = (address.lane(lane), touch.filter(|_| sure >> lane & 1 == 1));
                 if previous.replace(start) != Some(start) {
-                    self.access_range(
-                        act,
-                        touch,
-                        lane,
-                        start,
-                        bytes.min(MOST_BYTES),
-                        reach.is_written,
-                    );
+                    let span = Span { start, bytes, unread, is_write: reach.is_written };
+                    self.access_span(touch, lane, span);
+                    words += bytes.div_ceil(4);
                 }
             }
+            self.warps[act.warp].steps_run += words / WORDS_PER_STEP;
         }
     }
 
@@ -129,42 +139,27 @@ impl Stage<'_> {
             if descriptor.is_exact(act.lanes) && !act.is_doubtful() {
                 let (lane, start) =
                     (act.lanes.trailing_zeros(), Descriptor::start(descriptor.first(act.lanes)));
-                self.access_range(act, Some(touch), lane as usize, start, LEAST_BYTES, false);
+                let span = Span { start, bytes: LEAST_BYTES, unread: 0, is_write: false };
+                self.access_span(Some(touch), lane as usize, span);
             }
         }
     }
 
-    fn access_range(
-        &mut self,
-        act: Act,
-        touch: Option<u32>,
-        lane: usize,
-        start: u32,
-        bytes: u32,
-        is_write: bool,
-    ) {
-        let end = start.saturating_add(bytes);
-        if touch.is_some() && !self.script.variables.is_empty() {
-            self.has_overrun |= matches!(self.place(start), Place::Shared(None, _));
+    fn access_span(&mut self, touch: Option<u32>, lane: usize, span: Span) {
+        let (Span { start, unread, is_write, .. }, end) =
+            (span, span.start.saturating_add(span.bytes));
+        if touch.is_some() && !self.script.is_exactly_sized() {
+            self.has_overrun |= self.script.is_outside_variables(start);
         }
-        // A long copy costs as much as many steps.
-        self.warps[act.warp].steps_run += bytes / 256;
-        let script = self.script;
-        let unread = *self
-            .notes
-            .unread_words
-            .entry(act.step)
-            .or_insert_with(|| unread_words(script, act.step));
-        for word in
-            (start / 4..end.div_ceil(4)).filter(|it| unread.unbounded_shr(it - start / 4) & 1 == 0)
-        {
+        let words = start / 4..end.div_ceil(4);
+        for word in words.filter(|it| unread.unbounded_shr(it - start / 4) & 1 == 0) {
             let (from, to) = (start.max(word * 4) - word * 4, (end - word * 4).min(4));
             let bytes = ((1u8 << to) - 1) >> from << from;
             if is_write {
                 self.shared.cell(word).known &= !bytes;
             }
             if let Some(touch) = touch {
-                self.touch_shared(touch, lane as u8, word, bytes, is_write);
+                self.touch_shared(Mark { touch, lane: lane as u8, bytes }, word, is_write);
             }
         }
     }

@@ -30,11 +30,25 @@ impl End {
 }
 
 impl Stage<'_> {
-    pub fn touch_shared(&mut self, touch: u32, lane: u8, word: u32, bytes: u8, is_write: bool) {
-        let cell = *self.shared.cell(word);
-        let place = |stage: &Stage| stage.place(word * 4 + bytes.trailing_zeros());
-        *self.shared.cell(word) =
-            self.touch_cell(cell, Mark { touch, lane, bytes }, is_write, place);
+    pub fn touch_shared(&mut self, mark: Mark, word: u32, is_write: bool) {
+        let (cell, touches) = (self.shared.cell(word), &self.touches);
+        let (own, touch_of) =
+            (&touches[mark.touch as usize], |it: Mark| &touches[it.touch as usize]);
+        // Most accesses are ordinary reads of what was written long before, and need no closer look.
+        let is_quiet = !is_write
+            && own.route == Route::Plain
+            && (cell.write.bytes == 0
+                || self.warps[own.warp].clock.has_seen(touch_of(cell.write).end))
+            && cell
+                .reads
+                .iter()
+                .all(|&it| it.bytes == 0 || touch_of(it).strength != Strength::Atomic);
+        if is_quiet {
+            return cell.note_read(mark, |it| touches[it as usize].warp);
+        }
+        let (cell, place) =
+            (*cell, |stage: &Stage| stage.place(word * 4 + mark.bytes.trailing_zeros()));
+        *self.shared.cell(word) = self.touch_cell(cell, mark, is_write, place);
     }
 
     /// `band` is a run of 16 lanes of tensor memory.
@@ -62,6 +76,10 @@ impl Stage<'_> {
         let write = (cell.write.bytes & mark.bytes != 0).then(|| end(self, cell.write, true));
         if replaces {
             let twin = write.filter(|it| it.touch.step == later.touch.step);
+            self.has_collided |= twin.is_some_and(|it| {
+                it.thread() != later.thread()
+                    && (cell.write.touch == mark.touch || !self.is_over(it.touch, later.touch.warp))
+            });
             cell.is_rewritten = twin
                 .is_some_and(|it| cell.is_rewritten || !self.is_over(it.touch, later.touch.warp));
         }
@@ -88,11 +106,7 @@ impl Stage<'_> {
         if replaces {
             cell.write = mark;
         } else {
-            let newest = cell.reads[0];
-            if newest.bytes != 0 && self.touches[newest.touch as usize].warp != later.touch.warp {
-                cell.reads[1] = newest;
-            }
-            cell.reads[0] = mark;
+            cell.note_read(mark, |it| self.touches[it as usize].warp);
         }
         cell
     }
@@ -148,7 +162,7 @@ impl Stage<'_> {
                 // Flags that are guessed alike may never be set together.
                 let may_exclude = first.conditions & !second.conditions != 0
                     && second.conditions & !first.conditions != 0;
-                if !may_exclude && !self.may_be_stale(read, write) {
+                if read.reads() && !may_exclude && !self.may_be_stale(read, write) {
                     self.report_between(read, write, fault);
                 }
                 return;

@@ -5,6 +5,9 @@ use crate::ir::{Barrier, Function, Members, Operation, Operator, Structure, Tran
 use crate::isa::Space;
 use crate::isa::ptx::{Company, Duty, Mnemonic};
 
+/// A loop of at most this many operations may be a poll of a flag.
+const LONGEST_POLL: usize = 48;
+
 /// What is known of an operation before it runs.
 #[derive(Clone, Copy)]
 pub(super) struct Cue {
@@ -73,4 +76,18 @@ pub(super) fn cues(function: &Function, structure: &Structure) -> Option<Vec<Cue
     });
     steps.zip(0..).for_each(|(step, rank)| cues[step].rank = rank);
     Some(cues)
+}
+
+/// Whether a short loop with no barrier loads something from shared memory that may decide its end.
+pub(super) fn polls_memory(function: &Function, cues: &[Cue]) -> bool {
+    let is_look = |step: usize| {
+        let is_load = matches!(function.operations()[step].operator, Operator::Load(_));
+        is_load && cues[step].may_access_shared && cues[step].is_needed
+    };
+    let is_barrier = |step: usize| matches!(cues[step].duty, Some(Duty::Barrier { .. }));
+    function.operations().iter().enumerate().any(|(step, operation)| {
+        let bodies = function.labels(operation).map(|it| function.first_operation(it)..step);
+        let mut short = bodies.filter(|body| body.len() <= LONGEST_POLL);
+        short.any(|body| body.clone().any(is_look) && !{ body }.any(is_barrier))
+    })
 }

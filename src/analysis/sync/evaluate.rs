@@ -120,6 +120,16 @@ impl Stage<'_> {
         }
     }
 
+    pub fn guess_for(&self, act: Act, source: Source) -> Held {
+        let sources = self.source_bits.borrow_mut().bit_of(source, act.step);
+        let exception = self.guess.exception.filter(|it| it.source == source);
+        let taint = match source {
+            Source::Argument(_) => Taint::ARGUMENT,
+            Source::Load(..) => Taint::DATA,
+        };
+        Held::same(exception.map_or(self.guess.number, |it| it.number), Taint { sources, ..taint })
+    }
+
     /// What a choice by a condition leaves on its result. One that all threads make alike is part of the path.
     pub fn choose_by(&self, act: Act, condition: Taint) -> Taint {
         let guessed = (condition.argument | condition.data) & !condition.varies & !condition.lost;

@@ -2,8 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::stage::{Act, Stage};
-use super::values::{BLOCK_INDEX, Held, Sources, Taint};
+use super::values::{BLOCK_INDEX, Sources};
 
 /// The bits that [`BLOCK_INDEX`] leaves. Once they run out, sources share them.
 const SOURCE_BITS: u32 = Sources::BITS - 1;
@@ -21,7 +20,7 @@ pub struct Guess {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Exception {
-    source: Source,
+    pub(super) source: Source,
     /// The first place that reads the source.
     pub reader: usize,
     pub number: u32,
@@ -57,7 +56,7 @@ impl Guess {
 }
 
 impl SourceBits {
-    fn bit_of(&mut self, source: Source, reader: usize) -> Sources {
+    pub fn bit_of(&mut self, source: Source, reader: usize) -> Sources {
         let count = self.bits.len() as u32;
         *self.bits.entry(source).or_insert_with(|| {
             self.firsts.extend((count < SOURCE_BITS).then_some((source, reader)));
@@ -69,17 +68,5 @@ impl SourceBits {
     pub fn exceptions(&self, sources: Sources, number: u32) -> impl Iterator<Item = Exception> {
         let chosen = self.firsts.iter().filter(move |(source, _)| self.bits[source] & sources != 0);
         chosen.map(move |&(source, reader)| Exception { source, reader, number })
-    }
-}
-
-impl Stage<'_> {
-    pub fn guess_for(&self, act: Act, source: Source) -> Held {
-        let sources = self.source_bits.borrow_mut().bit_of(source, act.step);
-        let exception = self.guess.exception.filter(|it| it.source == source);
-        let taint = match source {
-            Source::Argument(_) => Taint::ARGUMENT,
-            Source::Load(..) => Taint::DATA,
-        };
-        Held::same(exception.map_or(self.guess.number, |it| it.number), Taint { sources, ..taint })
     }
 }

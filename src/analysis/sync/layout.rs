@@ -30,3 +30,9 @@ pub(super) fn lay_out(
     };
     variables.into_iter().map(place).collect()
 }
+
+pub(super) fn static_end(instructions: Instructions) -> Option<u64> {
+    let Instructions::Sass(listing) = instructions else { return None };
+    let reserved = listing.target.limits().map_or(0, |limits| limits.reserved_shared);
+    listing.static_shared_bytes().filter(|&bytes| bytes > 0).map(|bytes| reserved + bytes)
+}

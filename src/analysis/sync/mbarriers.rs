@@ -25,6 +25,10 @@ impl Stage<'_> {
             self.lose_track();
             return Vec::new();
         }
+        // A multicast reaches this block only if its mask says so.
+        if let Some(receivers) = self.named(act, "blocks") {
+            lanes &= receivers.lanes_where(|it| it & 1 == 1) | receivers.taint.inexact();
+        }
         let mut found = Vec::new();
         while lanes != 0 {
             let at = address.first(lanes);
@@ -215,6 +219,7 @@ impl Stage<'_> {
                         Fault::TooManyArrivals { place: self.place(address), count },
                     ));
                 }
+                self.surplus_arrivals.push(act.step);
                 self.check_share(number);
                 self.abandon(number);
             }

@@ -16,8 +16,6 @@ const SMALL_GUESSES: [Guess; 2] = [Guess::all(6), Guess::all(0)];
 /// What one flag or size may be while the others are large.
 const EXCEPTIONAL_NUMBERS: [u32; 2] = [0, 1];
 const MOST_EXCEPTIONS: usize = 6;
-/// No exception is tried once all rehearsals together have run this many steps.
-const EXCEPTION_STEPS: usize = 1_000_000;
 
 /// What the guesses so far have shown.
 struct Paths {
@@ -43,7 +41,7 @@ pub(super) fn try_paths(script: &Script, notes: &mut Notes) -> Vec<Finding> {
         paths.try_large(script, notes);
     }
     for guess in SMALL_GUESSES {
-        if paths.has_more(script) {
+        if paths.has_more(script) && notes.has_steps_left() {
             // A small guess may break what the kernel assumes, so it only speaks for code that is new.
             paths.take(&mut paths.rehearse(script, notes, guess), |it, has_run| {
                 ends(it).any(|step| !has_run[step]) || matches!(it.fault, Fault::Leaked { .. })
@@ -60,7 +58,7 @@ pub(super) fn try_paths(script: &Script, notes: &mut Notes) -> Vec<Finding> {
         for exception in
             EXCEPTIONAL_NUMBERS.iter().flat_map(|&it| source_bits.exceptions(sources, it))
         {
-            let has_room = tried.len() < MOST_EXCEPTIONS && notes.steps_run < EXCEPTION_STEPS;
+            let has_room = tried.len() < MOST_EXCEPTIONS && notes.has_steps_left();
             if has_room && !paths.has_run[duty] && !tried.contains(&exception) {
                 tried.push(exception);
                 paths.try_exception(script, notes, exception);

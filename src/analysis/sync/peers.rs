@@ -4,23 +4,8 @@
 //! all that this block has signalled. If one of the block's own warps turns out to have been
 //! merely late, what was found since is taken back.
 
-use super::clock::{Agent, Clock};
-use super::stage::{Mbarrier, Stage};
-
-#[derive(Default)]
-pub(super) struct Peers {
-    /// All that they can know of this block.
-    pub clock: Clock,
-    /// The number of findings when they first completed a phase.
-    findings_before: Option<usize>,
-}
-
-/// What this block gives a phase.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Share {
-    arrivals: u32,
-    bytes: u32,
-}
+use super::clock::Agent;
+use super::stage::{Mbarrier, Share, Stage};
 
 impl Mbarrier {
     fn own_share(&self) -> Share {

@@ -1,32 +1,15 @@
-//! Tells the loops that wait for another warp from those that do other work, or only try a few times.
+//! Tells a loop that waits for an mbarrier from one that only tries a few times.
 
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
 use super::script::Script;
-use crate::ir::{Operator, Transfer};
+use crate::ir::Transfer;
 use crate::isa::ptx::Duty;
 
 /// A loop of more operations does other work, and is not searched.
 const LONGEST_WAIT: usize = 256;
-/// A loop of at most this many operations may be a poll of a flag.
-const LONGEST_POLL: usize = 48;
-
-/// Whether a short loop with no barrier loads something from shared memory that may decide its end.
-pub(super) fn polls_memory(script: &Script) -> bool {
-    let (function, cues) = (script.function, &script.cues);
-    let is_look = |step: usize| {
-        let is_load = matches!(script.operation(step).operator, Operator::Load(_));
-        is_load && cues[step].may_access_shared && cues[step].is_needed
-    };
-    let is_barrier = |step: usize| matches!(cues[step].duty, Some(Duty::Barrier { .. }));
-    function.operations().iter().enumerate().any(|(step, operation)| {
-        let bodies = function.labels(operation).map(|it| function.first_operation(it)..step);
-        let mut short = bodies.filter(|body| body.len() <= LONGEST_POLL);
-        short.any(|body| body.clone().any(is_look) && !{ body }.any(is_barrier))
-    })
-}
 
 /// Whether anything but the results of tests can end the loop round a test.
 pub(super) fn may_give_up(script: &Script, test: usize) -> bool {

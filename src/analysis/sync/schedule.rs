@@ -8,7 +8,7 @@ use crate::model::poll_cancellation;
 const STEPS_PER_OPERATION: usize = 40;
 const SPARE_STEPS: usize = 2000;
 /// All warps together run no more steps than this.
-const MOST_STEPS: usize = 2_000_000;
+const MOST_STEPS: usize = 600_000;
 /// A warp lets the others run after so many steps, since it may be polling a flag.
 const TURN: u32 = 2048;
 

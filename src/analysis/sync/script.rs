@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use super::cues::{Cue, cues, mnemonic_of};
-use super::layout::lay_out;
+use super::cues::{Cue, cues, mnemonic_of, polls_memory};
+use super::layout::{lay_out, static_end};
 use super::needs::mark_needed;
-use super::polls::polls_memory;
 use super::values::ALL;
 use crate::ir::{Function, Operation, Operator, Structure, SymbolId, Value};
 use crate::isa::WARP_SIZE;
@@ -59,6 +58,8 @@ pub(super) struct Script<'a> {
     pub may_poll: bool,
     /// Each variable of shared memory with its addresses, in order. A dynamic array has no end.
     pub variables: Vec<(SymbolId, u32, u32)>,
+    /// Where the static variables of machine code end, if it has any.
+    static_end: Option<u64>,
 }
 
 impl<'a> Setting<'a> {
@@ -118,8 +119,9 @@ impl<'a> Script<'a> {
             duties: Vec::new(),
             may_poll: false,
             variables: lay_out(function, instructions),
+            static_end: static_end(instructions),
         };
-        script.may_poll = function.source.is_machine_code() && polls_memory(&script);
+        script.may_poll = function.source.is_machine_code() && polls_memory(function, &script.cues);
         for duty in script.cues.iter().filter_map(|cue| cue.duty) {
             if !script.duties.contains(&duty) {
                 script.duties.push(duty);
@@ -160,6 +162,26 @@ impl<'a> Script<'a> {
     pub fn is_reserved(&self, address: u32) -> bool {
         let Instructions::Sass(listing) = self.instructions else { return false };
         listing.target.limits().is_some_and(|limits| u64::from(address) < limits.reserved_shared)
+    }
+
+    /// The variable that holds an address, and the offset in it.
+    pub fn variable_at(&self, address: u32) -> Option<(SymbolId, u32)> {
+        let &(symbol, start, end) =
+            self.variables[..self.variables.partition_point(|it| it.1 <= address)].last()?;
+        (address < end).then(|| (symbol, address - start))
+    }
+
+    /// Machine code does not tell an overrun of its static variables from a use of dynamic memory behind them.
+    pub fn is_outside_variables(&self, address: u32) -> bool {
+        match self.static_end {
+            Some(end) => u64::from(address) >= end,
+            None => !self.variables.is_empty() && self.variable_at(address).is_none(),
+        }
+    }
+
+    /// Whether every overrun shows.
+    pub fn has_fixed_variables(&self) -> bool {
+        !self.is_machine_code() && self.variables.iter().all(|it| it.2 != u32::MAX)
     }
 
     /// Whether a step lies in a loop.

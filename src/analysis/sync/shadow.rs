@@ -73,7 +73,11 @@ pub(super) struct Cell {
 
 #[derive(Default)]
 pub(super) struct Shadow {
-    pages: FxHashMap<u32, Box<[Cell]>>,
+    cells: Vec<Cell>,
+    /// Where each page starts in `cells`.
+    starts: FxHashMap<u32, usize>,
+    /// The last page that was looked up, with its start. Nearly every access is to that one.
+    last: Option<(u32, usize)>,
     /// It stands in for every word that there is no room for.
     spare: Cell,
 }
@@ -102,6 +106,15 @@ impl Route {
 }
 
 impl Cell {
+    /// `warp_of` gives the warp of a touch.
+    pub fn note_read(&mut self, mark: Mark, warp_of: impl Fn(u32) -> usize) {
+        let newest = self.reads[0];
+        if newest.bytes != 0 && warp_of(newest.touch) != warp_of(mark.touch) {
+            self.reads[1] = newest;
+        }
+        self.reads[0] = mark;
+    }
+
     /// Stores the low bytes of `value`, moved to the places that `bytes` has.
     pub fn store(&mut self, bytes: u8, value: u32, taint: Taint) {
         let bits =
@@ -122,15 +135,28 @@ impl Cell {
 
 impl Shadow {
     pub fn is_full(&self) -> bool {
-        self.pages.len() >= MOST_PAGES
+        self.starts.len() >= MOST_PAGES
     }
 
     pub fn cell(&mut self, word: u32) -> &mut Cell {
-        if self.is_full() && !self.pages.contains_key(&(word / PAGE_WORDS)) {
-            self.spare = Cell::default();
-            return &mut self.spare;
+        let page = word / PAGE_WORDS;
+        if self.last.is_none_or(|it| it.0 != page) {
+            self.last = self.start_of(page).map(|start| (page, start));
         }
-        let fresh = || vec![Cell::default(); PAGE_WORDS as usize].into_boxed_slice();
-        &mut self.pages.entry(word / PAGE_WORDS).or_insert_with(fresh)[(word % PAGE_WORDS) as usize]
+        match self.last {
+            Some((_, start)) => &mut self.cells[start + (word % PAGE_WORDS) as usize],
+            None => {
+                self.spare = Cell::default();
+                &mut self.spare
+            }
+        }
+    }
+
+    fn start_of(&mut self, page: u32) -> Option<usize> {
+        if !self.is_full() && !self.starts.contains_key(&page) {
+            self.starts.insert(page, self.cells.len());
+            self.cells.resize(self.cells.len() + PAGE_WORDS as usize, Cell::default());
+        }
+        self.starts.get(&page).copied()
     }
 }

@@ -10,12 +10,10 @@ use super::script::{Script, dimensions};
 use super::stage::{Notes, Stage};
 use crate::model::launch::Shape;
 
-/// The search ends with no finding once all rehearsals together have run this many steps.
-const MOST_STEPS: usize = 2_000_000;
 /// A shape is taken to fit once a barrier has opened this often.
 const FIRST_ROUNDS: u32 = 8;
 
-/// The faults, besides `known`, that show in every shape which keeps the accesses within their variables.
+/// The faults, besides `known`, that show in every shape that fits the kernel. There are none if the search takes too long.
 pub(super) fn in_every_shape(
     script: &mut Script,
     notes: &mut Notes,
@@ -24,12 +22,12 @@ pub(super) fn in_every_shape(
 ) -> Vec<Finding> {
     let mut common = None::<Vec<Finding>>;
     for shape in shapes(threads, dimensions(script.function)) {
-        if notes.steps_run > MOST_STEPS || !script.try_shape(shape) {
+        if !notes.has_steps_left() || !script.try_shape(shape) {
             return Vec::new();
         }
         if let Some(common) = &mut common {
             confirm(script, notes, common);
-        } else if !overruns(script, notes) {
+        } else if fits(script, notes) {
             let mut found = try_paths(script, notes);
             found.retain(|it| !is_among(script, known, it));
             common = Some(found);
@@ -41,12 +39,14 @@ pub(super) fn in_every_shape(
     common.unwrap_or_default()
 }
 
-fn overruns(script: &Script, notes: &mut Notes) -> bool {
+/// In a wrong shape, accesses leave their variables, or two threads take the same place in one.
+fn fits(script: &Script, notes: &mut Notes) -> bool {
     let mut stage = Stage::new(script, notes, Guess::USUAL);
-    // Tiles repeat, so an access that overruns nearly always does so the first time.
-    stage.run(|it| it.has_overrun || it.barriers.iter().any(|it| it.rounds > FIRST_ROUNDS));
+    let is_wrong = |stage: &Stage| stage.has_overrun || stage.has_collided;
+    // Tiles repeat, so that nearly always shows in the first ones.
+    stage.run(|it| is_wrong(it) || it.barriers.iter().any(|it| it.rounds > FIRST_ROUNDS));
     stage.conclude();
-    stage.has_overrun
+    !is_wrong(&stage)
 }
 
 /// Drops the findings that the script's shape does not show, unless it is no shape for this kernel.
@@ -56,7 +56,10 @@ fn confirm(script: &Script, notes: &mut Notes, findings: &mut Vec<Finding>) {
     guesses.dedup();
     for guess in guesses {
         let is_settled = |stage: &Stage, it: &Finding| {
-            guess_of(it) != guess || stage.has_overrun || is_among(script, &stage.findings, it)
+            // Threads may share a place on purpose, so only where overruns show does that rule a shape out.
+            let is_wrong =
+                stage.has_overrun || (stage.has_collided && script.has_fixed_variables());
+            guess_of(it) != guess || is_wrong || is_among(script, &stage.findings, it)
         };
         let mut stage = Stage::new(script, notes, guess);
         stage.run(|stage| findings.iter().all(|it| is_settled(stage, it)));

@@ -10,7 +10,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::clock::{Clock, Moment};
 use super::fault::{Fault, Finding, Place};
 use super::guess::{Guess, SourceBits};
-use super::peers::{Peers, Share};
 use super::script::Script;
 use super::shadow::{Shadow, Touch};
 use super::values::Sources;
@@ -25,6 +24,9 @@ pub(super) const CLUSTER_BARRIER: usize = 16;
 
 /// More findings than this, in one rehearsal, would tell nothing new.
 const MOST_FINDINGS: usize = 100;
+
+/// No rehearsal of a function starts once the others have run this many steps.
+const MOST_STEPS_OF_ALL: usize = 1_000_000;
 
 /// One run of an operation by some lanes of a warp.
 #[derive(Clone, Copy)]
@@ -72,6 +74,22 @@ pub(super) struct Mbarrier {
     pub share: Option<Share>,
     pub arriving: Clock,
     pub completed: Clock,
+}
+
+/// The other blocks of the cluster.
+#[derive(Default)]
+pub(super) struct Peers {
+    /// All that they can know of this block.
+    pub clock: Clock,
+    /// The number of findings when they first completed a phase.
+    pub findings_before: Option<usize>,
+}
+
+/// What this block gives a phase.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Share {
+    pub arrivals: u32,
+    pub bytes: u32,
 }
 
 #[derive(Default)]
@@ -147,6 +165,10 @@ pub(super) struct Stage<'a> {
     pub has_strayed: bool,
     /// Whether an access has left its variable, which a smaller block might not.
     pub has_overrun: bool,
+    /// Whether two threads have stored to one word from one instruction, as they do in a wrong shape.
+    pub has_collided: bool,
+    /// The steps that have brought an mbarrier more arrivals than it expects.
+    pub surplus_arrivals: Vec<usize>,
     /// Which duties the function has at all.
     pub has_products: bool,
     pub has_tensor_core: bool,
@@ -155,6 +177,13 @@ pub(super) struct Stage<'a> {
     reported: FxHashSet<(Discriminant<Fault>, u32, Option<SymbolId>)>,
     /// For each step, the number of barriers and waits before it.
     stretches: Vec<u32>,
+}
+
+impl Notes {
+    /// Whether there is time for another rehearsal.
+    pub fn has_steps_left(&self) -> bool {
+        self.steps_run < MOST_STEPS_OF_ALL
+    }
 }
 
 impl Act {
@@ -211,6 +240,8 @@ impl<'a> Stage<'a> {
             follows_phases: true,
             has_strayed: false,
             has_overrun: false,
+            has_collided: false,
+            surplus_arrivals: Vec::new(),
             has_products: has(Duty::Start(Queue::Product)),
             has_tensor_core: has(Duty::Start(Queue::TensorCore)),
             has_copy_arrivals: has(Duty::ArriveAfter(Queue::Copy)),
@@ -257,12 +288,7 @@ impl<'a> Stage<'a> {
     }
 
     pub fn place(&self, address: u32) -> Place {
-        let variables = &self.script.variables;
-        match variables[..variables.partition_point(|it| it.1 <= address)].last() {
-            Some(&(symbol, start, end)) if address < end => {
-                Place::Shared(Some(symbol), address - start)
-            }
-            _ => Place::Shared(None, address),
-        }
+        let found = self.script.variable_at(address);
+        found.map_or(Place::Shared(None, address), |(it, offset)| Place::Shared(Some(it), offset))
     }
 }

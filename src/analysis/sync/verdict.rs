@@ -122,8 +122,12 @@ impl Stage<'_> {
             }
         }
         if self.script.is_sized() && !self.script.is_exactly_sized() {
-            // All warps would not run a barrier that counts fewer, so the real block is smaller.
-            let is_too_large = self.partial_barriers.values().any(|&warps| warps == everyone);
+            // All warps would not come to a barrier that counts fewer, so the real block is smaller.
+            let is_too_large = self.partial_barriers.values().any(|&warps| warps == everyone)
+                || self
+                    .surplus_arrivals
+                    .iter()
+                    .any(|&it| self.visitors[it] >> (self.warps.len() - 1) != 0);
             let is_for_one_warp = !findings.is_empty() && self.is_for_one_warp();
             findings.retain(|it| {
                 !((is_too_large && it.rests_on_size())

@@ -200,7 +200,7 @@ fn lanes_of_machine_code_that_go_round_a_loop_apart_meet_where_it_says() {
         ])
     };
     assert!(codes_with("WARPSYNC 0xffffffff").is_empty());
-    assert_eq!(codes_with("NOP"), ["sync-in-flight"]);
+    assert_eq!(codes_with("NOP"), ["sync-in-flight", "sync-race"]);
 }
 
 #[test]
