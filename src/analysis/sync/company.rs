@@ -7,7 +7,7 @@ use super::fault::{Fault, Finding};
 use super::stage::{Act, Stage};
 use super::warp::{Pause, Strand};
 use crate::analysis::lanes::lanes_in;
-use crate::ir::Operator;
+use crate::ir::{File, Operator};
 use crate::isa::ptx::Company;
 
 /// What lanes at two instructions must both be running, if they are to meet.
@@ -97,14 +97,29 @@ impl Stage<'_> {
     }
 
     /// Machine code gathers lanes more often than its source asks, and goes on without those that cannot come.
+    /// A convergence barrier gives way first. Where a mask of the source must, the run is no real one.
     pub fn stop_gathering(&mut self, warp: usize) -> bool {
         let script = self.script;
-        let waiting = self.warps[warp].strands.iter_mut().find(|it| {
-            matches!(it.pause, Some(Pause::ForLanes(_)))
+        let gathers = |strand: &&mut Strand| {
+            matches!(strand.pause, Some(Pause::ForLanes(_)))
                 && script.is_machine_code()
-                && matches!(script.operation(it.step).operator, Operator::WarpBarrier)
-        });
-        waiting.map(|strand| strand.pause = Some(Pause::Matched)).is_some()
+                && matches!(script.operation(strand.step).operator, Operator::WarpBarrier)
+        };
+        let is_of_source = |step: usize| {
+            let mut is_own = true;
+            script
+                .function
+                .visit_reads(script.operation(step), |it| is_own &= it.file != File::Barrier);
+            is_own
+        };
+        let mut waiting = Vec::from_iter(self.warps[warp].strands.iter_mut().filter(gathers));
+        waiting.sort_by_key(|it| is_of_source(it.step));
+        let Some(first) = waiting.first_mut() else { return false };
+        first.pause = Some(Pause::Matched);
+        if is_of_source(first.step) {
+            self.lose_track();
+        }
+        true
     }
 
     /// Each side is a step with its lanes.

@@ -83,7 +83,7 @@ impl<'a> Script<'a> {
                 Instructions::Sass(listing) => listing.name.is_some(),
                 Instructions::Ptx(_) => true,
             };
-        let (is_planar, mut cues) = (dimensions(function) > 1, cues(function, structure)?);
+        let (is_planar, mut cues) = (dimensions(function, "%tid") > 1, cues(function, structure)?);
         let slots = mark_needed(function, &mut cues);
         let has_work =
             cues.iter().any(|cue| cue.duty.is_some_and(|it| !matches!(it, Duty::Barrier { .. })));
@@ -241,12 +241,12 @@ impl<'a> Script<'a> {
     }
 }
 
-/// How many of the components of `%tid` a function reads, up to its last.
-pub(super) fn dimensions(function: &Function) -> u8 {
+/// How many of the components of a register such as `%tid` a function reads, up to its last.
+pub(super) fn dimensions(function: &Function, name: &str) -> u8 {
     let operands = function.operations().iter().flat_map(|it| function.operands(it));
     let axes = operands.flat_map(|it| it.values()).filter_map(|value| match value {
-        Value::Special(it, axis) if it.name == "%tid" => axis,
+        Value::Special(it, axis) if it.name == name => axis,
         _ => None,
     });
-    axes.max().map_or(1, |last| last + 1)
+    axes.max().map_or(0, |last| last + 1)
 }

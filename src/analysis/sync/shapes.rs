@@ -8,6 +8,7 @@ use super::guess::Guess;
 use super::paths::try_paths;
 use super::script::{Script, dimensions};
 use super::stage::{Notes, Stage};
+use crate::isa::Space;
 use crate::model::launch::Shape;
 
 /// A shape is taken to fit once a barrier has opened this often.
@@ -20,14 +21,24 @@ pub(super) fn in_every_shape(
     threads: u32,
     known: &[Finding],
 ) -> Vec<Finding> {
+    let function = script.function;
+    let mut reaches = function.operations().iter().flat_map(|it| function.reaches(it));
+    if !reaches.any(|it| it.space == Space::Shared)
+        && script.cues.iter().all(|it| it.duty.is_none())
+    {
+        return Vec::new();
+    }
     let mut common = None::<Vec<Finding>>;
-    for shape in shapes(threads, dimensions(script.function)) {
+    let (indexes, sizes) = (dimensions(function, "%tid"), dimensions(function, "%ntid"));
+    for shape in shapes(threads, indexes) {
+        // A kernel that reads an index and no size has a shape in mind, in which that index varies.
+        let is_meant = sizes > 0 || !shape.0[..indexes.into()].contains(&1);
         if !notes.has_steps_left() || !script.try_shape(shape) {
             return Vec::new();
         }
         if let Some(common) = &mut common {
             confirm(script, notes, common);
-        } else if fits(script, notes) {
+        } else if is_meant && fits(script, notes) {
             let mut found = try_paths(script, notes);
             found.retain(|it| !is_among(script, known, it));
             common = Some(found);
