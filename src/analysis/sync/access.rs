@@ -110,6 +110,9 @@ impl Stage<'_> {
             let bytes = reach.bytes.or(size.map(|it| it.first(act.lanes)));
             let bytes = bytes.unwrap_or(LEAST_BYTES).min(MOST_BYTES);
             let sure = if act.is_doubtful() { 0 } else { self.sure_lanes(&address) };
+            // A warp's reduction through volatile memory reads on into the next warp's, and uses only lane 0's sum.
+            let is_volatile = Strength::of(&operation.operator) == Strength::Volatile;
+            let sure = if is_volatile && !reach.is_written { sure & 1 } else { sure };
             let find = || unread_words(script, act.step);
             let unread = *self.notes.unread_words.entry(act.step).or_insert_with(find);
             let (mut previous, mut words) = (None, 0);

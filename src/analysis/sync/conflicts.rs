@@ -204,12 +204,8 @@ impl Stage<'_> {
             && *known.entry(touch.step).or_insert_with(|| may_be_dropped(script, touch.step))
     }
 
-    /// An old value does no harm where code looks at a maximum before it raises it. Nor does it in the
-    /// later lanes of a warp's reduction through volatile memory, since only the first lane's sum is used.
+    /// Code looks at a maximum before it raises it, and an old value does no harm there.
     fn may_be_stale(&mut self, read: End, write: End) -> bool {
-        if read.touch.strength == Strength::Volatile && read.lane != 0 {
-            return true;
-        }
         let (script, step) = (self.script, read.touch.step);
         write.is_strong() && *self.notes.peeks.entry(step).or_insert_with(|| is_peek(script, step))
     }

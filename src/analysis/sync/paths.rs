@@ -36,7 +36,7 @@ pub(super) fn try_paths(script: &Script, notes: &mut Notes) -> Vec<Finding> {
     let is_unsure =
         paths.findings.iter().any(may_lack_code) && paths.unrun_duties(script).next().is_some();
     let needs_large = is_unsure || (!script.is_about_lanes && has_unturned_loop(&usual));
-    let Stage { deciders, source_bits, .. } = usual;
+    let Stage { deciders, source_bits, visitors, .. } = usual;
     if needs_large {
         paths.try_large(script, notes);
     }
@@ -54,7 +54,9 @@ pub(super) fn try_paths(script: &Script, notes: &mut Notes) -> Vec<Finding> {
         if tried.len() == MOST_EXCEPTIONS || script.is_about_lanes {
             break;
         }
-        let Some(duty) = paths.duty_behind(script, step, &mut searched) else { continue };
+        let Some(duty) = paths.duty_behind(script, step, &visitors, &mut searched) else {
+            continue;
+        };
         for exception in
             EXCEPTIONAL_NUMBERS.iter().flat_map(|&it| source_bits.exceptions(sources, it))
         {
@@ -111,12 +113,13 @@ impl Paths {
         (0..self.has_run.len()).filter(|&it| script.cues[it].duty.is_some() && !self.has_run[it])
     }
 
-    /// A duty that has not run, and that a step guards or leads to through code that has not run either.
+    /// A duty that has not run, and that a step guards or leads to through code that has no `visitors`.
     /// `searched` has the blocks that were looked at before.
     fn duty_behind(
         &self,
         script: &Script,
         step: usize,
+        visitors: &[u32],
         searched: &mut FxHashSet<usize>,
     ) -> Option<usize> {
         let is_unrun_duty = |it: &usize| script.cues[*it].duty.is_some() && !self.has_run[*it];
@@ -126,7 +129,7 @@ impl Paths {
         let graph = &script.structure.graph;
         let mut pending = VecDeque::from_iter(graph.successors(script.block_of(step)));
         while let Some(block) = pending.pop_front() {
-            if searched.insert(block) && script.steps_in(block).all(|it| !self.has_run[it]) {
+            if searched.insert(block) && script.steps_in(block).all(|it| visitors[it] == 0) {
                 match script.steps_in(block).find(is_unrun_duty) {
                     Some(duty) => return Some(duty),
                     None => pending.extend(graph.successors(block)),

@@ -35,41 +35,28 @@ pub(super) fn unread_words(script: &Script, step: usize) -> u32 {
     }
 }
 
-/// Whether a load's value only prepares an atomic operation on the same address, before the next duty.
+/// Whether a load's value only prepares an atomic operation, before the next duty.
 pub(super) fn is_peek(script: &Script, load: usize) -> bool {
     let function = script.function;
-    let address =
-        |step| function.operands(script.operation(step)).iter().find(|it| it.is_address());
-    let values = address(load).into_iter().flat_map(|it| it.values());
-    let bases = Vec::from_iter(values.flat_map(|it| it.registers()));
     let (mut carriers, mut decides) = (FxHashSet::default(), false);
     let stretch = (load..script.cues.len()).take_while(|&it| script.cues[it].duty.is_none());
     for step in stretch.take(LONGEST_SEARCH) {
-        let (operation, mut carries, mut moves_base) =
-            (script.operation(step), step == load, false);
+        let (operation, mut carries) = (script.operation(step), step == load);
         function.visit_reads(operation, |it| {
             carries |= it.id().is_some_and(|id| carriers.contains(&id))
         });
         match operation.operator {
-            Operator::Atomic(..) | Operator::Reduce(..)
-                if step != load && address(step) == address(load) =>
-            {
+            Operator::Atomic(..) | Operator::Reduce(..) if step != load => {
                 return carries || decides;
             }
             Operator::Store(_) if carries => return false,
             _ => decides |= carries && operation.operator.transfer().is_some(),
         }
-        function.visit_writes(operation, |register, _| {
-            moves_base |= bases.contains(&register);
-            match register.id() {
-                Some(id) if carries => _ = carriers.insert(id),
-                Some(id) => _ = carriers.remove(&id),
-                None => {}
-            }
+        function.visit_writes(operation, |register, _| match register.id() {
+            Some(id) if carries => _ = carriers.insert(id),
+            Some(id) => _ = carriers.remove(&id),
+            None => {}
         });
-        if moves_base {
-            break;
-        }
     }
     false
 }
