@@ -137,12 +137,13 @@ test("a disassembly is offered, follows its binary, and comes back with its tran
   await expectText(vscode.lines(1), /\$r2/);
   vscode.write("dot.cubin", "no binary");
   await expectText(vscode.notifications(), /The listing of dot\.cubin is stale/);
-  await vscode.page.keyboard.press("Control+Home");
-  await expectText(vscode.lines(0), /STALE, since/);
+  await vscode.expectFocus("dot.cubin.nvsass");
+  await vscode.expectAnywhere("STALE, since");
   await expectText(vscode.lines(1), /\.entry dot|\$r2/);
   vscode.write("dot.cubin", readFileSync("../../tests/kernels/sm_120/kernels.cubin"));
   await vscode.page.keyboard.press("Control+2");
   await vscode.expectFocus("dot.cubin.nvsass.ptxplus");
+  await vscode.expectAnywhere(".target sm_120");
   await vscode.page.keyboard.press("Control+Home");
   await expectText(vscode.lines(1), /\.target sm_120/);
   await vscode.reload();

@@ -230,6 +230,16 @@ export class Workbench {
     await unsaved.waitFor({ state: "detached" });
   }
 
+  /** Waits until the active editor has `text`. A view keeps its place when it changes, so new lines may be off screen. */
+  async expectAnywhere(text: string): Promise<void> {
+    const widget = this.page.locator(".editor-group-container.active .find-widget.visible");
+    await this.page.keyboard.press("Control+f");
+    await widget.getByRole("textbox", { name: "Find", exact: true }).fill(text);
+    await expectText(widget.locator(".matchesCount"), / of \d/);
+    await widget.getByRole("button", { name: /^Close/ }).click();
+    await widget.waitFor({ state: "detached" });
+  }
+
   /** Narrows the list that has this placeholder to `text`, and takes its first row. */
   async pick(placeholder: string, text: string): Promise<void> {
     const list = this.page.locator(".quick-input-widget");
